@@ -1,0 +1,1 @@
+//! A simulated B2C Commerce tenant on loopback.

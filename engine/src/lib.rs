@@ -1,0 +1,1 @@
+//! The trusted parent: configuration, policy, tokens, limits and workers.

@@ -1,0 +1,1 @@
+//! SCAPI contracts: loading, routing, classification and search.

@@ -1,0 +1,81 @@
+//! What the parent and the fork server say to each other, over a stream socket on the server's stdin.
+//!
+//! The server reaps the workers, so it alone signals them: a process id can't be reused under it.
+//! It kills them all and exits when the socket closes.
+
+use serde::{Deserialize, Serialize};
+
+/// The first argument that makes the executable a fork server. [`Settings`] as JSON is the second.
+pub const SERVER_ARGUMENT: &str = "__fork-server";
+/// The size of every message.
+pub const MESSAGE_BYTES: usize = 16;
+
+/// What must be known before V8 starts, and so holds for all of a server's workers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    /// The limit on the heap and array buffers.
+    pub max_memory_mib: usize,
+    /// Whether V8 runs with executable memory denied.
+    pub jitless: bool,
+}
+
+/// One message about one worker.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Message {
+    /// The parent's number for the worker.
+    pub worker: u64,
+    /// What is asked or reported.
+    pub kind: Kind,
+}
+
+/// The first four go to the server, the others come from it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Fork a worker. Its socket's descriptor rides on this message.
+    Spawn,
+    /// Send `SIGKILL`, if the worker is still there.
+    Kill,
+    /// Send `SIGSTOP`.
+    Freeze,
+    /// Send `SIGCONT`.
+    Thaw,
+    /// The worker exited with this status, and is reaped.
+    Exited(i32),
+    /// This signal ended the worker, and it is reaped.
+    Signalled(i32),
+    /// The fork failed with this `errno`.
+    SpawnFailed(i32),
+}
+
+impl Message {
+    /// The message on the wire.
+    pub fn encode(self) -> [u8; MESSAGE_BYTES] {
+        let (tag, value): (u32, i32) = match self.kind {
+            Kind::Spawn => (1, 0),
+            Kind::Kill => (2, 0),
+            Kind::Freeze => (3, 0),
+            Kind::Thaw => (4, 0),
+            Kind::Exited(status) => (5, status),
+            Kind::Signalled(signal) => (6, signal),
+            Kind::SpawnFailed(errno) => (7, errno),
+        };
+        (u128::from(self.worker) << 64 | u128::from(tag) << 32 | u128::from(value as u32)).to_le_bytes()
+    }
+
+    /// The message in these bytes, if they hold one.
+    pub fn decode(bytes: [u8; MESSAGE_BYTES]) -> Option<Self> {
+        let bits = u128::from_le_bytes(bytes);
+        let value = bits as i32;
+        let kind = match (bits >> 32) as u32 {
+            1 => Kind::Spawn,
+            2 => Kind::Kill,
+            3 => Kind::Freeze,
+            4 => Kind::Thaw,
+            5 => Kind::Exited(value),
+            6 => Kind::Signalled(value),
+            7 => Kind::SpawnFailed(value),
+            _ => return None,
+        };
+        Some(Self { worker: (bits >> 64) as u64, kind })
+    }
+}

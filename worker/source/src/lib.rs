@@ -1,0 +1,1 @@
+//! Turns a program, as it was written, into a script for V8.

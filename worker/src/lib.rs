@@ -1,0 +1,1 @@
+//! The confined child that runs one program on V8.

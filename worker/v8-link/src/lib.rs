@@ -1,0 +1,1 @@
+//! Supplies V8 to the linker.
