@@ -1,1 +1,76 @@
 //! Turns a program, as it was written, into a script for V8.
+//!
+//! The text is taken out of its Markdown fence, parsed, stripped of types and wrapped so that it gives
+//! its value. Each step is recorded, so that a place in the script can be traced to the text as sent.
+
+mod draft;
+mod entry;
+mod fence;
+mod imports;
+mod lines;
+mod nesting;
+mod outline;
+mod syntax;
+mod typescript;
+mod usage;
+
+use oxc::allocator::Allocator;
+use scapi_frames::{Failure, Location};
+
+use crate::draft::{Draft, Edit};
+
+/// A program that is ready to compile.
+#[derive(Debug, Clone)]
+pub struct Prepared(Draft);
+
+impl Prepared {
+    /// The program without parsing it, if it may be the documented form: one async arrow function.
+    /// When V8 can't compile the body, the guess was wrong and [`prepare`] decides.
+    pub fn as_written(text: &str) -> Option<Self> {
+        let start = text.len() - text.trim_start_matches(lines::is_space).len();
+        let end = lines::end_of_code(text);
+        let arrow = text.get(start..end)?;
+        let parameters = arrow.strip_prefix("async")?.trim_start_matches(' ');
+        let has_parameters = parameters.starts_with('(') || arrow.starts_with("async input ");
+        if !has_parameters || arrow.contains("import") {
+            return None;
+        }
+        // The middle of a conditional takes one expression: no comma, and no second statement.
+        let edits = vec![
+            Edit::replace(0..start, "return (true ? "),
+            Edit::replace(end..text.len(), "\n: 0)(input);"),
+        ];
+        Some(Self(Draft::new(text).edited(edits)))
+    }
+
+    /// The body of a plain, sloppy function whose first parameter is `input`. It returns the program's
+    /// value or a promise of it. V8 may still find an early error in it, such as a name declared twice.
+    pub fn body(&self) -> &str {
+        self.0.code()
+    }
+
+    /// Traces V8's 1-based line and UTF-16 column in the body to the text as it was sent. The code that
+    /// we added has no place there.
+    pub fn locate(&self, line: u32, column: u32) -> Option<Location> {
+        self.0.locate(lines::offset_of(self.body(), line.checked_sub(1)?, column.checked_sub(1)?)?)
+    }
+}
+
+/// Parses a program in any accepted shape, as JavaScript or else as TypeScript.
+///
+/// The deepest program that is accepted needs up to [`STACK_BYTES`] of stack.
+pub fn prepare(text: &str) -> Result<Prepared, Failure> {
+    let draft = fence::unwrap(Draft::new(text))?;
+    nesting::check(&draft)?;
+    let draft = syntax::to_javascript(draft)?;
+    let allocator = Allocator::default();
+    let program = syntax::parse_javascript(&allocator, &draft)?;
+    let mut edits = vec![Edit::insert(0, "return (async () => {")];
+    edits.extend(imports::check(&draft, &program)?);
+    edits.extend(entry::edits(&draft, &program)?);
+    edits.push(Edit::insert(draft.code().len(), "\n})();"));
+    Ok(Prepared(draft.edited(edits)))
+}
+
+/// The stack that [`prepare`] may use in a debug build: half of what a main thread usually has.
+pub const STACK_BYTES: usize = 4 * 1024 * 1024;

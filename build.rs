@@ -1,0 +1,13 @@
+//! Tells the executable where to find V8, when that is a shared library.
+
+use std::env;
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=SCAPI_V8_RELOCATABLE");
+    let Ok(folder) = env::var("DEP_SCAPI_WORKER_V8_LIB_DIR") else { return };
+    // A release archive carries the libraries in `lib/`, beside `bin/`.
+    println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../lib");
+    if env::var_os("SCAPI_V8_RELOCATABLE").is_none_or(|value| value != "1") {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+    }
+}

@@ -1,0 +1,131 @@
+//! The Account Manager and SLAS clients.
+
+use std::path::PathBuf;
+
+use scapi_frames::Failure;
+use secrecy::SecretString;
+use url::Url;
+
+use super::hosts::{self, Endpoint};
+use super::layers::{Layer, Value};
+use super::{Launch, fields, invalid};
+
+const AUTH_METHODS: [&str; 6] = ["client-credentials", "jwt", "user", "implicit", "basic", "api-key"];
+
+/// An API client of Account Manager.
+#[derive(Debug, Clone)]
+pub struct AdminClient {
+    /// The client's id.
+    pub id: String,
+    /// Where tokens are granted.
+    pub token_url: Url,
+    /// Asked for with every token.
+    pub scopes: Vec<String>,
+    /// How the client proves who it is.
+    pub credential: AdminCredential,
+}
+
+/// The first of `auth-methods` that has what it needs.
+#[derive(Debug, Clone)]
+pub enum AdminCredential {
+    /// A client secret.
+    Secret {
+        /// As written.
+        secret: SecretString,
+        /// How it is sent.
+        method: ClientAuthMethod,
+    },
+    /// A signed assertion.
+    Jwt {
+        /// The private key in PEM, by its absolute path.
+        key_path: PathBuf,
+        /// For an encrypted key.
+        passphrase: Option<SecretString>,
+    },
+    /// Nothing that works without a browser.
+    BrowserOnly,
+}
+
+/// How a client secret travels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClientAuthMethod {
+    /// In a Basic header, form-encoded first.
+    Basic,
+    /// In a Basic header, as it is.
+    BasicUnencoded,
+    /// In the form.
+    Body,
+}
+
+/// A client of the Shopper Login service.
+#[derive(Debug, Clone)]
+pub struct SlasClient {
+    /// The client's id.
+    pub id: String,
+    /// Only a private client has one.
+    pub secret: Option<SecretString>,
+}
+
+fn secret(value: &Value) -> SecretString {
+    value.written.as_str().into()
+}
+
+pub(super) fn admin(values: &Layer, scapi: Option<&Endpoint<'_>>, launch: &Launch) -> Result<Option<AdminClient>, Failure> {
+    let account_manager = hosts::account_manager(values)?;
+    let (methods, method) = (auth_methods(values)?, client_auth_method(values)?);
+    let Some(id) = values.text(fields::CLIENT_ID) else { return Ok(None) };
+
+    // SCAPI's host gets the token, which is as good as the credential while it lasts.
+    let receivers = || [&account_manager].into_iter().chain(scapi);
+    let mut credential = AdminCredential::BrowserOnly;
+    for name in methods {
+        match (name, values.get(fields::CLIENT_SECRET), values.get(fields::JWT_KEY)) {
+            ("client-credentials", Some(value), _) => {
+                receivers().try_for_each(|host| host.admit(value))?;
+                credential = AdminCredential::Secret { secret: secret(value), method };
+            }
+            ("jwt", _, Some(key)) => {
+                receivers().try_for_each(|host| host.admit_key(key, launch))?;
+                let passphrase = values.get(fields::JWT_PASSPHRASE);
+                if let Some(passphrase) = passphrase {
+                    receivers().try_for_each(|host| host.admit(passphrase))?;
+                }
+                credential = AdminCredential::Jwt { key_path: key.path(launch), passphrase: passphrase.map(secret) };
+            }
+            _ => continue,
+        }
+        break;
+    }
+    let scopes = values.get(fields::OAUTH_SCOPES).map(Value::items).unwrap_or_default();
+    let scopes = scopes.into_iter().flat_map(str::split_whitespace).map(str::to_owned).collect();
+    Ok(Some(AdminClient { id: id.to_owned(), token_url: account_manager.url, scopes, credential }))
+}
+
+pub(super) fn slas(values: &Layer, scapi: Option<&Endpoint<'_>>) -> Result<Option<SlasClient>, Failure> {
+    let Some(id) = values.text(fields::SLAS_CLIENT_ID) else { return Ok(None) };
+    let value = values.get(fields::SLAS_CLIENT_SECRET);
+    if let Some((host, value)) = scapi.zip(value) {
+        host.admit(value)?;
+    }
+    Ok(Some(SlasClient { id: id.to_owned(), secret: value.map(secret) }))
+}
+
+fn auth_methods(values: &Layer) -> Result<Vec<&'static str>, Failure> {
+    let Some(value) = values.get(fields::AUTH_METHODS) else { return Ok(vec!["client-credentials", "jwt"]) };
+    let known = |item: &str| {
+        AUTH_METHODS.into_iter().find(|name| name.eq_ignore_ascii_case(item)).ok_or_else(|| {
+            invalid(&value.place, "lists an unknown method", format!("Choose from {}.", AUTH_METHODS.join(", ")))
+        })
+    };
+    value.items().into_iter().map(known).collect()
+}
+
+fn client_auth_method(values: &Layer) -> Result<ClientAuthMethod, Failure> {
+    let Some(value) = values.get(fields::CLIENT_AUTH_METHOD) else { return Ok(ClientAuthMethod::Basic) };
+    match value.text().to_ascii_lowercase().as_str() {
+        "basic" => Ok(ClientAuthMethod::Basic),
+        "basic-unencoded" => Ok(ClientAuthMethod::BasicUnencoded),
+        "body" => Ok(ClientAuthMethod::Body),
+        _ => Err(invalid(&value.place, "is not a known method", "Use basic, basic-unencoded or body.")),
+    }
+}

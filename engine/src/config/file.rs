@@ -1,0 +1,120 @@
+//! Reads a configuration file within bounds, and tells whose it is.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use nix::fcntl::OFlag;
+use scapi_frames::Failure;
+
+use super::invalid;
+
+/// Room for thousands of instances or rules.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// Who controls a value. A host gets only credentials of its own owner, unless that is the user.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Owner {
+    /// Flags, the process environment and the global files.
+    User,
+    /// Files inside the project, whose real path this is.
+    Project(PathBuf),
+    /// One file outside the project, by its real path.
+    File(PathBuf),
+}
+
+impl Owner {
+    /// Goes by real paths, since a project can hold a link to anything.
+    pub fn of(path: &Path, project: &Path) -> Self {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let (path, project) = (real(path), real(project));
+        if path.starts_with(&project) { Self::Project(project) } else { Self::File(path) }
+    }
+
+    /// Whether the file at `path` is this owner's to give away.
+    pub fn holds(&self, path: &Path) -> bool {
+        let inside = |folder: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(folder));
+        match self {
+            Self::User => true,
+            Self::Project(folder) => inside(folder),
+            Self::File(_) => false,
+        }
+    }
+}
+
+/// A file's decoded text.
+pub(super) struct TextFile {
+    pub path: PathBuf,
+    pub text: String,
+    line_ends: Vec<usize>,
+}
+
+impl TextFile {
+    /// A file that may be absent.
+    pub fn optional(path: &Path) -> Result<Option<Self>, Failure> {
+        let bytes = match read(path) {
+            Ok(bytes) => bytes,
+            // A link that leads nowhere stands for a file that was meant to be read.
+            Err(error) if is_absent(&error) && !path.is_symlink() => return Ok(None),
+            Err(error) => {
+                let hint = "Make it a readable text file of at most 1 MiB, or remove it.";
+                return Err(invalid(&shown(path), &format!("can't be read: {error}"), hint));
+            }
+        };
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let file = Self { path: path.to_owned(), text, line_ends };
+        if malformed {
+            let line = file.line_at(file.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+            return Err(invalid(&file.place(line), "is not valid UTF-8", "Save the file as UTF-8."));
+        }
+        Ok(Some(file))
+    }
+
+    /// A file that the flag, variable or key at `place` names, and that must therefore exist.
+    pub fn named(path: &Path, place: &str) -> Result<Self, Failure> {
+        Self::optional(path)?.ok_or_else(|| {
+            invalid(place, &format!("names {}, which doesn't exist", shown(path)), "Correct the path.")
+        })
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|end| *end < offset) + 1
+    }
+
+    pub fn place(&self, line: usize) -> String {
+        format!("{} line {line}", shown(&self.path))
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let regular = |is_file: bool| if is_file { Ok(()) } else { Err(io::Error::other("it is not a regular file")) };
+    // Opening a device can have effects, so look first. The flags cover a swap in between.
+    regular(path.metadata()?.is_file())?;
+    let file = File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)?;
+    let mut bytes = Vec::new();
+    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("it is larger than 1 MiB"));
+    }
+    Ok(bytes)
+}
+
+/// A path for a message.
+pub(super) fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
+/// Text from a file with its control characters escaped, so that it can't steer a terminal.
+pub(super) fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() { printable.extend(character.escape_default()) } else { printable.push(character) }
+    }
+    printable
+}

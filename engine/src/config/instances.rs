@@ -1,0 +1,129 @@
+//! Files in the format of `dw.json`: their entries, and which one is used.
+
+use scapi_frames::Failure;
+
+use super::fields::{self, AUTH_METHODS};
+use super::file::{TextFile, printable, shown};
+use super::invalid;
+use super::json::{Node, member};
+use super::layers::{Layer, Origin, Value};
+use super::safety::Stated;
+
+/// Keys that don't make the root an instance of its own.
+const STRUCTURAL_KEYS: [&str; 4] = ["configs", "name", "active", "$schema"];
+/// How many names a message lists.
+const MAX_LISTED_NAMES: usize = 50;
+
+/// One file, with its root first and then its `configs`.
+pub(super) struct Instances<'a> {
+    pub file: &'a TextFile,
+    /// How the file was chosen, in the words of `resolution`.
+    pub source: &'static str,
+    origin: Origin,
+    entries: Vec<Entry<'a>>,
+}
+
+struct Entry<'a> {
+    name: Option<String>,
+    active: Option<bool>,
+    members: Vec<Node<'a>>,
+}
+
+/// What one entry says.
+pub(super) struct Instance {
+    pub name: Option<String>,
+    pub layer: Layer,
+    pub safety: Option<Stated>,
+}
+
+impl<'a> Entry<'a> {
+    fn read(node: &Node<'a>) -> Result<Self, Failure> {
+        let members = node.members()?;
+        let name = member(&members, "name").map(Node::text).transpose()?.map(|name| name.trim().to_owned());
+        Ok(Self { name, active: member(&members, "active").map(Node::flag).transpose()?, members })
+    }
+}
+
+impl<'a> Instances<'a> {
+    pub fn read(file: &'a TextFile, source: &'static str, origin: Origin) -> Result<Self, Failure> {
+        let root = Entry::read(&Node::root(file)?)?;
+        let configs = member(&root.members, "configs").map(Node::items).transpose()?.unwrap_or_default();
+        let entries = [Ok(root)].into_iter().chain(configs.iter().map(Entry::read)).collect::<Result<_, _>>()?;
+        Ok(Self { file, source, origin, entries })
+    }
+
+    /// The index of the entry with this name or, with no name, of the default entry.
+    pub fn find(&self, name: Option<&str>) -> Option<usize> {
+        if name.is_some() {
+            return self.entries.iter().position(|entry| entry.name.as_deref() == name);
+        }
+        self.entries.iter().position(|entry| entry.active == Some(true)).or_else(|| {
+            let root = self.entries.first()?;
+            let has_values = root.members.iter().any(|node| !STRUCTURAL_KEYS.contains(&node.key.as_str()));
+            (has_values && root.active != Some(false)).then_some(0)
+        })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter_map(|entry| entry.name.as_deref())
+    }
+
+    /// The secrets of every entry, used or not.
+    pub fn secrets(&self) -> impl Iterator<Item = String> {
+        let is_secret = |node: &&Node<'_>| fields::SECRETS.iter().any(|field| node.is(field.name()));
+        self.entries.iter().flat_map(|entry| &entry.members).filter(is_secret).filter_map(|node| node.text().ok())
+    }
+
+    pub fn instance(&self, index: usize, warnings: &mut Vec<String>) -> Result<Instance, Failure> {
+        let Entry { name, members, .. } = &self.entries[index];
+        check_spelling(members, warnings)?;
+        let mut layer = Layer::of_object(members, &fields::ALL, &self.origin)?;
+        if let Some(node) = member(members, "user-auth")
+            && node.flag()?
+        {
+            if layer.get(AUTH_METHODS).is_some() {
+                return Err(invalid(&node.place(), "can't be set together with `auth-methods`", "Remove one of them."));
+            }
+            layer.set(AUTH_METHODS, Some(&Value::new("user", node.place(), &self.origin)));
+        }
+        let safety = member(members, "safety").map(Stated::read).transpose()?;
+        if let (None, Some(root_safety)) = (&safety, member(&self.entries[0].members, "safety")) {
+            warnings.push(format!(
+                "{} doesn't apply to the selected instance: entries of `configs` inherit nothing.",
+                root_safety.place()
+            ));
+        }
+        Ok(Instance { name: name.clone(), layer, safety })
+    }
+}
+
+/// Other tools keep their own keys here, so unknown ones pass. One that is nearly ours is pointed out.
+fn check_spelling(members: &[Node<'_>], warnings: &mut Vec<String>) -> Result<(), Failure> {
+    let known = || fields::ALL.into_iter().flat_map(|field| field.keys).chain(&["safety"]);
+    let letters = |key: &str| key.replace(['-', '_', ' '], "").to_lowercase();
+    for node in members.iter().filter(|node| !known().any(|key| node.is(key))) {
+        let written = letters(&node.key);
+        let near = |key: &str| key.len().abs_diff(written.len()) <= 1 && strsim::osa_distance(key, &written) <= 1;
+        if near("safety") || written.starts_with("safety") {
+            let hint = r#"Write a policy as "safety": {"level": "READ_ONLY"}."#;
+            return Err(invalid(&node.place(), "looks like a policy, but is not a known key", hint));
+        } else if let Some(key) = known().find(|key| near(&letters(key))) {
+            warnings.push(format!("{} is ignored. Did you mean `{key}`?", node.place()));
+        }
+    }
+    Ok(())
+}
+
+/// The instances that `files` offer, for a message.
+pub(super) fn list_names(files: &[&Instances<'_>]) -> String {
+    let names: Vec<_> = files.iter().flat_map(|file| file.names()).map(printable).collect();
+    let paths: Vec<_> = files.iter().map(|file| shown(&file.file.path)).collect();
+    match (paths.join(" and "), names.len()) {
+        (paths, _) if paths.is_empty() => "There is no dw.json".to_owned(),
+        (paths, 0) => format!("No entry of {paths} has a name"),
+        (paths, count) => {
+            let more = if count > MAX_LISTED_NAMES { " and more" } else { "" };
+            format!("The instances in {paths} are {}{more}", names[..count.min(MAX_LISTED_NAMES)].join(", "))
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Reads policy from JSON and from variables. Whatever isn't understood is an error.
+
+use scapi_frames::Failure;
+
+use super::dotenv::Variables;
+use super::file::{TextFile, shown};
+use super::json::{Node, member};
+use super::{Launch, invalid};
+use crate::policy::{Action, Level, Matchers, Rule, Terms};
+
+const LEVEL: &str = "SFCC_SAFETY_LEVEL";
+const CONFIRM: &str = "SFCC_SAFETY_CONFIRM";
+const CONFIG: &str = "SFCC_SAFETY_CONFIG";
+
+const POLICY_KEYS: [&str; 3] = ["level", "confirm", "rules"];
+const RULE_KEYS: [&str; 10] = [
+    "action",
+    "method",
+    "path",
+    "operationId",
+    "api",
+    "readOnlySearch",
+    "job",
+    "command",
+    "operation-id",
+    "read-only-search",
+];
+/// JSON has no comments, so these keys stand in for them.
+const REMARK_KEYS: [&str; 3] = ["$schema", "comment", "description"];
+
+/// What one source says about policy.
+pub(super) struct Stated {
+    source: String,
+    level: Option<Level>,
+    confirm: bool,
+    rules: Vec<Rule>,
+}
+
+impl Stated {
+    /// Reads `{level, confirm, rules}`.
+    pub fn read(node: &Node<'_>) -> Result<Self, Failure> {
+        let members = known_members(node, &POLICY_KEYS, "A policy has the keys level, confirm and rules.")?;
+        let rules = member(&members, "rules").map(Node::items).transpose()?.unwrap_or_default();
+        Ok(Self {
+            source: node.place(),
+            level: member(&members, "level").map(|node| level(&node.text()?, &node.place())).transpose()?,
+            confirm: member(&members, "confirm").map(Node::flag).transpose()?.unwrap_or(false),
+            rules: rules.iter().map(rule).collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn read_file(file: &TextFile) -> Result<Self, Failure> {
+        Ok(Self { source: shown(&file.path), ..Self::read(&Node::root(file)?)? })
+    }
+
+    pub fn add_to(self, terms: &mut Terms) {
+        terms.add(&self.source, self.level, self.confirm, self.rules);
+    }
+
+    /// A side that has no other source.
+    pub fn alone(self, name: &str) -> Terms {
+        let mut terms = Terms::new(name, format!("the `rules` of {}", self.source));
+        self.add_to(&mut terms);
+        terms
+    }
+}
+
+/// The user's side: the process environment, and the file that it names or else the global one.
+pub(super) fn user_side(launch: &Launch, process: &Variables<'_>) -> Result<Terms, Failure> {
+    let named = process.get(CONFIG);
+    let path = named.as_ref().map(|value| value.path(launch));
+    let path = path.or_else(|| Some(launch.config_folder()?.join("safety.json"))).filter(|_| !launch.isolated);
+    let home = path.as_deref().map_or_else(|| format!("a file named by {CONFIG}"), shown);
+    let mut terms = Terms::new("user", format!("the `rules` of {home}"));
+    add_variables(&mut terms, process)?;
+    let file = match (&path, &named) {
+        (Some(path), Some(value)) => Some(TextFile::named(path, &value.place)?),
+        (Some(path), None) => TextFile::optional(path)?,
+        (None, _) => None,
+    };
+    if let Some(file) = file {
+        Stated::read_file(&file)?.add_to(&mut terms);
+    }
+    Ok(terms)
+}
+
+/// A project's side: its `.env`, its selected entry, and then the file that `.env` names.
+pub(super) fn project_side(
+    name: &str,
+    launch: &Launch,
+    dotenv: Option<&Variables<'_>>,
+    entry: Option<Stated>,
+) -> Result<Terms, Failure> {
+    let mut terms = Terms::new(name, format!("`safety.rules` in the {name}'s dw.json"));
+    if let Some(dotenv) = dotenv {
+        add_variables(&mut terms, dotenv)?;
+    }
+    if let Some(entry) = entry {
+        entry.add_to(&mut terms);
+    }
+    if let Some(value) = dotenv.and_then(|dotenv| dotenv.get(CONFIG)) {
+        Stated::read_file(&TextFile::named(&value.path(launch), &value.place)?)?.add_to(&mut terms);
+    }
+    Ok(terms)
+}
+
+fn add_variables(terms: &mut Terms, variables: &Variables<'_>) -> Result<(), Failure> {
+    let ours = [LEVEL, CONFIRM, CONFIG];
+    let mistyped = |name: &&str| {
+        name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("SFCC_"))
+            && !ours.contains(name)
+            && ours.iter().any(|known| strsim::osa_distance(known, &name.to_ascii_uppercase()) <= 2)
+    };
+    if let Some(name) = variables.names().find(mistyped) {
+        let hint = format!("The policy's variables are {LEVEL}, {CONFIRM} and {CONFIG}.");
+        return Err(invalid(&variables.place(name), "looks like a policy, but is not a known variable", hint));
+    }
+    if let Some(value) = variables.get(LEVEL) {
+        terms.add(&value.place, Some(level(value.text(), &value.place)?), false, Vec::new());
+    }
+    if let Some(value) = variables.get(CONFIRM) {
+        match value.text().to_ascii_lowercase().as_str() {
+            "true" | "1" => terms.add(&value.place, None, true, Vec::new()),
+            "false" | "0" => {}
+            _ => return Err(invalid(&value.place, "is neither true nor false", "Use true, 1, false or 0.")),
+        }
+    }
+    Ok(())
+}
+
+fn level(text: &str, place: &str) -> Result<Level, Failure> {
+    Level::parse(text).ok_or_else(|| {
+        invalid(place, "is not a safety level", format!("Use one of {}.", Level::ALL.map(Level::name).join(", ")))
+    })
+}
+
+fn known_members<'a>(node: &Node<'a>, keys: &[&str], hint: &str) -> Result<Vec<Node<'a>>, Failure> {
+    let members = node.members()?;
+    match members.iter().find(|node| !keys.iter().chain(&REMARK_KEYS).any(|key| node.key == *key)) {
+        Some(unknown) => Err(invalid(&unknown.place(), "is not a known key", hint)),
+        None => Ok(members),
+    }
+}
+
+fn rule(node: &Node<'_>) -> Result<Rule, Failure> {
+    const ACTIONS: &str = r#"Set "action" to "allow", "confirm" or "block"."#;
+    let hint = "A rule has an action, and any of method, path, operationId, api, readOnlySearch, job and command.";
+    let members = known_members(node, &RULE_KEYS, hint)?;
+    // `null` is refused here: read as absent, it would widen the rule.
+    let find = |key: &str| members.iter().find(|node| node.is(key));
+    let text = |key| find(key).map(|node| node.text().map(|text| text.trim().to_owned())).transpose();
+
+    let written = find("action").ok_or_else(|| invalid(&node.place(), "has no `action`", ACTIONS))?;
+    let name = written.text()?;
+    let action = [Action::Allow, Action::Confirm, Action::Block]
+        .into_iter()
+        .find(|action| action.name().eq_ignore_ascii_case(name.trim()))
+        .ok_or_else(|| invalid(&written.place(), "is not an action", ACTIONS))?;
+    let matchers = Matchers {
+        command: text("command")?,
+        job: text("job")?,
+        method: text("method")?,
+        path: text("path")?,
+        operation_id: text("operation-id")?,
+        api: text("api")?,
+        read_only_search: find("read-only-search").map(Node::flag).transpose()?,
+    };
+    Rule::new(action, matchers, node.line()).map_err(|error| {
+        let hint = "A glob may use *, **, ?, [a-z], {a,b}, a leading ! and \\ to escape one of these.";
+        invalid(&find(error.key).unwrap_or(node).place(), error.problem, hint)
+    })
+}

@@ -1,0 +1,180 @@
+//! Finds the files of one selection, and picks its instance.
+
+use std::path::{Path, PathBuf};
+
+use scapi_frames::Failure;
+
+use super::dotenv::Variables;
+use super::file::{Owner, TextFile, printable, shown};
+use super::instances::{Instance, Instances, list_names};
+use super::json::{Node, member};
+use super::layers::{Layer, Origin};
+use super::{Launch, Selection, fields, invalid};
+
+const GLOBAL: &str = "globalDefault";
+
+/// The project's folder, and how it was chosen.
+pub(super) fn project_directory(launch: &Launch, call: &Selection) -> Result<(PathBuf, &'static str), Failure> {
+    let (path, place, source) = if let Some(path) = &call.project_directory {
+        if !path.is_absolute() {
+            return Err(invalid("projectDirectory", "must be an absolute path", "Give the folder's whole path."));
+        }
+        (path.as_path(), "projectDirectory", "argument")
+    } else if let Some(path) = &launch.selection.project_directory {
+        (path.as_path(), "--project-directory", "config")
+    } else if let Some(path) = launch.variable("SFCC_PROJECT_DIRECTORY") {
+        (Path::new(path), "SFCC_PROJECT_DIRECTORY", "config")
+    } else {
+        return Ok((launch.locate(&launch.working_directory, ".").components().collect(), "cwd"));
+    };
+    let path: PathBuf = launch.locate(&launch.working_directory, path).components().collect();
+    if !launch.isolated && !path.is_dir() {
+        return Err(invalid(place, &format!("names {}, which is not a folder", shown(&path)), "Correct the path."));
+    }
+    Ok((path, source))
+}
+
+/// What the files say, before precedence.
+#[derive(Default)]
+pub(super) struct Files {
+    pub dotenv: Option<Variables<'static>>,
+    /// The file that was used, and how it was chosen.
+    pub config: Option<(PathBuf, &'static str)>,
+    /// The selected entry's position in that file, and its content.
+    pub instance: Option<(usize, Instance)>,
+    /// The global file's default entry, when a project or a call chose another in its place.
+    pub displaced: Option<Instance>,
+    pub package: Layer,
+    pub secrets: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Files {
+    pub fn read(launch: &Launch, call: &Selection, project: &Path) -> Result<Self, Failure> {
+        let mut files = Self::default();
+        if !launch.isolated {
+            files.dotenv = dotenv_file(launch, project)?
+                .map(|file| Variables::parse(&file, project, &mut files.warnings))
+                .transpose()?;
+            files.select_instance(launch, call, project)?;
+            files.package = package(project)?;
+        }
+        Ok(files)
+    }
+
+    pub fn is_global(&self) -> bool {
+        matches!(self.config, Some((_, GLOBAL)))
+    }
+
+    fn select_instance(&mut self, launch: &Launch, call: &Selection, project: &Path) -> Result<(), Failure> {
+        let (primary_file, source) = primary_file(launch, call, self.dotenv.as_ref(), project)?;
+        let global_file = if source == "server" { None } else { global_file(launch)? };
+        let primary = primary_file.as_ref().map(|file| {
+            let owner = Owner::of(&file.path, project);
+            let elsewhere = matches!(owner, Owner::File(_)) && source != "projectDirectory";
+            let base = if elsewhere { folder_of(file) } else { project.to_owned() };
+            Instances::read(file, source, Origin { owner, base })
+        });
+        let global = global_file
+            .as_ref()
+            .map(|file| Instances::read(file, GLOBAL, Origin { owner: Owner::User, base: folder_of(file) }));
+        let (primary, global) = (primary.transpose()?, global.transpose()?);
+        self.secrets.extend(primary.iter().chain(&global).flat_map(Instances::secrets));
+
+        // An explicit path is the only place to look.
+        let offered: Vec<_> = primary.iter().chain(global.iter().filter(|_| source == "projectDirectory")).collect();
+        let wanted = wanted_name(launch, call, self.dotenv.as_ref());
+        let name = wanted.as_ref().map(|(name, _)| name.as_str());
+        let found = offered.iter().find_map(|file| Some((*file, file.find(name)?)));
+        if let (None, Some((name, place))) = (found, &wanted) {
+            let problem = format!("names the unknown instance \"{}\". {}", printable(name), list_names(&offered));
+            return Err(invalid(place, &problem, "Use the `name` of an entry, exactly as it is written."));
+        }
+        if found.is_none() && offered.iter().any(|file| file.names().next().is_some()) {
+            let names = list_names(&offered);
+            self.warnings.push(format!("No instance is selected. {names}: name one, or mark it \"active\": true."));
+        }
+        let used = found.map(|(file, _)| file).or(primary.as_ref());
+        self.config = used.map(|file| (file.file.path.clone(), file.source));
+        if let Some((file, index)) = found {
+            self.instance = Some((index, file.instance(index, &mut self.warnings)?));
+        }
+
+        let users_choice = launch.selection.instance_name.is_some() || launch.variable("SFCC_INSTANCE").is_some();
+        if let Some(global) = global.as_ref().filter(|_| !users_choice)
+            && let Some(default) = global.find(None)
+            && !found.is_some_and(|(file, index)| file.file.path == global.file.path && index == default)
+        {
+            self.displaced = Some(global.instance(default, &mut Vec::new())?);
+        }
+        Ok(())
+    }
+}
+
+fn folder_of(file: &TextFile) -> PathBuf {
+    file.path.parent().unwrap_or(&file.path).to_owned()
+}
+
+fn dotenv_file(launch: &Launch, project: &Path) -> Result<Option<TextFile>, Failure> {
+    let flag = launch.dotenv_file.as_deref().map(|path| (path, "--dotenv-file"));
+    let named = flag.or_else(|| Some((Path::new(launch.variable("SFCC_DOTENV_FILE")?), "SFCC_DOTENV_FILE")));
+    if let Some((path, place)) = named {
+        return TextFile::named(&launch.locate(&launch.working_directory, path), place).map(Some);
+    }
+    let path = project.join(".env");
+    // A folder of this name is a Python environment.
+    TextFile::optional(&path).or_else(|failure| if path.is_dir() { Ok(None) } else { Err(failure) })
+}
+
+/// The first file to look in, and how it was chosen.
+fn primary_file(
+    launch: &Launch,
+    call: &Selection,
+    dotenv: Option<&Variables<'_>>,
+    project: &Path,
+) -> Result<(Option<TextFile>, &'static str), Failure> {
+    const VARIABLE: &str = "SFCC_CONFIG";
+    let here = launch.working_directory.as_path();
+    let (base, path, place, source) = if let Some(path) = &call.config_path {
+        (project, path.as_path(), "configPath".to_owned(), "argument")
+    } else if let Some(path) = &launch.selection.config_path {
+        (here, path.as_path(), "--config".to_owned(), "server")
+    } else if let Some(path) = launch.environment.get(VARIABLE) {
+        (here, Path::new(path.trim()), VARIABLE.to_owned(), "server")
+    } else if let Some((dotenv, path)) = dotenv.and_then(|dotenv| Some((dotenv, dotenv.raw(VARIABLE)?))) {
+        (project, Path::new(path.trim()), dotenv.place(VARIABLE), "projectEnvironment")
+    } else {
+        return Ok((TextFile::optional(&project.join("dw.json"))?, "projectDirectory"));
+    };
+    let file = (!path.as_os_str().is_empty()).then(|| TextFile::named(&launch.locate(base, path), &place));
+    Ok((file.transpose()?, source))
+}
+
+fn global_file(launch: &Launch) -> Result<Option<TextFile>, Failure> {
+    let Some(folder) = launch.config_folder() else { return Ok(None) };
+    let Some(settings) = TextFile::optional(&folder.join("settings.json"))? else { return Ok(None) };
+    let members = Node::root(&settings)?.members()?;
+    let Some(node) = member(&members, "default-config-path") else { return Ok(None) };
+    let path = node.text()?;
+    (!path.is_empty()).then(|| TextFile::named(&launch.locate(&folder, path), &node.place())).transpose()
+}
+
+/// The instance's name, and what asked for it.
+fn wanted_name(launch: &Launch, call: &Selection, dotenv: Option<&Variables<'_>>) -> Option<(String, String)> {
+    const VARIABLE: &str = "SFCC_INSTANCE";
+    let from = |name: Option<&str>, place: &str| Some((name?.to_owned(), place.to_owned()));
+    from(call.instance_name.as_deref(), "instanceName")
+        .or_else(|| from(launch.selection.instance_name.as_deref(), "--instance"))
+        .or_else(|| from(launch.variable(VARIABLE), VARIABLE))
+        .or_else(|| dotenv?.get(VARIABLE).map(|value| (value.text().to_owned(), value.place)))
+}
+
+fn package(project: &Path) -> Result<Layer, Failure> {
+    // A package that never mentions the key is no configuration of ours, however it is written.
+    let file = TextFile::optional(&project.join("package.json"))?.filter(|file| file.text.contains("\"b2c\""));
+    let Some(file) = file else { return Ok(Layer::default()) };
+    let members = Node::root(&file)?.members()?;
+    let members = member(&members, "b2c").map(Node::members).transpose()?.unwrap_or_default();
+    let origin = Origin { owner: Owner::of(&file.path, project), base: project.to_owned() };
+    Layer::of_object(&members, &fields::IN_PACKAGE, &origin)
+}

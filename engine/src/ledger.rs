@@ -1,0 +1,142 @@
+//! What became of each call of one execution.
+
+use std::sync::Mutex;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lock;
+
+/// As much of a program's path as is repeated back.
+const LISTED_PATH_CHARS: usize = 500;
+
+/// One call, as an outcome lists it.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Operation {
+    /// A request or a token export.
+    pub kind: CallKind,
+    /// The method, in upper case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    /// The path as the program gave it, with its `params` filled in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// How far it got.
+    pub status: CallStatus,
+    /// The server's answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    /// Whether it can change the tenant.
+    #[serde(skip)]
+    pub write: bool,
+}
+
+/// What a call asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallKind {
+    /// An API request.
+    Request,
+    /// A token export.
+    Auth,
+}
+
+/// How far a call got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallStatus {
+    /// The server can't have seen it.
+    NotSent,
+    /// It waits for a person.
+    AwaitingConfirmation,
+    /// It is sent, and not yet answered.
+    InFlight,
+    /// The server answered, with any status.
+    Completed,
+    /// It may have been sent, and no answer came.
+    Unknown,
+    /// A token export failed.
+    Failed,
+}
+
+impl CallStatus {
+    /// What this status means once nothing more will happen.
+    pub(crate) fn settled(self) -> Self {
+        match self {
+            Self::AwaitingConfirmation => Self::NotSent,
+            Self::InFlight => Self::Unknown,
+            other => other,
+        }
+    }
+}
+
+/// A running program's counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    /// Requests that were answered.
+    pub done: usize,
+    /// Requests under way.
+    pub in_flight: usize,
+    /// Time since the start.
+    pub elapsed: std::time::Duration,
+}
+
+#[derive(Debug)]
+pub(crate) struct Ledger {
+    operations: Mutex<Vec<Operation>>,
+    started: Instant,
+}
+
+impl Ledger {
+    pub fn new() -> Self {
+        Self { operations: Mutex::default(), started: Instant::now() }
+    }
+
+    /// Lists a call, as not sent, and returns its place.
+    pub fn open(&self, kind: CallKind, method: Option<&str>, path: Option<&str>, write: bool) -> usize {
+        let mut operations = lock(&self.operations);
+        operations.push(Operation {
+            kind,
+            method: method.map(|method| method.chars().take(16).collect::<String>().to_uppercase()),
+            path: path.map(|path| path.chars().take(LISTED_PATH_CHARS).collect()),
+            status: CallStatus::NotSent,
+            http_status: None,
+            write,
+        });
+        operations.len() - 1
+    }
+
+    pub fn set(&self, place: usize, status: CallStatus, http_status: Option<u16>) {
+        if let Some(operation) = lock(&self.operations).get_mut(place) {
+            (operation.status, operation.http_status) = (status, http_status);
+        }
+    }
+
+    pub fn operations(&self) -> Vec<Operation> {
+        lock(&self.operations).clone()
+    }
+
+    /// The final list, in which nothing is pending.
+    pub fn close(&self) -> Vec<Operation> {
+        lock(&self.operations).iter_mut().for_each(|operation| operation.status = operation.status.settled());
+        self.operations()
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress {
+            done: self.count(|operation| operation.status == CallStatus::Completed),
+            in_flight: self.count(|operation| operation.status == CallStatus::InFlight),
+            elapsed: self.started.elapsed(),
+        }
+    }
+
+    /// How many writes may have changed the tenant.
+    pub fn writes_sent(&self) -> usize {
+        self.count(|operation| operation.write && operation.status.settled() != CallStatus::NotSent)
+    }
+
+    fn count(&self, wanted: impl Fn(&Operation) -> bool) -> usize {
+        lock(&self.operations).iter().filter(|operation| wanted(operation)).count()
+    }
+}

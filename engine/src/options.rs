@@ -1,0 +1,130 @@
+//! What is fixed when an engine starts. No execution can loosen any of it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::config::Launch;
+
+const MIB: usize = 1024 * 1024;
+
+/// How to start an [`Engine`](crate::Engine).
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// Where configuration and policy come from.
+    pub launch: Launch,
+    /// What one execution may use.
+    pub limits: Limits,
+    /// Records every execution's writes instead of sending them.
+    pub dry_run: bool,
+    /// Lets programs call `auth.accountManager()`, whose token no policy binds.
+    pub allow_token_export: bool,
+    /// Keeps a journal of each execution.
+    pub journal: bool,
+    /// Refuses to run when a confinement layer is missing.
+    pub require_sandbox: bool,
+    /// Runs V8 with executable memory denied.
+    pub jitless: bool,
+    /// The `scapi-run` executable to start workers from. The running one when `None`.
+    pub executable: Option<PathBuf>,
+    /// How many booted workers are kept waiting.
+    pub spare_workers: usize,
+    /// How many programs run at once. Others queue.
+    pub max_running: usize,
+    /// How many programs may queue. Others are refused at once.
+    pub max_queued: usize,
+    /// How many programs may wait for an approval. They don't count as running.
+    pub max_paused: usize,
+    /// How long an approval stays open.
+    pub approval_timeout: Duration,
+}
+
+impl Options {
+    /// The defaults, for a host that runs many programs.
+    pub fn new(launch: Launch, limits: Limits) -> Self {
+        Self {
+            launch,
+            limits,
+            dry_run: false,
+            allow_token_export: false,
+            journal: true,
+            require_sandbox: false,
+            jitless: false,
+            executable: None,
+            spare_workers: 2,
+            max_running: 8,
+            max_queued: 64,
+            max_paused: 16,
+            approval_timeout: Duration::from_secs(600),
+        }
+    }
+}
+
+/// What one execution may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    /// Wall time, without waits for approval.
+    pub timeout: Duration,
+    /// Wall time of a discovery program.
+    pub search_timeout: Duration,
+    /// Requests and token exports, refused ones included. Retries and token grants are not counted.
+    pub max_calls: usize,
+    /// Requests in flight. Others queue.
+    pub max_concurrency: usize,
+    /// One request's body.
+    pub max_request_bytes: usize,
+    /// One response's body, decompressed.
+    pub max_response_bytes: usize,
+    /// All response bodies together.
+    pub max_total_response_bytes: Option<usize>,
+    /// The result, as compact JSON.
+    pub max_result_bytes: usize,
+    /// All console output.
+    pub max_console_bytes: Option<usize>,
+    /// The program's text.
+    pub max_program_bytes: usize,
+    /// The heap and array buffers.
+    pub max_memory_mib: usize,
+    /// Calls of `spec.search`.
+    pub max_searches: usize,
+    /// Calls of `codemode`.
+    pub max_snippet_calls: usize,
+}
+
+impl Limits {
+    /// For an assistant's tool calls, whose results go into a model's context.
+    pub const ASSISTANT: Self = Self {
+        timeout: Duration::from_secs(30),
+        search_timeout: Duration::from_secs(10),
+        max_calls: 20,
+        max_concurrency: 4,
+        max_request_bytes: MIB,
+        max_response_bytes: MIB,
+        max_total_response_bytes: Some(5 * MIB),
+        max_result_bytes: 24_000,
+        max_console_bytes: Some(65_536),
+        max_program_bytes: 32_768,
+        max_memory_mib: 128,
+        max_searches: 50,
+        max_snippet_calls: 100,
+    };
+
+    /// For bulk scripts.
+    pub const SCRIPT: Self = Self {
+        timeout: Duration::from_secs(600),
+        search_timeout: Duration::from_secs(600),
+        max_calls: 10_000,
+        max_concurrency: 8,
+        max_request_bytes: MIB,
+        max_response_bytes: 10 * MIB,
+        max_total_response_bytes: None,
+        max_result_bytes: 64 * MIB,
+        max_console_bytes: None,
+        max_program_bytes: MIB,
+        max_memory_mib: 512,
+        max_searches: 10_000,
+        max_snippet_calls: 10_000,
+    };
+
+    /// The most that a program's `input` may take, as JSON.
+    pub const MAX_INPUT_BYTES: usize = 64 * MIB;
+}

@@ -1,0 +1,120 @@
+//! Hides secrets that we don't hold, going by their names and shapes: a customer's password in a
+//! body, a token pasted into a program.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::secrets::{REDACTED, Scrubber};
+
+const SENSITIVE_WORDS: [&str; 10] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "authorization",
+    "credential",
+    "apikey",
+    "api_key",
+    "privatekey",
+];
+
+pub(crate) fn is_sensitive(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    SENSITIVE_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// Redacts `value` in place, and returns the strings that stood under sensitive names.
+pub(crate) fn json(value: &mut Value, scrubber: &Scrubber) -> Vec<String> {
+    let mut hidden = Vec::new();
+    hide_members(value, scrubber, &mut hidden);
+    hidden
+}
+
+fn hide_members(value: &mut Value, scrubber: &Scrubber, hidden: &mut Vec<String>) {
+    match value {
+        Value::Object(members) => {
+            for (name, member) in members {
+                if is_sensitive(name) && !matches!(member, Value::Bool(_) | Value::Null) {
+                    collect_strings(std::mem::replace(member, REDACTED.into()), hidden);
+                } else {
+                    hide_members(member, scrubber, hidden);
+                }
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| hide_members(item, scrubber, hidden)),
+        Value::String(text) if text.len() >= 8 => *text = hide(&scrubber.text(text), token_spans),
+        _ => {}
+    }
+}
+
+fn collect_strings(value: Value, strings: &mut Vec<String>) {
+    match value {
+        Value::String(text) => strings.push(text),
+        Value::Array(items) => items.into_iter().for_each(|item| collect_strings(item, strings)),
+        Value::Object(members) => members.into_values().for_each(|member| collect_strings(member, strings)),
+        _ => {}
+    }
+}
+
+/// A program's text without known secrets, tokens, and strings that it assigns to sensitive names.
+pub(crate) fn program(text: &str, scrubber: &Scrubber) -> String {
+    hide(&hide(&scrubber.text(text), token_spans), assigned_secret_spans)
+}
+
+/// Whether the text holds something shaped like an access token.
+pub(crate) fn holds_token(text: &str) -> bool {
+    !token_spans(text).is_empty()
+}
+
+fn hide(text: &str, find: fn(&str) -> Vec<Range<usize>>) -> String {
+    let (mut clean, mut copied) = (String::with_capacity(text.len()), 0);
+    for span in find(text) {
+        clean.extend([&text[copied..span.start], REDACTED]);
+        copied = span.end;
+    }
+    clean + &text[copied..]
+}
+
+/// The runs of characters that `belongs` accepts, with their offsets.
+fn words(text: &str, belongs: fn(char) -> bool) -> impl Iterator<Item = (usize, &str)> {
+    let offset = move |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+    text.split(move |character| !belongs(character)).filter(|word| !word.is_empty()).map(move |word| (offset(word), word))
+}
+
+/// JSON Web Tokens, which is what both token services issue, and whatever follows `Bearer`.
+fn token_spans(text: &str) -> Vec<Range<usize>> {
+    words(text, |character| character.is_ascii_alphanumeric() || "-_.".contains(character))
+        .filter(|(start, word)| {
+            let is_jwt = word.starts_with("eyJ") && word.matches('.').count() >= 2;
+            word.len() >= 20 && (is_jwt || text[..*start].ends_with("Bearer "))
+        })
+        .map(|(start, word)| start..start + word.len())
+        .collect()
+}
+
+/// The contents of the literals in `password: "…"`, `"token": '…'`, `const secret: string = "…"`.
+fn assigned_secret_spans(text: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for (start, name) in words(text, |character| character.is_ascii_alphanumeric() || character == '_') {
+        if spans.last().is_some_and(|span| start < span.end) || name.len() < 5 || !is_sensitive(name) {
+            continue;
+        }
+        let rest = text[start + name.len()..].trim_start_matches(['"', '\'', ']']).trim_start();
+        let rest = rest.strip_prefix(": string").unwrap_or(rest).trim_start();
+        let Some(rest) = [":", "=", "??", "||"].iter().find_map(|sign| rest.strip_prefix(sign)) else { continue };
+        let mut literal = rest.trim_start().chars();
+        let Some(quote) = literal.next().filter(|first| "\"'`".contains(*first)) else { continue };
+        let contents = literal.as_str();
+        let mut escaped = false;
+        let length = contents.find(|character| {
+            let closes = !escaped && (character == quote || (character == '\n' && quote != '`'));
+            escaped = !escaped && character == '\\';
+            closes
+        });
+        let start = text.len() - contents.len();
+        spans.push(start..start + length.unwrap_or(contents.len()));
+    }
+    spans
+}

@@ -1,0 +1,143 @@
+//! Parses a draft as JavaScript or TypeScript, mends the near misses, and explains what remains.
+
+use oxc::allocator::Allocator;
+use oxc::ast::ast::{Expression, Program, Statement};
+use oxc::diagnostics::OxcDiagnostic;
+use oxc::parser::{ParseOptions, Parser};
+use oxc::span::{SourceType, Span};
+use scapi_frames::{Code, Failure};
+
+use crate::draft::{Draft, Edit};
+use crate::lines::end_of_code;
+use crate::outline::ENTRY;
+use crate::typescript;
+
+/// A module, for `export` and top-level `await`. The parser leaves strict mode to a later check, which
+/// we don't run, so sloppy code passes.
+const JAVASCRIPT: SourceType = SourceType::mjs();
+const TYPESCRIPT: SourceType = SourceType::ts().with_module(true);
+
+/// The draft as plain JavaScript.
+pub fn to_javascript(draft: Draft) -> Result<Draft, Failure> {
+    let error = match read(&draft) {
+        Ok(javascript) => return Ok(javascript),
+        Err(error) => error,
+    };
+    let (code, offset) = (draft.code(), offset_of(&error));
+    let mut mended = [parenthesize_all(code), parenthesize_object(code, offset), separate_arrow(code, offset)]
+        .into_iter()
+        .flatten();
+    if let Some(javascript) = mended.find_map(|edits| read(&draft.edited(edits)).ok()) {
+        return Ok(javascript);
+    }
+    if lacks_function_name(code, offset) {
+        let named = draft.edited(vec![Edit::insert(offset, format!(" {ENTRY}"))]);
+        return read(&named).map_err(|error| explain(&named, &error));
+    }
+    Err(explain(&draft, &error))
+}
+
+/// The syntax tree of what [`to_javascript`] gave.
+pub fn parse_javascript<'a>(allocator: &'a Allocator, draft: &'a Draft) -> Result<Program<'a>, Failure> {
+    parse(allocator, draft.code(), JAVASCRIPT).map_err(|error| explain(draft, &error))
+}
+
+fn parse<'a>(allocator: &'a Allocator, code: &'a str, kind: SourceType) -> Result<Program<'a>, OxcDiagnostic> {
+    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    let parsed = Parser::new(allocator, code, kind).with_options(options).parse();
+    parsed.diagnostics.errors().min_by_key(|error| offset_of(error)).cloned().map_or(Ok(parsed.program), Err)
+}
+
+/// Of two errors, the later one comes from the language that the program is in.
+fn read(draft: &Draft) -> Result<Draft, OxcDiagnostic> {
+    let allocator = Allocator::default();
+    let (program, is_typescript) = match parse(&allocator, draft.code(), JAVASCRIPT) {
+        Ok(program) => (program, false),
+        Err(first) => match parse(&allocator, draft.code(), TYPESCRIPT) {
+            Ok(program) => (program, true),
+            Err(second) => return Err(if offset_of(&second) > offset_of(&first) { second } else { first }),
+        },
+    };
+    if let Some(Span { start, end, .. }) = object_read_as_block(&allocator, &program) {
+        return read(&draft.edited(parenthesize(start as usize, end as usize)));
+    }
+    if is_typescript { typescript::strip(&allocator, draft, program) } else { Ok(draft.clone()) }
+}
+
+/// A closing `{ total: 1 }` or `{ a, b }` is a block to the grammar, and the result to its author.
+fn object_read_as_block(allocator: &Allocator, program: &Program) -> Option<Span> {
+    let mut statements = program.body.iter().filter(|it| !matches!(it, Statement::EmptyStatement(_)));
+    let Statement::BlockStatement(block) = statements.next_back()? else { return None };
+    if !matches!(block.body.as_slice(), [] | [Statement::LabeledStatement(_) | Statement::ExpressionStatement(_)])
+    {
+        return None;
+    }
+    let text = block.span.source_text(program.source_text);
+    let parsed = Parser::new(allocator, text, program.source_type).parse_expression();
+    matches!(parsed, Ok(Expression::ObjectExpression(_))).then_some(block.span)
+}
+
+fn parenthesize(start: usize, end: usize) -> Vec<Edit> {
+    vec![Edit::insert(start, ";("), Edit::insert(end, "\n)")]
+}
+
+/// For `function () {}()`, which is valid only as an expression.
+fn parenthesize_all(code: &str) -> Option<Vec<Edit>> {
+    let is_function = code.strip_prefix("async").unwrap_or(code).trim_start().starts_with("function");
+    is_function.then(|| parenthesize(0, end_of_code(code)))
+}
+
+/// For a closing `{ a: 1, b: 2 }`.
+fn parenthesize_object(code: &str, error: usize) -> Option<Vec<Edit>> {
+    let starts_statement = |at: &usize| {
+        let before = &code[..*at];
+        before.is_empty() || before.ends_with('\n') || before.trim_end().ends_with(';')
+    };
+    let start = code.get(..error)?.rmatch_indices('{').map(|(at, _)| at).find(starts_statement)?;
+    let end = code.rfind('}').filter(|end| *end > start)?;
+    Some(parenthesize(start, end + 1))
+}
+
+/// For `(input) => …` on the line after a statement with no semicolon, which reads as a call.
+fn separate_arrow(code: &str, error: usize) -> Option<Vec<Edit>> {
+    let before = code.get(..error)?;
+    let ahead = || code[error..].find("\n(").map(|at| error + at);
+    let line_break = if code[error..].starts_with('(') && before.ends_with('\n') {
+        error - 1
+    } else {
+        before.rfind("\n(").or_else(ahead)?
+    };
+    Some(vec![Edit::insert(line_break + 1, ";")])
+}
+
+fn lacks_function_name(code: &str, error: usize) -> bool {
+    code.split_at_checked(error).is_some_and(|(before, after)| {
+        after.starts_with(['(', '<']) && before.trim_end().trim_end_matches('*').trim_end().ends_with("function")
+    })
+}
+
+fn offset_of(error: &OxcDiagnostic) -> usize {
+    let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
+    label.map_or(0, |label| label.offset() as usize)
+}
+
+fn explain(draft: &Draft, error: &OxcDiagnostic) -> Failure {
+    let offset = offset_of(error);
+    let is_cut_short = offset >= draft.code().len();
+    let message = match error.message.as_ref() {
+        "Unexpected token" if is_cut_short => "Unexpected end of the program".to_owned(),
+        message => message.replace("`EOF`", "the end of the program"),
+    };
+    let related = error.labels.iter().filter(|label| label.offset() as usize != offset).find_map(|label| {
+        let place = draft.locate(label.offset() as usize)?;
+        Some(format!("{}: line {}, column {}.", label.label()?, place.line, place.column))
+    });
+    let hint = match draft.code().get(offset..).and_then(|rest| rest.chars().next()) {
+        Some('“' | '”' | '‘' | '’') => Some("Use straight quotes: \" or '.".to_owned()),
+        _ if draft.code().get(offset..).is_some_and(|rest| rest.starts_with("\\n")) => {
+            Some("The line breaks arrived as `\\n`: the program was escaped once too often.".to_owned())
+        }
+        _ => related.or_else(|| error.help.as_deref().map(str::to_owned)),
+    };
+    Failure { hint, ..draft.failure(Code::SyntaxError, message, offset) }
+}

@@ -1,0 +1,41 @@
+//! Turns TypeScript into JavaScript. Types are removed, never checked.
+
+use std::path::Path;
+
+use oxc::allocator::Allocator;
+use oxc::ast::ast::Program;
+use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
+use oxc::diagnostics::OxcDiagnostic;
+use oxc::semantic::SemanticBuilder;
+use oxc::transformer::{TransformOptions, Transformer};
+
+use crate::draft::{Draft, Mapping};
+
+/// Prints `program`, which was parsed from `draft`, without its types.
+pub fn strip<'a>(
+    allocator: &'a Allocator,
+    draft: &Draft,
+    mut program: Program<'a>,
+) -> Result<Draft, OxcDiagnostic> {
+    // oxc wants a name for its source map. No file is opened.
+    let path = Path::new("program.ts");
+    let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
+    let transformed =
+        Transformer::new(allocator, path, &TransformOptions::default()).build_with_scoping(scoping, &mut program);
+    if let Some(error) = transformed.diagnostics.errors().next() {
+        return Err(error.clone());
+    }
+    let options = CodegenOptions {
+        source_map_path: Some(path.to_owned()),
+        comments: CommentOptions::disabled(),
+        indent_width: 0,
+        ..CodegenOptions::default()
+    };
+    let printed = Codegen::new().with_options(options).build(&program);
+    let mappings = printed.map.iter().flat_map(|map| map.get_tokens()).map(|token| Mapping {
+        printed: (token.get_dst_line(), token.get_dst_col()),
+        source: (token.get_src_line(), token.get_src_col()),
+    });
+    let mappings = mappings.collect();
+    Ok(draft.printed(printed.code, mappings))
+}
