@@ -70,7 +70,11 @@ fn secret(value: &Value) -> SecretString {
     value.written.as_str().into()
 }
 
-pub(super) fn admin(values: &Layer, scapi: Option<&Endpoint<'_>>, launch: &Launch) -> Result<Option<AdminClient>, Failure> {
+pub(super) fn admin(
+    values: &Layer,
+    scapi: Option<&Endpoint<'_>>,
+    launch: &Launch,
+) -> Result<Option<AdminClient>, Failure> {
     let account_manager = hosts::account_manager(values)?;
     let (methods, method) = (auth_methods(values)?, client_auth_method(values)?);
     let Some(id) = values.text(fields::CLIENT_ID) else { return Ok(None) };
@@ -90,7 +94,8 @@ pub(super) fn admin(values: &Layer, scapi: Option<&Endpoint<'_>>, launch: &Launc
                 if let Some(passphrase) = passphrase {
                     receivers().try_for_each(|host| host.admit(passphrase))?;
                 }
-                credential = AdminCredential::Jwt { key_path: key.path(launch), passphrase: passphrase.map(secret) };
+                credential =
+                    AdminCredential::Jwt { key_path: key.path(launch), passphrase: passphrase.map(secret) };
             }
             _ => continue,
         }
@@ -114,7 +119,11 @@ fn auth_methods(values: &Layer) -> Result<Vec<&'static str>, Failure> {
     let Some(value) = values.get(fields::AUTH_METHODS) else { return Ok(vec!["client-credentials", "jwt"]) };
     let known = |item: &str| {
         AUTH_METHODS.into_iter().find(|name| name.eq_ignore_ascii_case(item)).ok_or_else(|| {
-            invalid(&value.place, "lists an unknown method", format!("Choose from {}.", AUTH_METHODS.join(", ")))
+            invalid(
+                &value.place,
+                "lists an unknown method",
+                format!("Choose from {}.", AUTH_METHODS.join(", ")),
+            )
         })
     };
     value.items().into_iter().map(known).collect()

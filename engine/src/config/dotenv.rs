@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use scapi_frames::Failure;
 
-use super::file::{Owner, TextFile, shown};
+use super::file::{Owner, TextFile, intact, printable, shown};
 use super::layers::{Origin, Value};
 use super::{Launch, fields, invalid};
 
@@ -26,10 +26,13 @@ impl<'a> Variables<'a> {
 
     pub fn parse(file: &TextFile, project: &Path, warnings: &mut Vec<String>) -> Result<Self, Failure> {
         // `dotenvor` lets a quote after `=` in a comment swallow the lines below, a safety level included.
-        let disarm = |line: &str| if line.trim_start().starts_with('#') { line.replace('=', " ") } else { line.into() };
+        let disarm = |line: &str| {
+            if line.trim_start().starts_with('#') { line.replace('=', " ") } else { line.into() }
+        };
         let lines: Vec<String> = file.text.lines().map(disarm).collect();
         let entries = dotenvor::parse_str(&lines.join("\n")).map_err(|error| {
-            let hint = "Write each line as NAME=value or NAME='value', or start it with # to make it a comment.";
+            let hint =
+                "Write each line as NAME=value or NAME='value', or start it with # to make it a comment.";
             match error {
                 dotenvor::Error::Parse(error) => {
                     invalid(&file.place(error.line as usize), &format!("can't be read: {}", error.kind), hint)
@@ -40,9 +43,25 @@ impl<'a> Variables<'a> {
         let (mut values, mut numbers) = (BTreeMap::new(), BTreeMap::new());
         for dotenvor::Entry { key, value, line, .. } in entries {
             let line = line as usize;
-            let secret = fields::SECRETS.iter().flat_map(|field| field.all_variables()).any(|name| name == key);
-            if let Some(doubt) = lines.get(line - 1).filter(|_| secret).and_then(|line| doubt_about_secret(line)) {
-                warnings.push(format!("{key} in {} {doubt}. Put the value in single quotes.", file.place(line)));
+            let place = || format!("{} in {}", printable(&key), file.place(line));
+            if key.starts_with("SFCC_") || fields::ALL.iter().any(|field| field.storefront == Some(&key)) {
+                intact(&value, place)?;
+                warnings
+                    .extend(meant(&key).map(|name| format!("{} is ignored. Did you mean {name}?", place())));
+            }
+            if value.lines().skip(1).any(|line| line.contains("SFCC_")) {
+                return Err(invalid(
+                    &place(),
+                    "opens a quote that takes in a later SFCC_ variable",
+                    "Close the quote.",
+                ));
+            }
+            let secret =
+                fields::SECRETS.iter().flat_map(|field| field.all_variables()).any(|name| name == key);
+            if let Some(doubt) =
+                lines.get(line - 1).filter(|_| secret).and_then(|line| doubt_about_secret(line))
+            {
+                warnings.push(format!("{} {doubt}. Put the value in single quotes.", place()));
             }
             numbers.insert(key.clone(), line);
             values.insert(key, value);
@@ -74,6 +93,13 @@ impl<'a> Variables<'a> {
     }
 }
 
+/// The known variable that an unknown one is one slip away from.
+fn meant(name: &str) -> Option<&'static str> {
+    let known = || fields::ALL.into_iter().flat_map(|field| field.all_variables());
+    let near = |known: &&str| known.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(known, name) == 1;
+    known().find(near).filter(|_| known().all(|known| known != name))
+}
+
 /// Why the secret on this line may not be read as its writer meant.
 fn doubt_about_secret(line: &str) -> Option<&'static str> {
     let (_, written) = line.split_once('=')?;
@@ -83,7 +109,8 @@ fn doubt_about_secret(line: &str) -> Option<&'static str> {
         '“' | '‘' => Some("starts with a curly quote, which is taken as part of the secret"),
         _ => {
             let (before, _) = written.split_once('#')?;
-            (!before.ends_with(char::is_whitespace)).then_some("is cut short at an unquoted `#`, which starts a comment")
+            (!before.ends_with(char::is_whitespace))
+                .then_some("is cut short at an unquoted `#`, which starts a comment")
         }
     }
 }

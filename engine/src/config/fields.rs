@@ -44,19 +44,22 @@ pub(super) const SHORT_CODE: &Field =
         .or("PUBLIC__app__commerce__api__shortCode");
 pub(super) const TENANT_ID: &Field =
     &Field::new(Text, &["tenant-id"], &["SFCC_TENANT_ID"]).or("PUBLIC__app__commerce__api__organizationId");
-pub(super) const SITE_ID: &Field = &Field::new(Text, &["site-id"], &["SFCC_SITE_ID"]).or("PUBLIC__app__defaultSiteId");
-pub(super) const CLIENT_ID: &Field = &Field::new(Text, &["client-id"], &["SFCC_CLIENT_ID", "SFCC_OAUTH_CLIENT_ID"]);
+pub(super) const SITE_ID: &Field =
+    &Field::new(Text, &["site-id"], &["SFCC_SITE_ID"]).or("PUBLIC__app__defaultSiteId");
+pub(super) const CLIENT_ID: &Field =
+    &Field::new(Text, &["client-id"], &["SFCC_CLIENT_ID", "SFCC_OAUTH_CLIENT_ID"]);
 pub(super) const CLIENT_SECRET: &Field =
     &Field::new(Secret, &["client-secret"], &["SFCC_CLIENT_SECRET", "SFCC_OAUTH_CLIENT_SECRET"]);
-pub(super) const SLAS_CLIENT_ID: &Field =
-    &Field::new(Text, &["slas-client-id"], &["SFCC_SLAS_CLIENT_ID"]).or("PUBLIC__app__commerce__api__clientId");
+pub(super) const SLAS_CLIENT_ID: &Field = &Field::new(Text, &["slas-client-id"], &["SFCC_SLAS_CLIENT_ID"])
+    .or("PUBLIC__app__commerce__api__clientId");
 pub(super) const SLAS_CLIENT_SECRET: &Field =
     &Field::new(Secret, &["slas-client-secret"], &["SFCC_SLAS_CLIENT_SECRET"]).or("COMMERCE_API_SLAS_SECRET");
 pub(super) const OAUTH_SCOPES: &Field = &Field::new(List, &["oauth-scopes"], &["SFCC_OAUTH_SCOPES"]);
 pub(super) const ACCOUNT_MANAGER_HOST: &Field =
     &Field::new(Text, &["account-manager-host"], &["SFCC_ACCOUNT_MANAGER_HOST", "SFCC_LOGIN_URL"]);
 pub(super) const AUTH_METHODS: &Field = &Field::new(List, &["auth-methods"], &["SFCC_AUTH_METHODS"]);
-pub(super) const CLIENT_AUTH_METHOD: &Field = &Field::new(Text, &["client-auth-method"], &["SFCC_CLIENT_AUTH_METHOD"]);
+pub(super) const CLIENT_AUTH_METHOD: &Field =
+    &Field::new(Text, &["client-auth-method"], &["SFCC_CLIENT_AUTH_METHOD"]);
 pub(super) const JWT_CERT: &Field = &Field::new(Text, &["jwt-cert-path"], &["SFCC_JWT_CERT"]);
 pub(super) const JWT_KEY: &Field = &Field::new(Text, &["jwt-key-path"], &["SFCC_JWT_KEY"]);
 pub(super) const JWT_PASSPHRASE: &Field = &Field::new(Secret, &["jwt-passphrase"], &["SFCC_JWT_PASSPHRASE"]);

@@ -12,6 +12,7 @@ use super::invalid;
 
 /// Room for thousands of instances or rules.
 const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_SHOWN_CHARS: usize = 1024;
 
 /// Who controls a value. A host gets only credentials of its own owner, unless that is the user.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,14 +21,13 @@ pub(super) enum Owner {
     User,
     /// Files inside the project, whose real path this is.
     Project(PathBuf),
-    /// One file outside the project, by its real path.
+    /// One file that is not the project's own, by its real path.
     File(PathBuf),
 }
 
 impl Owner {
     /// Goes by real paths, since a project can hold a link to anything.
     pub fn of(path: &Path, project: &Path) -> Self {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let (path, project) = (real(path), real(project));
         if path.starts_with(&project) { Self::Project(project) } else { Self::File(path) }
     }
@@ -62,15 +62,11 @@ impl TextFile {
                 return Err(invalid(&shown(path), &format!("can't be read: {error}"), hint));
             }
         };
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        // A byte-order mark chooses UTF-16. Stray bytes matter only in a value that is used: see `intact`.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        let file = Self { path: path.to_owned(), text, line_ends };
-        if malformed {
-            let line = file.line_at(file.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-            return Err(invalid(&file.place(line), "is not valid UTF-8", "Save the file as UTF-8."));
-        }
-        Ok(Some(file))
+        Ok(Some(Self { path: path.to_owned(), text, line_ends }))
     }
 
     /// A file that the flag, variable or key at `place` names, and that must therefore exist.
@@ -89,15 +85,22 @@ impl TextFile {
     }
 }
 
+/// The path with its links followed, if it exists.
+pub(super) fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let regular = |is_file: bool| if is_file { Ok(()) } else { Err(io::Error::other("it is not a regular file")) };
+    let regular =
+        |is_file: bool| if is_file { Ok(()) } else { Err(io::Error::other("it is not a regular file")) };
     // Opening a device can have effects, so look first. The flags cover a swap in between.
     regular(path.metadata()?.is_file())?;
-    let file = File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)?;
+    let file =
+        File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)?;
     let mut bytes = Vec::new();
     if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 1 MiB"));
@@ -110,11 +113,15 @@ pub(super) fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
-/// Text from a file with its control characters escaped, so that it can't steer a terminal.
+/// Text from a file, made so that it can't steer a terminal or fill a message.
 pub(super) fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() { printable.extend(character.escape_default()) } else { printable.push(character) }
+    crate::text::printable(&crate::text::cut(text, MAX_SHOWN_CHARS)).into_owned()
+}
+
+/// Refuses a value that lost a character in decoding.
+pub(super) fn intact(text: &str, place: impl FnOnce() -> String) -> Result<(), Failure> {
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(invalid(&place(), "is not valid UTF-8", "Save the file as UTF-8."));
     }
-    printable
+    Ok(())
 }

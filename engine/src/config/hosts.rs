@@ -25,7 +25,8 @@ impl<'a> Endpoint<'a> {
         if url.path() != "/" || url.query().is_some() || url.fragment().is_some() {
             return Err(invalid(&value.place, "must be an origin, with no path or query", hint));
         }
-        let trusted = value.origin.owner == Owner::User || (url.port().is_none() && url.domain().is_some_and(is_salesforce));
+        let trusted = value.origin.owner == Owner::User
+            || (url.port().is_none() && url.domain().is_some_and(is_salesforce));
         Ok(Self { url, named_by: (!trusted).then_some(value) })
     }
 
@@ -82,7 +83,10 @@ pub(super) fn account_manager(values: &Layer) -> Result<Endpoint<'_>, Failure> {
             let scheme = if value.text().contains("://") { "" } else { "https://" };
             Endpoint::named(value, &format!("{scheme}{}", value.text()), |host| host == ACCOUNT_MANAGER)?
         }
-        None => Endpoint { url: secure_url(&format!("https://{ACCOUNT_MANAGER}"), ACCOUNT_MANAGER, "")?, named_by: None },
+        None => Endpoint {
+            url: secure_url(&format!("https://{ACCOUNT_MANAGER}"), ACCOUNT_MANAGER, "")?,
+            named_by: None,
+        },
     };
     endpoint.url.set_path(TOKEN_PATH);
     Ok(endpoint)

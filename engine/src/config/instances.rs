@@ -1,13 +1,15 @@
 //! Files in the format of `dw.json`: their entries, and which one is used.
 
+use std::path::PathBuf;
+
 use scapi_frames::Failure;
 
-use super::fields::{self, AUTH_METHODS};
+use super::fields::{self, AUTH_METHODS, HOSTNAME, TENANT_ID};
 use super::file::{TextFile, printable, shown};
-use super::invalid;
-use super::json::{Node, member};
+use super::json::{Node, member, written_once};
 use super::layers::{Layer, Origin, Value};
 use super::safety::Stated;
+use super::{Tenant, invalid};
 
 /// Keys that don't make the root an instance of its own.
 const STRUCTURAL_KEYS: [&str; 4] = ["configs", "name", "active", "$schema"];
@@ -36,9 +38,19 @@ pub(super) struct Instance {
     pub safety: Option<Stated>,
 }
 
+/// An entry that names a tenant, selected or not.
+pub(super) struct Claim {
+    pub file: PathBuf,
+    pub index: usize,
+    pub tenant: Tenant,
+    /// A fault counts only for a call that reaches the tenant.
+    pub safety: Option<Result<Stated, Failure>>,
+}
+
 impl<'a> Entry<'a> {
     fn read(node: &Node<'a>) -> Result<Self, Failure> {
         let members = node.members()?;
+        members.iter().filter(|node| node.is("safety") || node.is("configs")).try_for_each(written_once)?;
         let name = member(&members, "name").map(Node::text).transpose()?.map(|name| name.trim().to_owned());
         Ok(Self { name, active: member(&members, "active").map(Node::flag).transpose()?, members })
     }
@@ -48,7 +60,8 @@ impl<'a> Instances<'a> {
     pub fn read(file: &'a TextFile, source: &'static str, origin: Origin) -> Result<Self, Failure> {
         let root = Entry::read(&Node::root(file)?)?;
         let configs = member(&root.members, "configs").map(Node::items).transpose()?.unwrap_or_default();
-        let entries = [Ok(root)].into_iter().chain(configs.iter().map(Entry::read)).collect::<Result<_, _>>()?;
+        let entries =
+            [Ok(root)].into_iter().chain(configs.iter().map(Entry::read)).collect::<Result<_, _>>()?;
         Ok(Self { file, source, origin, entries })
     }
 
@@ -71,7 +84,20 @@ impl<'a> Instances<'a> {
     /// The secrets of every entry, used or not.
     pub fn secrets(&self) -> impl Iterator<Item = String> {
         let is_secret = |node: &&Node<'_>| fields::SECRETS.iter().any(|field| node.is(field.name()));
-        self.entries.iter().flat_map(|entry| &entry.members).filter(is_secret).filter_map(|node| node.text().ok())
+        self.entries
+            .iter()
+            .flat_map(|entry| &entry.members)
+            .filter(is_secret)
+            .filter_map(|node| node.text().ok())
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = Claim> {
+        self.entries.iter().enumerate().filter_map(|(index, Entry { members, .. })| {
+            let named = TENANT_ID.keys.iter().chain(HOSTNAME.keys).find_map(|key| member(members, key))?;
+            let tenant = Tenant::parse(&named.text().ok()?)?;
+            let safety = member(members, "safety").map(Stated::read);
+            Some(Claim { file: self.file.path.clone(), index, tenant, safety })
+        })
     }
 
     pub fn instance(&self, index: usize, warnings: &mut Vec<String>) -> Result<Instance, Failure> {
@@ -82,7 +108,11 @@ impl<'a> Instances<'a> {
             && node.flag()?
         {
             if layer.get(AUTH_METHODS).is_some() {
-                return Err(invalid(&node.place(), "can't be set together with `auth-methods`", "Remove one of them."));
+                return Err(invalid(
+                    &node.place(),
+                    "can't be set together with `auth-methods`",
+                    "Remove one of them.",
+                ));
             }
             layer.set(AUTH_METHODS, Some(&Value::new("user", node.place(), &self.origin)));
         }
@@ -100,10 +130,13 @@ impl<'a> Instances<'a> {
 /// Other tools keep their own keys here, so unknown ones pass. One that is nearly ours is pointed out.
 fn check_spelling(members: &[Node<'_>], warnings: &mut Vec<String>) -> Result<(), Failure> {
     let known = || fields::ALL.into_iter().flat_map(|field| field.keys).chain(&["safety"]);
+    let repeated = members.iter().filter(|node| node.repeated && known().any(|key| node.is(key)));
+    warnings.extend(repeated.map(|node| format!("{} replaces an earlier value of that key.", node.place())));
     let letters = |key: &str| key.replace(['-', '_', ' '], "").to_lowercase();
     for node in members.iter().filter(|node| !known().any(|key| node.is(key))) {
         let written = letters(&node.key);
-        let near = |key: &str| key.len().abs_diff(written.len()) <= 1 && strsim::osa_distance(key, &written) <= 1;
+        let near =
+            |key: &str| key.len().abs_diff(written.len()) <= 1 && strsim::osa_distance(key, &written) <= 1;
         if near("safety") || written.starts_with("safety") {
             let hint = r#"Write a policy as "safety": {"level": "READ_ONLY"}."#;
             return Err(invalid(&node.place(), "looks like a policy, but is not a known key", hint));

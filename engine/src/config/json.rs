@@ -1,18 +1,21 @@
 //! JSON whose values know their line, so that a message can point at one without quoting it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use scapi_frames::Failure;
-use serde::Deserialize;
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::file::{TextFile, printable};
+use super::file::{TextFile, intact, printable};
 use super::invalid;
 
 /// A value that has not been parsed yet.
 #[derive(Clone)]
 pub(super) struct Node<'a> {
     pub key: String,
+    /// Whether it replaces an earlier member with the same key.
+    pub repeated: bool,
     file: &'a TextFile,
     raw: &'a RawValue,
 }
@@ -29,7 +32,7 @@ impl<'a> Node<'a> {
                 "JSON takes straight double quotes and `\\\\` for a backslash, and no comments or trailing commas.",
             )
         })?;
-        Ok(Self { key: String::new(), file, raw })
+        Ok(Self { key: String::new(), repeated: false, file, raw })
     }
 
     fn offset(&self) -> usize {
@@ -43,15 +46,22 @@ impl<'a> Node<'a> {
 
     /// The key, file and line.
     pub fn place(&self) -> String {
-        if self.key.is_empty() { self.line() } else { format!("`{}` in {}", printable(&self.key), self.line()) }
+        if self.key.is_empty() {
+            self.line()
+        } else {
+            format!("`{}` in {}", printable(&self.key), self.line())
+        }
     }
 
     fn parse<T: Deserialize<'a>>(&self, kind: &str, hint: &str) -> Result<T, Failure> {
-        serde_json::from_str(self.raw.get()).map_err(|_| invalid(&self.place(), &format!("must be {kind}"), hint))
+        serde_json::from_str(self.raw.get())
+            .map_err(|_| invalid(&self.place(), &format!("must be {kind}"), hint))
     }
 
     pub fn text(&self) -> Result<String, Failure> {
-        self.parse("a string", "Write one value, in double quotes.")
+        let text: String = self.parse("a string", "Write one value, in double quotes.")?;
+        intact(&text, || self.place())?;
+        Ok(text)
     }
 
     pub fn flag(&self) -> Result<bool, Failure> {
@@ -68,14 +78,20 @@ impl<'a> Node<'a> {
 
     pub fn items(&self) -> Result<Vec<Self>, Failure> {
         let items: Vec<&RawValue> = self.parse("an array", "Write it as [...].")?;
-        let node = |(index, raw)| Self { key: format!("{}[{index}]", self.key), file: self.file, raw };
+        let node = |(index, raw)| Self {
+            key: format!("{}[{index}]", self.key),
+            repeated: false,
+            file: self.file,
+            raw,
+        };
         Ok(items.into_iter().enumerate().map(node).collect())
     }
 
-    /// An object's members, in the file's order.
+    /// An object's members, in the file's order. Of two with one key the last counts, as in JavaScript.
     pub fn members(&self) -> Result<Vec<Self>, Failure> {
-        let members: BTreeMap<String, &RawValue> = self.parse("a JSON object", "Write it as {...}.")?;
-        let mut members: Vec<_> = members.into_iter().map(|(key, raw)| Self { key, file: self.file, raw }).collect();
+        let Members(members) = self.parse("a JSON object", "Write it as {...}.")?;
+        let node = |(key, (raw, repeated))| Self { key, repeated, file: self.file, raw };
+        let mut members: Vec<_> = members.into_iter().map(node).collect();
         members.sort_by_key(Self::offset);
         Ok(members)
     }
@@ -89,6 +105,37 @@ impl<'a> Node<'a> {
         });
         self.key == name || self.key.chars().eq(camel)
     }
+}
+
+/// Each key's last value, and whether it had an earlier one.
+#[derive(Default)]
+struct Members<'a>(BTreeMap<String, (&'a RawValue, bool)>);
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some((key, raw)) = map.next_entry::<String, _>()? {
+            let repeated = self.0.contains_key(&key);
+            self.0.insert(key, (raw, repeated));
+        }
+        Ok(self)
+    }
+}
+
+/// Refuses a repeated key, where losing the first value could lose a policy.
+pub(super) fn written_once(node: &Node<'_>) -> Result<(), Failure> {
+    if node.repeated { Err(invalid(&node.place(), "is written twice", "Merge the two.")) } else { Ok(()) }
 }
 
 /// The first member with this name that isn't `null`.

@@ -77,7 +77,9 @@ impl Layer {
     pub fn of_object(members: &[Node<'_>], wanted: &[&Field], origin: &Origin) -> Result<Self, Failure> {
         let mut layer = Self::default();
         for node in members.iter().filter(|node| !node.is_null()) {
-            let Some(field) = wanted.iter().find(|field| field.keys.iter().any(|key| node.is(key))) else { continue };
+            let Some(field) = wanted.iter().find(|field| field.keys.iter().any(|key| node.is(key))) else {
+                continue;
+            };
             let value = if field.kind == Kind::List && node.is_array() {
                 let items = node.items()?.iter().map(Node::text).collect::<Result<_, _>>()?;
                 Value::list(items, node.place(), origin)
@@ -108,14 +110,19 @@ impl Layer {
 
     /// Whether both layers have the field, with values that differ by more than case.
     pub fn contradicts(&self, other: &Self, field: &Field) -> bool {
-        self.text(field).zip(other.text(field)).is_some_and(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs))
+        self.text(field)
+            .zip(other.text(field))
+            .is_some_and(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs))
     }
 
     /// The values in force. `stored` goes from strongest to weakest, and `process` beats them all.
     pub fn merge(process: &Self, stored: &[Self], warnings: &mut Vec<String>) -> Self {
         let layers = || [process].into_iter().chain(stored);
         let mut merged = Self::collect(|field| layers().find_map(|layer| layer.get(field)).cloned());
-        let pairs = [(fields::CLIENT_ID, fields::CLIENT_SECRET), (fields::SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET)];
+        let pairs = [
+            (fields::CLIENT_ID, fields::CLIENT_SECRET),
+            (fields::SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET),
+        ];
         for (id, secret) in pairs {
             let pair = stored.iter().find(|layer| layer.get(id).or(layer.get(secret)).is_some());
             let pair = pair.filter(|pair| !pair.contradicts(process, id));
@@ -140,7 +147,8 @@ impl Layer {
         }
         for secret in fields::SECRETS.iter().filter_map(|field| merged.get(field)) {
             if secret.text() != secret.written {
-                warnings.push(format!("{} starts or ends with white space, which is sent too.", secret.place));
+                warnings
+                    .push(format!("{} starts or ends with white space, which is sent too.", secret.place));
             }
         }
         merged
@@ -154,7 +162,8 @@ impl Layer {
                 Kind::Text => printable(value.text()),
                 // A contract's URL may be signed in its query.
                 Kind::List => {
-                    let items: Vec<_> = value.items().into_iter().filter_map(|item| item.split('?').next()).collect();
+                    let items: Vec<_> =
+                        value.items().into_iter().filter_map(|item| item.split('?').next()).collect();
                     printable(&items.join(", "))
                 }
             };

@@ -67,9 +67,10 @@ impl Config {
             }
         };
         let project = &self.resolution.project_directory.path;
-        Err(Failure::new(Code::ConfigMissing, format!("No {missing} is configured for {project}.")).with_hint(
-            format!("Set {variables}, or {keys} in dw.json. To try a simulated tenant instead, pass --demo."),
-        ))
+        Err(Failure::new(Code::ConfigMissing, format!("No {missing} is configured for {project}."))
+            .with_hint(format!(
+                "Set {variables}, or {keys} in dw.json. To try a simulated tenant instead, pass --demo."
+            )))
     }
 
     /// Every secret that was seen, whether or not it is in use.

@@ -6,7 +6,8 @@ use scapi_frames::Failure;
 
 use super::dotenv::Variables;
 use super::fields::{self, Field, HOSTNAME};
-use super::file::Owner;
+use super::file::{Owner, real};
+use super::instances::Claim;
 use super::layers::{Layer, Origin, Value};
 use super::sources::{Files, project_directory};
 use super::{Config, Configuration, Launch, ProjectDirectory, Resolution, Selection, Tenant};
@@ -19,7 +20,12 @@ pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
     let home = project_directory(launch, &unselected)?;
     // The user's relative paths start from the launch project, so that a call can't swap their files.
     let process = Variables::of_process(launch, &home.0);
-    let user = User { launch, side: safety::user_side(launch, &process)?, layer: user_layer(launch, &process, &home.0), process };
+    let user = User {
+        launch,
+        side: safety::user_side(launch, &process)?,
+        layer: user_layer(launch, &process, &home.0),
+        process,
+    };
     if *call == unselected || launch.isolated {
         let mut target = Target::read(&user, &unselected, home, "project")?;
         if call.config_path.is_some() || call.instance_name.is_some() {
@@ -35,6 +41,8 @@ pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
         let production = is_production(&launched.tenant) && is_production(&target.tenant);
         target.policy = target.policy.retaining(launched.policy.production(production));
     }
+    let claimed = claimed_policy(launched.claims, &target)?;
+    target.policy = target.policy.retaining(claimed);
     target.secrets.extend(launched.secrets);
     target.into_config(launch)
 }
@@ -63,6 +71,7 @@ struct Target {
     tenant: Option<Tenant>,
     /// The file, and the position of the entry in it.
     entry: Option<(PathBuf, Option<usize>)>,
+    claims: Vec<Claim>,
     policy: Policy,
     resolution: Resolution,
     secrets: Vec<String>,
@@ -70,28 +79,44 @@ struct Target {
 }
 
 impl Target {
-    fn read(user: &User<'_>, call: &Selection, project: (PathBuf, &'static str), side: &str) -> Result<Self, Failure> {
+    fn read(
+        user: &User<'_>,
+        call: &Selection,
+        project: (PathBuf, &'static str),
+        side: &str,
+    ) -> Result<Self, Failure> {
         let launch = user.launch;
         let files = Files::read(launch, call, &project.0)?;
         let global = files.is_global();
-        let Files { dotenv, config, instance, displaced, package, mut secrets, mut warnings } = files;
+        let Files { dotenv, config, instance, displaced, claims, package, mut secrets, mut warnings } = files;
         let (index, instance) = instance.unzip();
-        let (name, entry, stated) = instance.map_or_else(Default::default, |it| (it.name, it.layer, it.safety));
+        let (name, entry, stated) =
+            instance.map_or_else(Default::default, |it| (it.name, it.layer, it.safety));
         secrets.extend([&user.process].into_iter().chain(&dotenv).flat_map(variable_secrets));
 
         let mut fits_host = |layer: &Layer| {
             let foreign = layer.get(HOSTNAME).filter(|_| layer.contradicts(&user.layer, HOSTNAME));
             warnings.extend(foreign.map(|value| {
-                format!("{} differs from SFCC_SERVER, so only the policy of that source is used.", value.place)
+                format!(
+                    "{} differs from SFCC_SERVER, so only the policy of that source is used.",
+                    value.place
+                )
             }));
             foreign.is_none()
         };
         let dotenv_layer = dotenv.as_ref().map(Layer::of_variables).unwrap_or_default();
         let (dotenv_fits, entry_fits) = (fits_host(&dotenv_layer), fits_host(&entry));
         let (dotenv, foreign_dotenv) = if dotenv_fits { (dotenv, None) } else { (None, dotenv) };
-        let storefront = Layer::of_storefront(&[&user.process].into_iter().chain(&dotenv).collect::<Vec<_>>());
-        let stored = [dotenv_fits.then_some(dotenv_layer), entry_fits.then_some(entry), Some(storefront), Some(package)];
-        let values = Layer::merge(&user.layer, &stored.into_iter().flatten().collect::<Vec<_>>(), &mut warnings);
+        let storefront =
+            Layer::of_storefront(&[&user.process].into_iter().chain(&dotenv).collect::<Vec<_>>());
+        let stored = [
+            dotenv_fits.then_some(dotenv_layer),
+            entry_fits.then_some(entry),
+            Some(storefront),
+            Some(package),
+        ];
+        let values =
+            Layer::merge(&user.layer, &stored.into_iter().flatten().collect::<Vec<_>>(), &mut warnings);
         let tenant = values.get(fields::TENANT_ID).map(tenant).transpose()?;
 
         let (stated, foreign_stated) = if entry_fits { (stated, None) } else { (None, stated) };
@@ -103,7 +128,8 @@ impl Target {
         let restricting = [safety::project_side(side, launch, foreign_dotenv.as_ref(), foreign_stated)?]
             .into_iter()
             .chain(displaced.and_then(|instance| Some(instance.safety?.alone("global instance"))));
-        let policy = Policy::new(sides).production(is_production(&tenant)).retaining(Policy::new(restricting));
+        let policy =
+            Policy::new(sides).production(is_production(&tenant)).retaining(Policy::new(restricting));
 
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let resolution = Resolution {
@@ -116,7 +142,11 @@ impl Target {
             },
         };
         let entry = config.map(|(path, _)| (path, index));
-        Ok(Self { values, tenant, entry, policy, resolution, secrets, warnings })
+        Ok(Self { values, tenant, entry, claims, policy, resolution, secrets, warnings })
+    }
+
+    fn real_entry(&self) -> Option<(PathBuf, Option<usize>)> {
+        self.entry.as_ref().map(|(path, index)| (real(path), *index))
     }
 
     /// Whether this reaches the other's tenant, or uses any of its credentials.
@@ -124,7 +154,8 @@ impl Target {
         let shared = |field: &Field| self.values.get(field).is_some() && other.values.get(field).is_some();
         let same = |field: &Field| shared(field) && !self.values.contradicts(&other.values, field);
         let key = |target: &Self| target.values.get(fields::JWT_KEY).map(|key| real(&key.path(launch)));
-        let credentials = [fields::CLIENT_ID, fields::CLIENT_SECRET, fields::SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET];
+        let credentials =
+            [fields::CLIENT_ID, fields::CLIENT_SECRET, fields::SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET];
         (self.tenant.is_some() && self.tenant == other.tenant)
             || credentials.into_iter().any(same)
             || (shared(fields::JWT_KEY) && key(self) == key(other))
@@ -144,9 +175,26 @@ impl Target {
             policy: self.policy.read_only(launch.read_only),
             resolution: self.resolution,
             warnings: self.warnings,
-            secrets: self.secrets.into_iter().filter(|secret| !secret.trim().is_empty()).map(Into::into).collect(),
+            secrets: self
+                .secrets
+                .into_iter()
+                .filter(|secret| !secret.trim().is_empty())
+                .map(Into::into)
+                .collect(),
         })
     }
+}
+
+/// What the launch files say of the target's tenant, unless the call picked one of the entries that say it.
+/// Otherwise a call could reach a guarded tenant through a file of its own making.
+fn claimed_policy(mut claims: Vec<Claim>, target: &Target) -> Result<Policy, Failure> {
+    claims.retain(|claim| target.tenant.as_ref() == Some(&claim.tenant));
+    let entry = target.real_entry();
+    if claims.iter().any(|claim| entry == Some((real(&claim.file), Some(claim.index)))) {
+        return Ok(Policy::default());
+    }
+    let stated = claims.into_iter().filter_map(|claim| claim.safety).collect::<Result<Vec<_>, _>>()?;
+    Ok(Policy::new(stated.into_iter().map(|stated| stated.alone("launch instance"))))
 }
 
 /// A launch `--instance` or `--config` lets a call select only what leads to the same place.
@@ -156,18 +204,24 @@ fn check_pin(launch: &Launch, launched: &Target, target: &Target) -> Result<(), 
         Selection { config_path: Some(_), .. } => "--config",
         _ => return Ok(()),
     };
-    let entry = |target: &Target| target.entry.as_ref().map(|(path, index)| (real(path), *index));
-    let place = [fields::SHORT_CODE, fields::BASE_URL, fields::ACCOUNT_MANAGER_HOST, fields::CLIENT_ID, fields::SLAS_CLIENT_ID];
+    let place = [
+        fields::SHORT_CODE,
+        fields::BASE_URL,
+        fields::ACCOUNT_MANAGER_HOST,
+        fields::CLIENT_ID,
+        fields::SLAS_CLIENT_ID,
+    ];
     let same = |field| launched.values.text(field) == target.values.text(field);
-    if entry(launched) == entry(target) && launched.tenant == target.tenant && place.into_iter().all(same) {
+    if launched.real_entry() == target.real_entry()
+        && launched.tenant == target.tenant
+        && place.into_iter().all(same)
+    {
         return Ok(());
     }
-    let hint = format!("Leave out projectDirectory, configPath and instanceName, or start the server without {flag}.");
+    let hint = format!(
+        "Leave out projectDirectory, configPath and instanceName, or start the server without {flag}."
+    );
     Err(invalid(flag, "pins this server's target, and the call selects another", hint))
-}
-
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 fn is_production(tenant: &Option<Tenant>) -> bool {
@@ -187,6 +241,7 @@ fn may_describe(entry: &Layer, tenant: &Option<Tenant>) -> bool {
 
 fn variable_secrets(variables: &Variables<'_>) -> Vec<String> {
     let names = fields::SECRETS.into_iter().flat_map(Field::all_variables);
-    let tokens = variables.raw("SCAPI_MCP_TOKENS").into_iter().flat_map(|list| list.split(',')).map(str::trim);
+    let tokens =
+        variables.raw("SCAPI_MCP_TOKENS").into_iter().flat_map(|list| list.split(',')).map(str::trim);
     names.filter_map(|name| variables.raw(name)).chain(tokens).map(str::to_owned).collect()
 }

@@ -4,7 +4,7 @@ use scapi_frames::Failure;
 
 use super::dotenv::Variables;
 use super::file::{TextFile, shown};
-use super::json::{Node, member};
+use super::json::{Node, member, written_once};
 use super::{Launch, invalid};
 use crate::policy::{Action, Level, Matchers, Rule, Terms};
 
@@ -29,6 +29,7 @@ const RULE_KEYS: [&str; 10] = [
 const REMARK_KEYS: [&str; 3] = ["$schema", "comment", "description"];
 
 /// What one source says about policy.
+#[derive(Clone)]
 pub(super) struct Stated {
     source: String,
     level: Option<Level>,
@@ -69,7 +70,8 @@ impl Stated {
 pub(super) fn user_side(launch: &Launch, process: &Variables<'_>) -> Result<Terms, Failure> {
     let named = process.get(CONFIG);
     let path = named.as_ref().map(|value| value.path(launch));
-    let path = path.or_else(|| Some(launch.config_folder()?.join("safety.json"))).filter(|_| !launch.isolated);
+    let path =
+        path.or_else(|| Some(launch.config_folder()?.join("safety.json"))).filter(|_| !launch.isolated);
     let home = path.as_deref().map_or_else(|| format!("a file named by {CONFIG}"), shown);
     let mut terms = Terms::new("user", format!("the `rules` of {home}"));
     add_variables(&mut terms, process)?;
@@ -107,13 +109,19 @@ pub(super) fn project_side(
 fn add_variables(terms: &mut Terms, variables: &Variables<'_>) -> Result<(), Failure> {
     let ours = [LEVEL, CONFIRM, CONFIG];
     let mistyped = |name: &&str| {
-        name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("SFCC_"))
-            && !ours.contains(name)
-            && ours.iter().any(|known| strsim::osa_distance(known, &name.to_ascii_uppercase()) <= 2)
+        let upper = name.to_ascii_uppercase().replace('-', "_");
+        let near =
+            |known: &&str| known.len().abs_diff(upper.len()) <= 2 && strsim::osa_distance(known, &upper) <= 2;
+        !ours.contains(name)
+            && (upper.starts_with("SFCC_SAFETY") || (upper.starts_with("SFCC") && ours.iter().any(near)))
     };
     if let Some(name) = variables.names().find(mistyped) {
         let hint = format!("The policy's variables are {LEVEL}, {CONFIRM} and {CONFIG}.");
-        return Err(invalid(&variables.place(name), "looks like a policy, but is not a known variable", hint));
+        return Err(invalid(
+            &variables.place(name),
+            "looks like a policy, but is not a known variable",
+            hint,
+        ));
     }
     if let Some(value) = variables.get(LEVEL) {
         terms.add(&value.place, Some(level(value.text(), &value.place)?), false, Vec::new());
@@ -130,12 +138,17 @@ fn add_variables(terms: &mut Terms, variables: &Variables<'_>) -> Result<(), Fai
 
 fn level(text: &str, place: &str) -> Result<Level, Failure> {
     Level::parse(text).ok_or_else(|| {
-        invalid(place, "is not a safety level", format!("Use one of {}.", Level::ALL.map(Level::name).join(", ")))
+        invalid(
+            place,
+            "is not a safety level",
+            format!("Use one of {}.", Level::ALL.map(Level::name).join(", ")),
+        )
     })
 }
 
 fn known_members<'a>(node: &Node<'a>, keys: &[&str], hint: &str) -> Result<Vec<Node<'a>>, Failure> {
     let members = node.members()?;
+    members.iter().filter(|node| keys.contains(&node.key.as_str())).try_for_each(written_once)?;
     match members.iter().find(|node| !keys.iter().chain(&REMARK_KEYS).any(|key| node.key == *key)) {
         Some(unknown) => Err(invalid(&unknown.place(), "is not a known key", hint)),
         None => Ok(members),
@@ -144,7 +157,8 @@ fn known_members<'a>(node: &Node<'a>, keys: &[&str], hint: &str) -> Result<Vec<N
 
 fn rule(node: &Node<'_>) -> Result<Rule, Failure> {
     const ACTIONS: &str = r#"Set "action" to "allow", "confirm" or "block"."#;
-    let hint = "A rule has an action, and any of method, path, operationId, api, readOnlySearch, job and command.";
+    let hint =
+        "A rule has an action, and any of method, path, operationId, api, readOnlySearch, job and command.";
     let members = known_members(node, &RULE_KEYS, hint)?;
     // `null` is refused here: read as absent, it would widen the rule.
     let find = |key: &str| members.iter().find(|node| node.is(key));

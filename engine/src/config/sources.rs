@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use scapi_frames::Failure;
 
 use super::dotenv::Variables;
-use super::file::{Owner, TextFile, printable, shown};
-use super::instances::{Instance, Instances, list_names};
+use super::file::{Owner, TextFile, printable, real, shown};
+use super::instances::{Claim, Instance, Instances, list_names};
 use super::json::{Node, member};
 use super::layers::{Layer, Origin};
 use super::{Launch, Selection, fields, invalid};
@@ -14,10 +14,17 @@ use super::{Launch, Selection, fields, invalid};
 const GLOBAL: &str = "globalDefault";
 
 /// The project's folder, and how it was chosen.
-pub(super) fn project_directory(launch: &Launch, call: &Selection) -> Result<(PathBuf, &'static str), Failure> {
+pub(super) fn project_directory(
+    launch: &Launch,
+    call: &Selection,
+) -> Result<(PathBuf, &'static str), Failure> {
     let (path, place, source) = if let Some(path) = &call.project_directory {
         if !path.is_absolute() {
-            return Err(invalid("projectDirectory", "must be an absolute path", "Give the folder's whole path."));
+            return Err(invalid(
+                "projectDirectory",
+                "must be an absolute path",
+                "Give the folder's whole path.",
+            ));
         }
         (path.as_path(), "projectDirectory", "argument")
     } else if let Some(path) = &launch.selection.project_directory {
@@ -29,7 +36,11 @@ pub(super) fn project_directory(launch: &Launch, call: &Selection) -> Result<(Pa
     };
     let path: PathBuf = launch.locate(&launch.working_directory, path).components().collect();
     if !launch.isolated && !path.is_dir() {
-        return Err(invalid(place, &format!("names {}, which is not a folder", shown(&path)), "Correct the path."));
+        return Err(invalid(
+            place,
+            &format!("names {}, which is not a folder", shown(&path)),
+            "Correct the path.",
+        ));
     }
     Ok((path, source))
 }
@@ -44,6 +55,8 @@ pub(super) struct Files {
     pub instance: Option<(usize, Instance)>,
     /// The global file's default entry, when a project or a call chose another in its place.
     pub displaced: Option<Instance>,
+    /// What the entries of both files say of their tenants.
+    pub claims: Vec<Claim>,
     pub package: Layer,
     pub secrets: Vec<String>,
     pub warnings: Vec<String>,
@@ -73,6 +86,9 @@ impl Files {
             let owner = Owner::of(&file.path, project);
             let elsewhere = matches!(owner, Owner::File(_)) && source != "projectDirectory";
             let base = if elsewhere { folder_of(file) } else { project.to_owned() };
+            // A call could pair a folder that holds secrets with a stranger's checkout somewhere below it.
+            let nested = source == "argument" && real(&file.path).parent() != Some(&real(project));
+            let owner = if nested { Owner::File(real(&file.path)) } else { owner };
             Instances::read(file, source, Origin { owner, base })
         });
         let global = global_file
@@ -80,19 +96,23 @@ impl Files {
             .map(|file| Instances::read(file, GLOBAL, Origin { owner: Owner::User, base: folder_of(file) }));
         let (primary, global) = (primary.transpose()?, global.transpose()?);
         self.secrets.extend(primary.iter().chain(&global).flat_map(Instances::secrets));
+        self.claims.extend(primary.iter().chain(&global).flat_map(Instances::claims));
 
         // An explicit path is the only place to look.
-        let offered: Vec<_> = primary.iter().chain(global.iter().filter(|_| source == "projectDirectory")).collect();
+        let offered: Vec<_> =
+            primary.iter().chain(global.iter().filter(|_| source == "projectDirectory")).collect();
         let wanted = wanted_name(launch, call, self.dotenv.as_ref());
         let name = wanted.as_ref().map(|(name, _)| name.as_str());
         let found = offered.iter().find_map(|file| Some((*file, file.find(name)?)));
         if let (None, Some((name, place))) = (found, &wanted) {
-            let problem = format!("names the unknown instance \"{}\". {}", printable(name), list_names(&offered));
+            let problem =
+                format!("names the unknown instance \"{}\". {}", printable(name), list_names(&offered));
             return Err(invalid(place, &problem, "Use the `name` of an entry, exactly as it is written."));
         }
         if found.is_none() && offered.iter().any(|file| file.names().next().is_some()) {
             let names = list_names(&offered);
-            self.warnings.push(format!("No instance is selected. {names}: name one, or mark it \"active\": true."));
+            self.warnings
+                .push(format!("No instance is selected. {names}: name one, or mark it \"active\": true."));
         }
         let used = found.map(|(file, _)| file).or(primary.as_ref());
         self.config = used.map(|file| (file.file.path.clone(), file.source));
@@ -100,7 +120,8 @@ impl Files {
             self.instance = Some((index, file.instance(index, &mut self.warnings)?));
         }
 
-        let users_choice = launch.selection.instance_name.is_some() || launch.variable("SFCC_INSTANCE").is_some();
+        let users_choice =
+            launch.selection.instance_name.is_some() || launch.variable("SFCC_INSTANCE").is_some();
         if let Some(global) = global.as_ref().filter(|_| !users_choice)
             && let Some(default) = global.find(None)
             && !found.is_some_and(|(file, index)| file.file.path == global.file.path && index == default)
@@ -160,7 +181,11 @@ fn global_file(launch: &Launch) -> Result<Option<TextFile>, Failure> {
 }
 
 /// The instance's name, and what asked for it.
-fn wanted_name(launch: &Launch, call: &Selection, dotenv: Option<&Variables<'_>>) -> Option<(String, String)> {
+fn wanted_name(
+    launch: &Launch,
+    call: &Selection,
+    dotenv: Option<&Variables<'_>>,
+) -> Option<(String, String)> {
     const VARIABLE: &str = "SFCC_INSTANCE";
     let from = |name: Option<&str>, place: &str| Some((name?.to_owned(), place.to_owned()));
     from(call.instance_name.as_deref(), "instanceName")
@@ -171,7 +196,8 @@ fn wanted_name(launch: &Launch, call: &Selection, dotenv: Option<&Variables<'_>>
 
 fn package(project: &Path) -> Result<Layer, Failure> {
     // A package that never mentions the key is no configuration of ours, however it is written.
-    let file = TextFile::optional(&project.join("package.json"))?.filter(|file| file.text.contains("\"b2c\""));
+    let file =
+        TextFile::optional(&project.join("package.json"))?.filter(|file| file.text.contains("\"b2c\""));
     let Some(file) = file else { return Ok(Layer::default()) };
     let members = Node::root(&file)?.members()?;
     let members = member(&members, "b2c").map(Node::members).transpose()?.unwrap_or_default();

@@ -62,7 +62,8 @@ impl Glob {
         } else if pattern.contains("[:") {
             return Err("uses a class such as `[[:alpha:]]`, which is not supported: write `[a-z]`");
         }
-        let alternatives = expand_braces(body)?.iter().map(|text| segments(text)).collect::<Result<_, _>>()?;
+        let alternatives =
+            expand_braces(body)?.iter().map(|text| segments(text)).collect::<Result<_, _>>()?;
         Ok(Self { negated: (pattern.len() - body.len()) % 2 == 1, alternatives })
     }
 
@@ -84,7 +85,8 @@ impl Glob {
     pub fn fits(&self, template: &[&str], exact_case: bool, bare_id: bool) -> bool {
         self.walk(template, |pattern, at, found| match &pattern[at] {
             text @ Segment::Text { loose, .. } if found == "{organizationId}" => {
-                let named = |text: &Text| text.source().starts_with("f_ecom") || text.source().starts_with('*');
+                let named =
+                    |text: &Text| text.source().starts_with("f_ecom") || text.source().starts_with('*');
                 loose.iter().any(named) || text.matches_loosely("f_ecom_")
             }
             Segment::Text { .. } if found.contains('{') => {
@@ -133,6 +135,11 @@ impl Text {
         if !text.contains(['*', '?', '[', '\\']) {
             return Ok(Self::Literal(text.to_owned()));
         }
+        if !text.is_ascii() && unescaped(text).any(|(_, mark)| matches!(mark, '?' | '[')) {
+            return Err(
+                "has `?` or `[...]` beside a character beyond ASCII, which is not supported: write `*` or `{a,b}`",
+            );
+        }
         let glob = GlobBuilder::new(text).backslash_escape(true).build();
         let glob = glob.map_err(|_| "has an unclosed `[`, a backward range or a stray `\\`")?;
         Ok(Self::Wild(glob, OnceLock::new()))
@@ -148,7 +155,13 @@ impl Text {
     fn matches(&self, found: &str) -> bool {
         match self {
             Self::Literal(text) => text == found,
-            Self::Wild(glob, matcher) => matcher.get_or_init(|| glob.compile_matcher()).is_match(found),
+            Self::Wild(glob, matcher) => {
+                // `globset` takes one byte for `?` or a class, so any wider character is narrowed to one.
+                let narrow = glob.glob().is_ascii();
+                let found: String =
+                    found.chars().map(|it| if narrow && !it.is_ascii() { '\x7f' } else { it }).collect();
+                matcher.get_or_init(|| glob.compile_matcher()).is_match(found)
+            }
         }
     }
 }
@@ -164,10 +177,11 @@ fn segment(text: &str) -> Result<Segment, Refusal> {
         "*" => return Ok(Segment::One),
         _ => {}
     }
-    // `globset` reads a class byte by byte, and a `\` in it as a member.
-    let mut classes = unescaped(text).filter(|(_, mark)| *mark == '[').filter_map(|(at, _)| text[at..].split(']').next());
-    if classes.any(|class| !class.is_ascii() || class.contains('\\')) {
-        return Err("has `\\` or a character beyond ASCII inside `[...]`, which is not supported: write `{a,b}`");
+    // `globset` reads a `\` in a class as a member.
+    let mut classes =
+        unescaped(text).filter(|(_, mark)| *mark == '[').filter_map(|(at, _)| text[at..].split(']').next());
+    if classes.any(|class| class.contains('\\')) {
+        return Err("has `\\` inside `[...]`, which is not supported: write `{a,b}`");
     }
     let folded = fold(text);
     // What an escape decodes to is plain text, never a wildcard.
@@ -197,11 +211,14 @@ fn expand_braces(pattern: &str) -> Result<Vec<String>, Refusal> {
     while let Some(text) = pending.pop() {
         match first_group(&text)?.as_slice() {
             [_, _] => {
-                return Err("has braces with no comma: write `*` for a placeholder, and `{1,2,3}` for a range");
+                return Err(
+                    "has braces with no comma: write `*` for a placeholder, and `{1,2,3}` for a range",
+                );
             }
             cuts @ [open, .., close] => {
                 let (before, after) = (&text[..*open], &text[close + 1..]);
-                pending.extend(cuts.windows(2).map(|cut| [before, &text[cut[0] + 1..cut[1]], after].concat()));
+                pending
+                    .extend(cuts.windows(2).map(|cut| [before, &text[cut[0] + 1..cut[1]], after].concat()));
             }
             _ => expanded.push(text),
         }

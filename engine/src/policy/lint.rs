@@ -15,7 +15,9 @@ pub(super) fn check(rule: &Rule, operations: &[Request<'_>]) -> Option<String> {
     } else if rule.job.is_some() && rule.has_request_matcher() {
         return warning("applies to every request for that job: `job` makes the other keys void.");
     } else if rule.job.is_none() && !rule.has_request_matcher() {
-        return warning("has no condition, so it matches nothing. To match everything, add \"path\": \"**\".");
+        return warning(
+            "has no condition, so it matches nothing. To match everything, add \"path\": \"**\".",
+        );
     } else if fits(rule, operations, false) {
         return None;
     }
@@ -23,7 +25,9 @@ pub(super) fn check(rule: &Rule, operations: &[Request<'_>]) -> Option<String> {
         Rule::new(rule.action, fixed.clone(), "").is_ok_and(|rule| fits(&rule, operations, false))
     };
     match fixes(&rule.written, operations).into_iter().find(|(_, fixed)| works(fixed)) {
-        Some((fix, _)) => warning(&format!("matches no known operation. Did you mean `{}`?", fix.escape_debug())),
+        Some((fix, _)) => {
+            warning(&format!("matches no known operation. Did you mean `{}`?", fix.escape_debug()))
+        }
         None if fits(rule, operations, true) => None,
         None => warning("matches no known operation. `scapi-run spec search` shows methods, paths and ids."),
     }
@@ -55,7 +59,8 @@ fn fixes(written: &Matchers, operations: &[Request<'_>]) -> Vec<(String, Matcher
         for path in [path.clone(), respell(path, &words)] {
             let tail = path.trim_start_matches(['*', '/']);
             let anywhere = if tail.is_empty() { "**".to_owned() } else { format!("**/{tail}") };
-            for candidate in [path.clone(), anywhere.clone(), format!("{path}/**"), format!("{anywhere}/**")] {
+            for candidate in [path.clone(), anywhere.clone(), format!("{path}/**"), format!("{anywhere}/**")]
+            {
                 suggest(|matchers| &mut matchers.path, candidate);
             }
         }
@@ -73,7 +78,10 @@ fn fixes(written: &Matchers, operations: &[Request<'_>]) -> Vec<(String, Matcher
     if let Some(method) = &written.method {
         let methods = operations.iter().map(|operation| operation.method).collect();
         suggest(|matchers| &mut matchers.method, respell(method, &methods));
-        suggest(|matchers| &mut matchers.method, format!("{{{}}}", method.replace('|', ",").replace(' ', "")));
+        suggest(
+            |matchers| &mut matchers.method,
+            format!("{{{}}}", method.replace('|', ",").replace(' ', "")),
+        );
     }
     fixes
 }

@@ -124,7 +124,9 @@ impl Policy {
             verdicts.push(Verdict {
                 action: Action::Confirm,
                 reason: "held for confirmation by the default for writes to a production tenant".to_owned(),
-                hint: Some("Any stated safety level replaces this default: see SFCC_SAFETY_LEVEL.".to_owned()),
+                hint: Some(
+                    "Any stated safety level replaces this default: see SFCC_SAFETY_LEVEL.".to_owned(),
+                ),
             });
         }
         verdicts.extend(self.retained.iter().filter_map(|policy| policy.judge_spellings(request, path)));

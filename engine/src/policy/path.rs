@@ -78,10 +78,13 @@ fn tidy(path: &Segments) -> Segments {
 /// Whether a segment is an id encoded by SCAPI's rules, with nothing that could act as a separator.
 fn is_canonical_segment(segment: &str) -> bool {
     let needed_escape = |after_percent: &str| {
-        let hex = after_percent.get(..2).filter(|hex| hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'A'..=b'F')));
+        let hex =
+            after_percent.get(..2).filter(|hex| hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'A'..=b'F')));
         match hex.and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
             Some(b'%') => after_percent.starts_with("2525") || after_percent.starts_with("252C"),
-            Some(byte) => !(byte.is_ascii_alphanumeric() || byte.is_ascii_control() || b"-._~/\\;".contains(&byte)),
+            Some(byte) => {
+                !(byte.is_ascii_alphanumeric() || byte.is_ascii_control() || b"-._~/\\;".contains(&byte))
+            }
             None => false,
         }
     };

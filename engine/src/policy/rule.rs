@@ -80,7 +80,8 @@ impl Rule {
         };
         if let Some(glob) = &self.job {
             let possible_ids: Vec<_> = path.readings().iter().flat_map(|reading| job_ids(reading)).collect();
-            let certainly = || canonical.iter().flat_map(|path| job_ids(path)).any(|id| glob.matches_exactly(&[id]));
+            let certainly =
+                || canonical.iter().flat_map(|path| job_ids(path)).any(|id| glob.matches_exactly(&[id]));
             let possibly = || {
                 let named = |id: &&str| glob.matches_loosely(&[id]) || glob.matches_loosely(&split(id));
                 possible_ids.iter().any(named)
@@ -89,9 +90,10 @@ impl Rule {
         }
         self.has_request_matcher()
             && self.matches_names(request)
-            && self.written.read_only_search.is_none_or(|wanted| {
-                holds(!wanted, &|| is_search(request), &|| may_be_search(request, path))
-            })
+            && self
+                .written
+                .read_only_search
+                .is_none_or(|wanted| holds(!wanted, &|| is_search(request), &|| may_be_search(request, path)))
             && self.path.as_ref().is_none_or(|glob| {
                 let certainly = || canonical.as_ref().is_some_and(|path| glob.matches_exactly(path));
                 let possibly = || path.readings().iter().any(|reading| glob.matches_loosely(reading));

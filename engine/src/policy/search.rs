@@ -67,5 +67,7 @@ fn is_listed(path: &[&str]) -> bool {
         search.split('/').count() == rest.len()
             && search.split('/').zip(rest).all(|(wanted, found)| wanted == "*" || wanted == *found)
     };
-    SEARCHES.iter().any(|(api, searches)| api.split_once('/') == Some((family, name)) && searches.iter().any(fits))
+    SEARCHES
+        .iter()
+        .any(|(api, searches)| api.split_once('/') == Some((family, name)) && searches.iter().any(fits))
 }

@@ -123,7 +123,7 @@ impl Terms {
             Action::Confirm => "held for confirmation",
             Action::Block => "blocked",
         };
-        if let Some(rule) = self.rules.iter().find(|rule| rule.matches(request, path)) {
+        if let Some(rule) = self.deciding_rule(request, path) {
             let reason = format!("{} by the rule `{rule}` ({})", outcome(rule.action), rule.source);
             return Some(Verdict { action: rule.action, reason, hint: None });
         }
@@ -131,6 +131,15 @@ impl Terms {
         let action = if self.confirm { Action::Confirm } else { Action::Block };
         let reason = format!("{} by the safety level {} ({source})", outcome(action), level.name());
         Some(Verdict { action, reason, hint: Some(self.hint(level, request, path)) })
+    }
+
+    /// The first that matches. An odd spelling can match more rules than the request that the server sees,
+    /// so there an earlier `confirm` doesn't hide a `block`.
+    fn deciding_rule(&self, request: &Request<'_>, path: &Spellings<'_>) -> Option<&Rule> {
+        let mut matching = self.rules.iter().filter(|rule| rule.matches(request, path));
+        let first = matching.next()?;
+        let doubtful = first.action == Action::Confirm && path.canonical().is_none();
+        Some(matching.take_while(|_| doubtful).find(|rule| rule.action == Action::Block).unwrap_or(first))
     }
 
     fn hint(&self, level: Level, request: &Request<'_>, path: &Spellings<'_>) -> String {
