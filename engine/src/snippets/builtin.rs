@@ -11,7 +11,17 @@ macro_rules! sources {
     ($($file:literal),+ $(,)?) => { &[$(($file, include_str!(concat!("../../snippets/", $file)))),+] };
 }
 
-const SOURCES: &[(&str, &str)] = sources!["code-version-inspect.js"];
+const SOURCES: &[(&str, &str)] = sources![
+    "campaign-promotions.js",
+    "category-rules-run.js",
+    "code-version-inspect.js",
+    "cors-preferences-update.js",
+    "create-product.js",
+    "failed-job-triage.js",
+    "job-execution-inspect.js",
+    "job-execution-review.js",
+    "site-cartridge-inspect.js",
+];
 
 #[derive(Deserialize)]
 struct Manifest {
