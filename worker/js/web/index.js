@@ -1,0 +1,5 @@
+// Evaluates every module of the extension, as deno_core requires.
+
+import "./format.js";
+import "./globals.js";
+import "./json.js";
