@@ -1,0 +1,133 @@
+//! Puts a run's question to the person at the host, in the way of the client's protocol revision.
+
+use rmcp::model::{
+    CallToolResponse, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
+    ElicitationSchema, ErrorCode, InputRequest, InputRequiredResult, InputResponses, JsonObject, MetaObject,
+    ServerRequest, object,
+};
+use rmcp::service::{PeerRequestOptions, RequestContext};
+use rmcp::{RoleServer, ServiceError};
+use scapi_engine::{Code, Decision, Failure, Prompt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::executions::{Stop, Tracked};
+use super::server::Server;
+use super::{call, continuation};
+
+/// The form's one field, which is optional. Accepting the form is what approves.
+const REST_OF_RUN: &str = "approveRestOfRun";
+
+/// Follows an execution until there is something to reply: its result, or `input_required`.
+pub async fn follow(
+    server: &Server,
+    tracked: &Tracked,
+    arguments: &JsonObject,
+    context: &RequestContext<RoleServer>,
+) -> CallToolResponse {
+    let work = async {
+        loop {
+            let (round, prompt) = match tracked.stop().await {
+                Stop::Finished(result) => return result.into(),
+                Stop::Asking { round, prompt } => (round, prompt),
+            };
+            let elicitation = context.client_capabilities().and_then(|client| client.elicitation);
+            let decision = if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
+                Some(Decision::Unsupported)
+            } else if context.protocol_version().is_some_and(|version| !version.has_initialize()) {
+                let state = server.seal.close(tracked.monitor.id(), round, arguments);
+                return input_required(tracked, round, &prompt, state).into();
+            } else {
+                elicit(tracked, &prompt, context).await
+            };
+            tracked.answer(round, decision);
+        }
+    };
+    call::attend(context, &tracked.monitor, work).await
+}
+
+/// Takes the answer in a repeated call, and follows the execution on from there.
+pub async fn resume(
+    server: &Server,
+    state: &str,
+    responses: Option<&InputResponses>,
+    arguments: &JsonObject,
+    context: &RequestContext<RoleServer>,
+) -> Result<CallToolResponse, Failure> {
+    let (id, round) = server.seal.open(state, arguments)?;
+    let tracked =
+        server.executions.find(id).ok_or_else(|| continuation::invalid("That execution ended long ago."))?;
+    let decision = responses
+        .and_then(|responses| responses.get(&key(round)))
+        .and_then(|response| ElicitResult::deserialize(response).ok())
+        .map(|answer| decide(&answer));
+    if !tracked.answer(round, decision) {
+        return Err(Failure::new(Code::ContinuationStale, "That approval was already answered.").with_hint(
+            format!("This answer was not used. `action: \"cancel\"` with executionId {id} stops the run and shows what it sent."),
+        ));
+    }
+    Ok(follow(server, &tracked, arguments, context).await)
+}
+
+fn input_required(tracked: &Tracked, round: u32, prompt: &Prompt, state: String) -> InputRequiredResult {
+    let meta = json!({
+        "executionId": tracked.monitor.id(),
+        "status": "awaiting_confirmation",
+        "operations": tracked.monitor.operations(),
+    });
+    let requests = [(key(round), InputRequest::Elicitation(form(prompt)))];
+    InputRequiredResult::new(Some(requests.into()), Some(state)).with_meta(MetaObject(object(meta)))
+}
+
+/// Asks while the call stays open. `None` if the run ends first, and then the question is taken back.
+async fn elicit(
+    tracked: &Tracked,
+    prompt: &Prompt,
+    context: &RequestContext<RoleServer>,
+) -> Option<Decision> {
+    let request = ServerRequest::ElicitRequest(form(prompt));
+    let Ok(mut asked) =
+        context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await
+    else {
+        return Some(Decision::Dismiss);
+    };
+    let response = tokio::select! {
+        response = &mut asked.rx => response,
+        _ = tracked.result() => {
+            let _ = asked.cancel(Some("The execution has ended.".into())).await;
+            return None;
+        }
+    };
+    Some(match response {
+        Ok(Ok(ClientResult::ElicitResult(answer))) => decide(&answer),
+        Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::METHOD_NOT_FOUND => {
+            Decision::Unsupported
+        }
+        _ => Decision::Dismiss,
+    })
+}
+
+fn key(round: u32) -> String {
+    format!("approve_{round}")
+}
+
+fn form(prompt: &Prompt) -> ElicitRequest {
+    let schema = ElicitationSchema::builder().optional_bool_with(REST_OF_RUN, |field| {
+        field.title("Also approve this operation for the rest of this run").with_default(false)
+    });
+    ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
+        meta: None,
+        message: prompt.text(),
+        requested_schema: schema.build_unchecked(),
+    })
+}
+
+fn decide(answer: &ElicitResult) -> Decision {
+    let rest_of_run = answer.content.as_ref().and_then(|content| content.get(REST_OF_RUN));
+    match answer.action {
+        ElicitationAction::Accept if rest_of_run == Some(&Value::Bool(true)) => Decision::ApproveOperation,
+        ElicitationAction::Accept => Decision::Approve,
+        ElicitationAction::Decline => Decision::Decline,
+        _ => Decision::Dismiss,
+    }
+}

@@ -1,0 +1,66 @@
+//! The MCP server: the engine as tools, on standard streams or Streamable HTTP.
+
+mod approval;
+mod call;
+mod continuation;
+mod executions;
+mod http;
+mod reply;
+mod server;
+mod skill;
+mod stdio;
+mod tools;
+mod wire;
+
+use std::net::SocketAddr;
+
+use scapi_engine::{Code, Engine, Failure};
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::server::{Server, Setup};
+
+/// The flags that only `mcp` takes.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Arguments {
+    /// Serve Streamable HTTP at /mcp, for the bearer tokens in SCAPI_MCP_TOKENS [default: 127.0.0.1:8787]
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "8787")]
+    #[arg(value_parser = http::parse_address)]
+    http: Option<SocketAddr>,
+    /// Ask for no token. Only on a loopback address
+    #[arg(long, requires = "http")]
+    no_auth: bool,
+    /// Offer these tools, comma-separated [env: SFCC_TOOLS] [default: all]
+    #[arg(long, value_name = "NAMES")]
+    tools: Vec<String>,
+    /// Offer every tool if one of these is SCAPI, PWAV3, STOREFRONTNEXT or all [env: SFCC_TOOLSETS]
+    #[arg(long, value_name = "NAMES")]
+    toolsets: Vec<String>,
+    /// Common in configurations of Salesforce's server. No tool here needs it.
+    #[arg(long = "allow-non-ga-tools", hide = true)]
+    _allow_non_ga_tools: bool,
+}
+
+/// Serves until the input ends or a signal comes, and then shuts the engine down.
+pub async fn serve(engine: Engine, arguments: Arguments, simulated: bool) -> Result<(), Failure> {
+    let served = serve_until_stopped(&engine, arguments, simulated).await;
+    engine.shutdown().await;
+    served
+}
+
+async fn serve_until_stopped(engine: &Engine, arguments: Arguments, simulated: bool) -> Result<(), Failure> {
+    let unable = |error| Failure::new(Code::ConfigInvalid, format!("The MCP server can't start: {error}."));
+    let selected = tools::select(&arguments.tools, &arguments.toolsets)?;
+    let setup = Setup::new(engine.clone(), &selected, simulated, arguments.http.is_some());
+    let mut terminate = signal(SignalKind::terminate()).map_err(unable)?;
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(unable)?;
+    let stop = async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    };
+    match arguments.http {
+        Some(address) => http::serve(setup, address, arguments.no_auth, stop).await,
+        None => stdio::serve(Server::new(setup, String::new()), stop).await.map_err(unable),
+    }
+}

@@ -1,0 +1,32 @@
+//! Tool results. Each is one text item of compact JSON.
+
+use rmcp::model::{CallToolResult, ContentBlock};
+use scapi_engine::{Failure, Limits, Outcome};
+use serde_json::{Value, json};
+
+use crate::envelope::{Envelope, OVERHEAD_BYTES};
+
+pub fn success(result: &Value) -> CallToolResult {
+    CallToolResult::success(vec![ContentBlock::text(json!({ "result": result }).to_string())])
+}
+
+/// For a call that ran no program.
+pub fn refusal(failure: &Failure) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(
+        Envelope::of_failure(failure).to_json_within(OVERHEAD_BYTES),
+    )])
+}
+
+pub fn of_search(outcome: &Outcome, limits: &Limits) -> CallToolResult {
+    bounded(Envelope::of_search(outcome), outcome, limits)
+}
+
+pub fn of_execution(outcome: &Outcome, limits: &Limits) -> CallToolResult {
+    bounded(Envelope::of_execution(outcome), outcome, limits)
+}
+
+fn bounded(envelope: Envelope, outcome: &Outcome, limits: &Limits) -> CallToolResult {
+    let text = envelope.to_json_within(limits.max_result_bytes.saturating_add(OVERHEAD_BYTES));
+    let content = vec![ContentBlock::text(text)];
+    if outcome.result.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) }
+}

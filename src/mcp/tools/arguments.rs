@@ -1,0 +1,141 @@
+//! A call's arguments, held to the tool's flat schema, with allowance for how hosts spell values.
+
+use std::path::PathBuf;
+
+use rmcp::model::{JsonObject, object};
+use scapi_engine::config::Selection;
+use scapi_engine::{Code, Failure};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::envelope::SKILL_URI;
+
+const SERVER_PATHS: [&str; 2] = ["projectDirectory", "configPath"];
+
+/// The properties that both program tools have.
+pub fn of_programs(remote: bool) -> JsonObject {
+    let mut properties = object(json!({
+        "skillRead": { "type": "boolean", "description": "true, once you have read the skill" },
+        "projectDirectory": { "type": "string", "description": "Absolute folder with dw.json or .env" },
+        "configPath": { "type": "string", "description": "Another dw.json, from that folder" },
+        "instanceName": { "type": "string", "description": "A named entry of dw.json" },
+    }));
+    properties.retain(|name, _| !(remote && SERVER_PATHS.contains(&name.as_str())));
+    properties
+}
+
+/// Arguments whose names and types are the schema's.
+pub struct Checked {
+    pub values: JsonObject,
+    misuse: Code,
+}
+
+impl Checked {
+    pub fn new(given: JsonObject, schema: &JsonObject, misuse: Code) -> Result<Self, Failure> {
+        let properties = &schema["properties"];
+        if properties.get("skillRead").is_some() && given.get("skillRead").and_then(boolean) != Some(true) {
+            let message = format!("Read {SKILL_URI}, then call again with skillRead: true.");
+            return Err(Failure::new(Code::SkillRequired, message)
+                .with_hint("It is an MCP resource. If you can't read those, call skills_read."));
+        }
+        let mut checked = Self { values: JsonObject::new(), misuse };
+        for (name, value) in given {
+            let value = match (properties.get(&name), value) {
+                // `input` is any JSON. Its schema says object only because hosts want one type.
+                (Some(_), value) if name == "input" => embedded_object(&value).unwrap_or(value),
+                // Hosts with strict schemas send null for what the model left out.
+                (Some(_), Value::Null) => continue,
+                (Some(property), value) => decode(value, property)
+                    .ok_or_else(|| checked.misuse(format!("`{name}` must be {}.", expectation(property))))?,
+                (None, _) => return Err(checked.unknown(&name, properties)),
+            };
+            checked.values.insert(name, value);
+        }
+        let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        match required.find(|name| !checked.has(name)) {
+            Some(name) => Err(checked.misuse(format!("`{name}` is required."))),
+            None => Ok(checked),
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.values.contains_key(name)
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.values.get(name)?.as_str()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.values.get(name) == Some(&Value::Bool(true))
+    }
+
+    pub fn count(&self, name: &str) -> Option<usize> {
+        self.values.get(name)?.as_u64()?.try_into().ok()
+    }
+
+    pub fn execution_id(&self) -> Option<Uuid> {
+        self.text("executionId")?.parse().ok()
+    }
+
+    pub fn selection(&self) -> Result<Selection, Failure> {
+        let project_directory = self.text("projectDirectory").map(PathBuf::from);
+        if project_directory.as_ref().is_some_and(|path| path.is_relative()) {
+            return Err(self.misuse("`projectDirectory` must be an absolute path."));
+        }
+        Ok(Selection {
+            project_directory,
+            config_path: self.text("configPath").map(PathBuf::from),
+            instance_name: self.text("instanceName").map(Into::into),
+        })
+    }
+
+    pub fn misuse(&self, message: impl Into<String>) -> Failure {
+        Failure::new(self.misuse, message)
+    }
+
+    fn unknown(&self, name: &str, properties: &Value) -> Failure {
+        if SERVER_PATHS.contains(&name) && properties.get("instanceName").is_some() {
+            return self
+                .misuse(format!("`{name}` can't be chosen over HTTP."))
+                .with_hint("Leave it out: the server uses the project that it was started with.");
+        }
+        let known: Vec<_> =
+            properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+        self.misuse(format!("There is no argument `{name:.100}`."))
+            .with_hint(format!("The arguments are {}.", known.join(", ")))
+    }
+}
+
+/// `value` as the type of `property`. Some hosts send every value as a string.
+fn decode(value: Value, property: &Value) -> Option<Value> {
+    let decoded = match property["type"].as_str()? {
+        "boolean" => boolean(&value)?.into(),
+        "integer" => {
+            let count = value.as_u64().or_else(|| value.as_str()?.parse().ok())?;
+            (Some(count) >= property["minimum"].as_u64()).then_some(count)?.into()
+        }
+        "object" if value.is_object() => value,
+        "object" => embedded_object(&value)?,
+        _ => (!value.as_str()?.trim().is_empty()).then_some(value)?,
+    };
+    property["enum"].as_array().is_none_or(|choices| choices.contains(&decoded)).then_some(decoded)
+}
+
+fn boolean(value: &Value) -> Option<bool> {
+    value.as_bool().or_else(|| value.as_str()?.to_ascii_lowercase().parse().ok())
+}
+
+fn embedded_object(value: &Value) -> Option<Value> {
+    serde_json::from_str(value.as_str()?).ok().map(Value::Object)
+}
+
+fn expectation(property: &Value) -> String {
+    match property["type"].as_str() {
+        _ if property["enum"].is_array() => format!("one of {}", property["enum"]),
+        Some("boolean") => "true or false".into(),
+        Some("integer") => format!("a whole number, at least {}", property["minimum"]),
+        Some("object") => "a JSON object".into(),
+        _ => "a string that is not blank".into(),
+    }
+}

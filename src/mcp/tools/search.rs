@@ -1,0 +1,80 @@
+//! `scapi_search`: a program that reads the contracts and sends nothing.
+
+use rmcp::RoleServer;
+use rmcp::model::CallToolResult;
+use rmcp::service::RequestContext;
+use scapi_engine::{Code, Execution, Failure, Limits, Search};
+use serde_json::json;
+
+use super::arguments::Checked;
+use super::{Declaration, Effect};
+use crate::envelope::SKILL_URI;
+use crate::mcp::server::Server;
+use crate::mcp::{call, reply};
+
+pub(super) fn declare(limits: &Limits) -> Declaration {
+    let description = format!(
+        "Find Salesforce B2C Commerce API (SCAPI) operations and schemas by running JavaScript over the OpenAPI \
+contracts. Read {SKILL_URI} first.
+spec.search(words,{{limit?}}): Promise<{{api,method,path,operationId,summary}}[]>
+spec.apis: {{id,authTypes}}[]
+spec.paths: {{[path]:{{[method]:Operation}}}} (lower-case methods)
+Operation: {{api,operationId,summary,parameters,requestBody?,responses,auth:{{types,executable}}}}, $refs expanded
+codemode.search(words), codemode.describe(name): ready-made programs (async)
+Example: async () => (await spec.search(\"update a product\",{{limit:3}})).map(o => ({{...o, \
+parameters: spec.paths[o.path][o.method.toLowerCase()].parameters.map(p => p.name)}}))
+Schemas are huge and a result may take {} bytes: return ids first, then only the fields you need.",
+        limits.max_result_bytes
+    );
+    Declaration {
+        title: "SCAPI Spec Search",
+        effect: Effect::ReadsTenant,
+        description,
+        properties: json!({
+            "code": { "type": "string", "description": "An async function" },
+            "api": { "type": "string", "description": "Leading segments of an API id, as in product/catalogs" },
+            "authType": { "type": "string", "enum": ["admin", "shopper"] },
+            "schemas": {
+                "type": "string",
+                "enum": ["bundled", "live"],
+                "description": "live: the tenant's own, with c_ fields and Custom APIs",
+            },
+            "refresh": { "type": "boolean", "description": "With live: fetch again" },
+            "detail": {
+                "type": "string",
+                "enum": ["outline", "full"],
+                "description": "full adds descriptions and examples",
+            },
+        }),
+        required: &["code", "skillRead"],
+        misuse: Code::SearchArgumentInvalid,
+    }
+}
+
+pub async fn call(
+    server: &Server,
+    arguments: &Checked,
+    context: &RequestContext<RoleServer>,
+) -> Result<CallToolResult, Failure> {
+    let live = arguments.text("schemas") == Some("live");
+    if arguments.has("refresh") && !live {
+        return Err(arguments.misuse("`refresh` goes only with `schemas: \"live\"`."));
+    }
+    let search = Search {
+        api: arguments.text("api").map(|api| api.trim_end_matches('/').to_ascii_lowercase()),
+        auth_type: arguments.text("authType").map(Into::into),
+        outline: arguments.text("detail") != Some("full"),
+        live,
+        refresh: arguments.flag("refresh"),
+    };
+    let engine = &server.setup.engine;
+    let run = engine.start(Execution {
+        code: arguments.text("code").unwrap_or_default().into(),
+        selection: arguments.selection()?,
+        search: Some(search),
+        caller: server.caller.clone(),
+        ..Execution::default()
+    });
+    let outcome = call::attend(context, &run.monitor(), run.finish()).await;
+    Ok(reply::of_search(&outcome, &engine.options().limits))
+}
