@@ -1,0 +1,138 @@
+//! A set of compiled contracts.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use crate::image::{self, Api, Compiled, HEADER_BYTES, IMAGE_VERSION, Image, MAGIC, SECTIONS, Section};
+use crate::route::Routes;
+use crate::{Contract, Operation, Origin};
+
+/// Changes whenever the built-in bundle or its compiled form does, so it suits cache keys.
+pub const BUILTIN_FINGERPRINT: &str = env!("SCAPI_BUILTIN_FINGERPRINT");
+
+static BUILTIN_IMAGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/builtin.image"));
+
+/// Contracts, ready for routing and search. Clones share everything.
+#[derive(Clone)]
+pub struct Catalog(Arc<Shared>);
+
+struct Shared {
+    image: Arc<dyn AsRef<[u8]> + Send + Sync>,
+    /// One slot per API.
+    routes: OnceLock<Vec<OnceLock<Routes>>>,
+}
+
+/// Why bytes are not a catalog's image.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ImageError {
+    /// They are something else, or were cut short.
+    #[error("the compiled contracts are damaged")]
+    Damaged,
+    /// Another release wrote them.
+    #[error("the compiled contracts have version {0}, and this release reads version {IMAGE_VERSION}")]
+    Version(u32),
+}
+
+impl Catalog {
+    /// The bundle inside the executable. None of it is read until it is used.
+    pub fn builtin() -> Self {
+        static BUILTIN: LazyLock<Catalog> = LazyLock::new(|| Catalog::new(Arc::new(BUILTIN_IMAGE)));
+        BUILTIN.clone()
+    }
+
+    /// Compiles contracts. Of two with one id, the higher origin wins, and then the later.
+    pub fn compile(contracts: Vec<Contract>) -> Self {
+        let compiled: Vec<_> = contracts.iter().map(Contract::compile).collect();
+        Self::new(Arc::new(image::assemble(compiled.iter().map(Compiled::api).collect())))
+    }
+
+    /// Joins catalogs by copying bytes, with the precedence of [`Catalog::compile`].
+    pub fn merge(catalogs: &[&Catalog]) -> Self {
+        match catalogs {
+            [only] => (*only).clone(),
+            _ => Self::new(Arc::new(image::assemble(
+                catalogs.iter().flat_map(|one| one.read().apis()).collect(),
+            ))),
+        }
+    }
+
+    /// Uses the bytes of [`Catalog::image`] in place. Only their frame is checked: damage further in
+    /// gives missing or wrong answers, never a panic.
+    pub fn from_image(image: Arc<dyn AsRef<[u8]> + Send + Sync>) -> Result<Self, ImageError> {
+        let catalog = Self::new(image);
+        let header = catalog.image().get(..HEADER_BYTES).and_then(|header| header.strip_prefix(MAGIC));
+        let version = u32::from_le_bytes(*header.and_then(<[u8]>::first_chunk).ok_or(ImageError::Damaged)?);
+        if version != IMAGE_VERSION {
+            return Err(ImageError::Version(version));
+        }
+        let sections = catalog.read().0;
+        if sections.len() != SECTIONS + 1 || !sections.is_whole() {
+            return Err(ImageError::Damaged);
+        }
+        Ok(catalog)
+    }
+
+    /// The compiled form, to store or to hand to a worker.
+    pub fn image(&self) -> &[u8] {
+        (*self.0.image).as_ref()
+    }
+
+    /// Where an API's contract came from, if it is loaded.
+    pub fn origin_of(&self, api_id: &str) -> Option<Origin> {
+        self.read().find(api_id).map(Api::origin)
+    }
+
+    /// The ids of the APIs, sorted.
+    pub fn api_ids(&self) -> Vec<String> {
+        self.read().apis().map(|api| api.id().to_owned()).collect()
+    }
+
+    /// Every operation, in the order of `spec.paths`.
+    pub fn operations(&self) -> Vec<Arc<Operation>> {
+        let places =
+            self.read().apis().flat_map(|api| (0..api.rows().count()).map(move |number| (api, number)));
+        places.filter_map(|(api, number)| self.operation_at(api, number)).collect()
+    }
+
+    fn new(image: Arc<dyn AsRef<[u8]> + Send + Sync>) -> Self {
+        Self(Arc::new(Shared { image, routes: OnceLock::new() }))
+    }
+
+    pub(crate) fn read(&self) -> Image<'_> {
+        Image::new(self.image())
+    }
+
+    pub(crate) fn routes(&self, api: Api) -> &Routes {
+        let slots = self.0.routes.get_or_init(|| self.read().apis().map(|_| OnceLock::new()).collect());
+        slots[api.position].get_or_init(|| Routes::new(api))
+    }
+
+    /// An API's nth operation, parsed once.
+    pub(crate) fn operation_at(&self, api: Api, number: usize) -> Option<Arc<Operation>> {
+        self.routes(api).slot(number)?.get_or_init(|| self.decode(api, number).map(Arc::new)).clone()
+    }
+
+    pub(crate) fn decode(&self, api: Api, number: usize) -> Option<Operation> {
+        let operation = serde_json::from_slice(api.table(Section::Facts).bytes(number)).ok()?;
+        Some(Operation { superseded: self.later_versions(api).next().is_some(), ..operation })
+    }
+
+    pub(crate) fn later_versions<'a>(&'a self, api: Api<'a>) -> impl Iterator<Item = Api<'a>> {
+        let version = image::split_version(api.id()).1;
+        self.versions(api).filter(move |other| image::split_version(other.id()).1 > version)
+    }
+
+    /// Every version of an API, itself included.
+    pub(crate) fn versions<'a>(&'a self, api: Api<'a>) -> impl Iterator<Item = Api<'a>> {
+        let (image, prefix) = (self.read(), format!("{}/", image::split_version(api.id()).0));
+        (image.ids().lower_bound(prefix.as_bytes())..image.ids().len())
+            .map(move |position| image.api(position))
+            .take_while(move |other| other.id().starts_with(&prefix))
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Catalog").field(&self.api_ids()).finish()
+    }
+}

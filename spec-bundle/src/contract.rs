@@ -1,0 +1,122 @@
+//! One API's OpenAPI document, parsed and checked.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::Origin;
+use crate::check::check;
+use crate::image::{self, Compiled};
+
+/// Fifty times the largest standard contract.
+pub(crate) const MAX_CONTRACT_BYTES: usize = 32 << 20;
+
+/// A checked OpenAPI 3 document, with the id of the API that it describes.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    id: String,
+    document: Arc<Value>,
+    origin: Origin,
+    status: Option<String>,
+}
+
+/// Why a contract can't be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{name}: {problem}")]
+pub struct ContractError {
+    /// The file, URL or API id.
+    pub name: String,
+    /// What is wrong, and where.
+    pub problem: String,
+}
+
+impl ContractError {
+    pub(crate) fn new(name: impl ToString, problem: impl ToString) -> Self {
+        Self { name: name.to_string(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn too_large(name: impl ToString) -> Self {
+        Self::new(name, format!("a contract may be at most {} MiB", MAX_CONTRACT_BYTES >> 20))
+    }
+}
+
+impl Contract {
+    /// Checks the document of the API `id` (`family/name/version`). `status` is the listing's, such as
+    /// `current`; without one, the origin's name stands in.
+    pub fn new(
+        id: &str,
+        document: Value,
+        origin: Origin,
+        status: Option<&str>,
+    ) -> Result<Self, ContractError> {
+        if !is_api_id(id) {
+            return Err(ContractError::new(id.escape_debug(), "an API's id is family/name/version"));
+        }
+        check(&document).map_err(|problem| ContractError::new(id, problem))?;
+        Ok(Self { id: id.into(), document: Arc::new(document), origin, status: status.map(String::from) })
+    }
+
+    /// Reads JSON or YAML, taking the id from `servers[0].url`. Errors carry `name`.
+    pub fn parse(text: &str, name: &str, origin: Origin) -> Result<Self, ContractError> {
+        if text.len() > MAX_CONTRACT_BYTES {
+            return Err(ContractError::too_large(name));
+        }
+        let fail = |problem: String| ContractError::new(name, problem);
+        let document = parse_document(text.trim_start_matches('\u{feff}')).map_err(fail)?;
+        check(&document).map_err(fail)?;
+        let id = id_of(&document).ok_or_else(|| {
+            fail(
+                "servers[0].url must end in the API's family, name and version, as in \
+                 https://{shortCode}.api.commercecloud.salesforce.com/custom/loyalty/v1"
+                    .into(),
+            )
+        })?;
+        Ok(Self { id, document: Arc::new(document), origin, status: None })
+    }
+
+    /// `family/name/version`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The document as it was given.
+    pub fn document(&self) -> &Value {
+        &self.document
+    }
+
+    pub(crate) fn compile(&self) -> Compiled {
+        image::compile(&self.id, &self.document, self.origin, self.status.as_deref())
+    }
+}
+
+fn parse_document(text: &str) -> Result<Value, String> {
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).map_err(|error| format!("not valid JSON: {error}"));
+    }
+    // Strict booleans keep `NO` (Norway) and `on` as the strings that YAML 1.2 makes them.
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_events: MAX_CONTRACT_BYTES, max_nodes: MAX_CONTRACT_BYTES / 2 },
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| format!("not valid YAML: {error}"))
+}
+
+fn id_of(document: &Value) -> Option<String> {
+    let url = document["servers"][0]["url"].as_str()?.trim();
+    let path = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?.1,
+        None => url.strip_prefix('/')?,
+    };
+    let path = path.trim_end_matches('/');
+    let id = path.strip_suffix(image::document::ORGANIZATION).unwrap_or(path);
+    is_api_id(id).then(|| id.to_owned())
+}
+
+fn is_api_id(id: &str) -> bool {
+    let is_segment = |segment: &str| {
+        segment.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && segment.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+    };
+    id.split('/').count() == 3 && id.split('/').all(is_segment)
+}

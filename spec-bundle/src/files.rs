@@ -1,0 +1,90 @@
+//! Finds and reads contract files.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::contract::MAX_CONTRACT_BYTES;
+use crate::{Contract, ContractError, Origin};
+
+/// The outcome of [`load_files`].
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    /// The usable contracts, each id once.
+    pub contracts: Vec<Contract>,
+    /// One line for each file that was left out.
+    pub warnings: Vec<String>,
+}
+
+/// The named files, and the `.json`, `.yaml` and `.yml` files under the named folders, sorted.
+/// Inside a folder, hidden entries, `node_modules` and a bundle's `manifest.json` are passed over.
+pub fn list_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ContractError> {
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    for path in paths {
+        collect(path, &mut files, &mut seen)?;
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn collect(path: &Path, files: &mut Vec<PathBuf>, seen: &mut HashSet<PathBuf>) -> Result<(), ContractError> {
+    let fail = |error: io::Error| ContractError::new(path.display(), error);
+    // By real path, so that a link can't list a file twice or lead in a circle.
+    if !seen.insert(path.canonicalize().map_err(fail)?) {
+        return Ok(());
+    }
+    if !path.is_dir() {
+        files.push(path.to_owned());
+        return Ok(());
+    }
+    let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(fail)?;
+    entries.sort();
+    entries.iter().filter(|entry| is_wanted(entry)).try_for_each(|entry| collect(entry, files, seen))
+}
+
+fn is_wanted(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_document = [".json", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
+    !name.starts_with('.')
+        && !matches!(name.as_str(), "node_modules" | "manifest.json")
+        && (path.is_dir() || (is_document && path.is_file()))
+}
+
+/// Reads the files that [`list_files`] gave. A bad or duplicate contract is left out with a warning.
+pub fn load_files(files: &[PathBuf], origin: Origin) -> Loaded {
+    let mut loaded = Loaded::default();
+    let mut first_files = HashMap::new();
+    for file in files {
+        let contract = load(file, origin).and_then(|contract| {
+            let first: &Path = first_files.entry(contract.id().to_owned()).or_insert(file);
+            if std::ptr::eq(first, file.as_path()) {
+                return Ok(contract);
+            }
+            Err(ContractError::new(
+                file.display(),
+                format!("{} already describes {}", first.display(), contract.id()),
+            ))
+        });
+        match contract {
+            Ok(contract) => loaded.contracts.push(contract),
+            Err(error) => loaded.warnings.push(format!("Skipped the contract {error}")),
+        }
+    }
+    loaded
+}
+
+fn load(file: &Path, origin: Origin) -> Result<Contract, ContractError> {
+    let name = file.display().to_string();
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|file| file.take(MAX_CONTRACT_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| ContractError::new(&name, error))?;
+    if bytes.len() > MAX_CONTRACT_BYTES {
+        return Err(ContractError::too_large(name));
+    }
+    let text =
+        str::from_utf8(&bytes).map_err(|_| ContractError::new(&name, "not UTF-8 text; save it as UTF-8"))?;
+    Contract::parse(text, &name, origin)
+}

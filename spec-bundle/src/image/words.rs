@@ -1,0 +1,28 @@
+//! Turns identifiers and prose into search terms, the same way for contracts and for queries.
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// Lower-case words, with identifiers split: `getCDNZoneById` gives get, cdn, zone, by, id.
+pub fn split(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
+        let letters: Vec<char> = run.chars().collect();
+        let mut word = String::new();
+        for (index, &letter) in letters.iter().enumerate() {
+            let ends_acronym = || {
+                let rest = &letters[index + 1..];
+                rest.first().is_some_and(|next| next.is_lowercase()) && rest != ['s']
+            };
+            if index > 0 && letter.is_uppercase() && (!letters[index - 1].is_uppercase() || ends_acronym()) {
+                words.push(std::mem::take(&mut word));
+            }
+            word.extend(letter.to_lowercase());
+        }
+        words.push(word);
+    }
+    words
+}
+
+pub fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}

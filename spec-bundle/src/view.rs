@@ -1,0 +1,198 @@
+//! The contracts as a program's `spec` shows them, served as JSON text.
+
+use serde_json::{Value, json};
+
+use crate::image::auth::Types;
+use crate::image::document::pointer;
+use crate::image::table::Table;
+use crate::image::template::{self, Expander, Keys, quote};
+use crate::image::{self, Api, Section};
+use crate::{Catalog, suggest};
+
+/// The members that are worth expanding only when a program reads them.
+const HEAVY_MEMBERS: [&str; 4] = ["parameters", "requestBody", "responses", "callbacks"];
+
+/// Which operations a [`View`] keeps, and in how much detail.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// Whole leading segments of an API's id, in any case: `cdn`, `cdn/zones` or `cdn/zones/v1`.
+    pub api: Option<String>,
+    /// `admin`, `shopper` or `unknown`.
+    pub auth_type: Option<String>,
+    /// Leaves out examples, and every description but the operation's own.
+    pub outline: bool,
+}
+
+/// Why a filter leaves nothing, and what would match.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct FilterError(String);
+
+/// Why a fragment can't be expanded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ResolveError(String);
+
+/// The operations of a catalog that pass a filter, numbered from 0.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub(crate) catalog: Catalog,
+    /// Each operation's API and its number there, sorted.
+    pub(crate) places: Vec<(usize, usize)>,
+    is_whole: bool,
+    outline: bool,
+}
+
+impl Catalog {
+    /// Selects operations. Nothing is parsed.
+    pub fn view(&self, filter: Filter) -> Result<View, FilterError> {
+        let mut apis: Vec<Api> = self.read().apis().collect();
+        if let Some(asked) = &filter.api {
+            let prefix = format!("{}/", asked.trim_matches('/').to_lowercase());
+            apis.retain(|api| format!("{}/", api.id().to_lowercase()).starts_with(&prefix));
+            if apis.is_empty() {
+                return Err(FilterError(unknown_api(self, asked)));
+            }
+        }
+        let numbers = |api: &Api| 0..api.table(Section::Rows).len();
+        let mut places: Vec<_> =
+            apis.iter().flat_map(|api| numbers(api).map(|number| (api.position, number))).collect();
+        if let Some(asked) = &filter.auth_type {
+            let (image, wanted) = (self.read(), Types::named(asked).unwrap_or_default());
+            let types = |&(api, number): &(usize, usize)| image.api(api).row(number).auth_types();
+            let present = places.iter().map(types).fold(Types::default(), Types::union).names().join(", ");
+            places.retain(|place| types(place).has(wanted));
+            if places.is_empty() {
+                let asked = suggest::excerpt(asked);
+                return Err(FilterError(format!(
+                    "No selected operation has authType \"{asked}\". They have: {present}."
+                )));
+            }
+        }
+        let is_whole = filter.api.is_none() && filter.auth_type.is_none();
+        Ok(View { catalog: self.clone(), places, is_whole, outline: filter.outline })
+    }
+}
+
+fn unknown_api(catalog: &Catalog, asked: &str) -> String {
+    let advice = match suggest::related_apis(catalog, asked).as_slice() {
+        [] => "spec.apis lists those that are loaded, and `scapi-run spec sync` fetches the rest.".into(),
+        ids => format!("Similar ids: {}.", ids.join(", ")),
+    };
+    format!("No loaded API matches \"{}\". {advice}", suggest::excerpt(asked))
+}
+
+impl View {
+    /// `spec.apis`: a manifest entry with `authTypes` for each API that has operations here.
+    pub fn apis_json(&self) -> String {
+        let image = self.catalog.read();
+        let entries = self.places.chunk_by(|a, b| a.0 == b.0).filter_map(|places| {
+            let api = image.api(places[0].0);
+            let types =
+                places.iter().map(|&(_, number)| api.row(number).auth_types()).reduce(Types::union)?;
+            let open_entry = str::from_utf8(api.bytes(Section::Entry)).ok()?.strip_suffix('}')?;
+            Some(format!(r#"{open_entry},"authTypes":{}}}"#, json!(types.names())))
+        });
+        format!("[{}]", entries.collect::<Vec<_>>().join(","))
+    }
+
+    /// A row `[index, path, method, api, operationId, summary]` per operation, in the order of
+    /// `spec.paths`. The method is in lower case, and the last two may be `null`.
+    pub fn index_json(&self) -> String {
+        match self.is_whole {
+            true => self.catalog.read().index_json().to_owned(),
+            false => image::index_json(self.places().map(|(api, number)| api.row(number))),
+        }
+    }
+
+    /// The index of a key of `spec.paths` and a method in any case.
+    pub fn find(&self, path: &str, method: &str) -> Option<usize> {
+        self.places().position(|(api, number)| {
+            let row = api.row(number);
+            row.path() == path && row.method().eq_ignore_ascii_case(method)
+        })
+    }
+
+    /// `{"head": {...}, "lazy": [names]}`. `head` has every member in order, with `null` for those named
+    /// in `lazy`, which [`View::operation_member_json`] gives.
+    pub fn operation_head_json(&self, index: usize) -> Option<String> {
+        let (_, members) = self.members(index)?;
+        let mut lazy = Vec::new();
+        let head = object(members.map(|(name, text)| {
+            let is_heavy = HEAVY_MEMBERS.contains(&name) || template::has_holes(text);
+            lazy.extend(is_heavy.then_some(name));
+            (name, if is_heavy { "null" } else { text })
+        }));
+        Some(format!(r#"{{"head":{head},"lazy":{}}}"#, json!(lazy)))
+    }
+
+    /// One member of an operation, with its references expanded.
+    pub fn operation_member_json(&self, index: usize, name: &str) -> Option<String> {
+        let (expander, mut members) = self.members(index)?;
+        members.find(|member| member.0 == name).map(|(_, text)| expander.expand(text))
+    }
+
+    /// A whole operation, with its references expanded.
+    pub fn operation_json(&self, index: usize) -> Option<String> {
+        let (expander, members) = self.members(index)?;
+        Some(expander.expand(&object(members)))
+    }
+
+    /// `spec.resolve`: expands the references in any JSON against an API's contract.
+    pub fn resolve_json(&self, fragment_json: &str, api_id: &str) -> Result<String, ResolveError> {
+        let api = self
+            .catalog
+            .read()
+            .find(api_id)
+            .ok_or_else(|| ResolveError(unknown_api(&self.catalog, api_id)))?;
+        let mut fragment: Value = serde_json::from_str(fragment_json)
+            .map_err(|error| ResolveError(format!("The value to resolve can't be read: {error}.")))?;
+        inline_deep_references(&mut fragment, api)?;
+        let pointers = api.table(Section::Pointers);
+        let keys = if self.outline { Keys::Keywords } else { Keys::Data };
+        Ok(Expander::new(api, self.outline).expand(&template::text(&fragment, keys, &|at| pointers.find(at))))
+    }
+
+    pub(crate) fn places(&self) -> impl Iterator<Item = (Api<'_>, usize)> {
+        let image = self.catalog.read();
+        self.places.iter().map(move |&(api, number)| (image.api(api), number))
+    }
+
+    /// An operation's members as names and templates.
+    fn members(&self, index: usize) -> Option<(Expander<'_>, impl Iterator<Item = (&str, &str)>)> {
+        let &(api, number) = self.places.get(index)?;
+        let api = self.catalog.read().api(api);
+        let members = api.table(Section::Members).table(number).tables();
+        let members =
+            members.map(|member: Table| (member.text(0), template::load(member.table(1), self.outline)));
+        Some((Expander::new(api, self.outline), members))
+    }
+}
+
+fn object<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let members: Vec<_> = members.map(|(name, json)| format!("{}:{json}", quote(name))).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+/// The image numbers whole components only, so a reference into one is replaced by that part of it.
+fn inline_deep_references(value: &mut Value, api: Api) -> Result<(), ResolveError> {
+    let pointers = api.table(Section::Pointers);
+    if let Some(at) = pointer(value) {
+        if pointers.find(at).is_none() {
+            let part = at.rmatch_indices('/').find_map(|(end, _)| {
+                let stored = api.table(Section::Targets).table(pointers.find(&at[..end])?);
+                Expander::new(api, false).parse(stored).pointer_mut(&at[end..]).map(Value::take)
+            });
+            let missing = || ResolveError(format!("{} has nothing at #{}.", api.id(), suggest::excerpt(at)));
+            *value = part.ok_or_else(missing)?;
+        }
+        return Ok(());
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| inline_deep_references(item, api)),
+        Value::Object(members) => {
+            members.values_mut().try_for_each(|member| inline_deep_references(member, api))
+        }
+        _ => Ok(()),
+    }
+}
