@@ -46,7 +46,7 @@ export function formOf(value) {
   if (op_is_set(value)) {
     setForEach(value, (item) => push(items, item));
   } else if (isView(value) || op_is_any_array_buffer(value)) {
-    const numbers = /** @type {ArrayLike<unknown>} */ (typedArrayName(value) ? value : bytesOf(value));
+    const numbers = /** @type {Uint8Array} */ (typedArrayName(value) ? value : bytesOf(value));
     for (let index = 0, length = typedArrayLength(numbers); index < length; index++) items[index] = numbers[index];
   } else if (isPrototypeOf(IteratorPrototype, value)) {
     for (const item of value) push(items, item);

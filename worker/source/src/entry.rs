@@ -22,7 +22,7 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
         edits.push(Edit::insert(directive.span.start as usize, "return "));
         return Ok(edits);
     }
-    let usage = Usage::of(program, &scoping, &outline.functions);
+    let usage = Usage::of(program, &scoping, &outline);
     let choice = Choice { draft, outline: &outline, usage: &usage };
     let entry = match (choice.entry()?, outline.last_action) {
         (Some(name), _) => Some(name),
@@ -48,8 +48,9 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
 }
 
 fn blank() -> Failure {
-    Failure::new(Code::SyntaxError, "The program is empty.")
-        .with_hint("Send a function, such as `async () => { return 1; }`, or statements that end in `return`.")
+    Failure::new(Code::SyntaxError, "The program is empty.").with_hint(
+        "Send a function, such as `async () => { return 1; }`, or statements that end in `return`.",
+    )
 }
 
 struct Choice<'c, 'a> {
@@ -85,7 +86,9 @@ impl<'a> Choice<'_, 'a> {
     fn last_function(&self) -> Option<usize> {
         let last = self.outline.functions.last()?;
         let rest = self.draft.code().get(last.span.end as usize..self.outline.end as usize)?;
-        rest.chars().all(|it| it.is_whitespace() || matches!(it, ')' | ';')).then(|| self.usage.uses.len() - 1)
+        rest.chars()
+            .all(|it| it.is_whitespace() || matches!(it, ')' | ';'))
+            .then(|| self.usage.uses.len() - 1)
     }
 
     /// The function that a closing `run` or `return () => {}` may hand over.
@@ -110,7 +113,8 @@ impl<'a> Choice<'_, 'a> {
         let mut action_uses_function = false;
         if let Some(action) = last_action {
             let span = action.span();
-            let is_used = |index: &usize| uses[*index].named_at.is_some_and(|at| span.start <= at && at < span.end);
+            let is_used =
+                |index: &usize| uses[*index].named_at.is_some_and(|at| span.start <= at && at < span.end);
             let mut used = (0..uses.len()).filter(is_used);
             action_uses_function = used.clone().next().is_some();
             let relies_on_hoisting = used.any(|index| functions[index].span.start >= span.end);
@@ -156,7 +160,8 @@ impl<'a> Choice<'_, 'a> {
 
     fn ambiguous(&self, candidates: &[usize], last: usize) -> Failure {
         let functions = &self.outline.functions;
-        let names: Vec<String> = candidates.iter().take(8).map(|it| format!("`{}`", functions[*it].name)).collect();
+        let names: Vec<String> =
+            candidates.iter().take(8).map(|it| format!("`{}`", functions[*it].name)).collect();
         let message = format!("It is unclear what to run: nothing calls {}.", names.join(" or "));
         let hint = format!(
             "End the program with a call, such as `return {}(input)`, or name one function `main`.",

@@ -7,7 +7,8 @@ use scapi_frames::{Code, Failure};
 use crate::draft::Draft;
 use crate::lines::{is_line_break, is_space};
 
-const LANGUAGES: &[&str] = &["javascript", "typescript", "js", "ts", "mjs", "cjs", "mts", "jsx", "tsx", "node"];
+const LANGUAGES: &[&str] =
+    &["javascript", "typescript", "js", "ts", "mjs", "cjs", "mts", "jsx", "tsx", "node"];
 
 struct Block<'a> {
     /// Where the opening fence starts.
@@ -65,7 +66,8 @@ fn program_blocks(text: &str) -> Vec<Block<'_>> {
 fn is_inside_code(text: &str, fence: usize) -> bool {
     let before = &text[..fence];
     let backticks = before.matches('`').count() - before.matches("\\`").count();
-    let is_stray_end = text[fence..].trim_matches(|character| character == '`' || is_space(character)).is_empty();
+    let is_stray_end =
+        text[fence..].trim_matches(|character| character == '`' || is_space(character)).is_empty();
     !is_stray_end && (backticks % 2 == 1 || leaves_comment_open(before, false))
 }
 
@@ -88,7 +90,8 @@ fn next_block(text: &str, from: usize) -> Option<Block<'_>> {
         let rest = line.trim_start_matches(is_space);
         let start = at + line.len() - rest.len();
         // A row of tildes further down is more likely a rule in a template.
-        let opens = rest.starts_with("```") || (rest.starts_with("~~~") && text[..start].chars().all(is_space));
+        let opens =
+            rest.starts_with("```") || (rest.starts_with("~~~") && text[..start].chars().all(is_space));
         opens.then_some((start, rest))
     })?;
     let mark = char::from(line.as_bytes()[0]);

@@ -1,8 +1,8 @@
 //! Refuses imports before anything runs, and names what to use in their place.
 
 use oxc::ast::ast::{
-    ExportAllDeclaration, ExportFromDeclaration, Expression, IfStatement, ImportDeclaration, ImportExpression,
-    ImportMeta, Program,
+    ExportAllDeclaration, ExportFromDeclaration, Expression, IfStatement, ImportDeclaration,
+    ImportExpression, ImportMeta, Program,
 };
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::{GetSpan, Span};
@@ -11,8 +11,22 @@ use scapi_frames::{Code, Failure};
 use crate::draft::{Draft, Edit};
 
 const NETWORK_MODULES: &[&str] = &[
-    "axios", "cross-fetch", "dgram", "dns", "got", "http", "http2", "https", "ky", "net", "node-fetch",
-    "request", "superagent", "tls", "undici", "ws",
+    "axios",
+    "cross-fetch",
+    "dgram",
+    "dns",
+    "got",
+    "http",
+    "http2",
+    "https",
+    "ky",
+    "net",
+    "node-fetch",
+    "request",
+    "superagent",
+    "tls",
+    "undici",
+    "ws",
 ];
 /// How Node and Deno scripts ask whether they are the one being run, without spaces.
 const MAIN_TESTS: &[&str] = &[
@@ -58,14 +72,18 @@ fn replacement(module: &str) -> &'static str {
     match module {
         "url" | "querystring" => "Remove the import: `URL` and `URLSearchParams` are globals.",
         "buffer" => "Remove the import: `Buffer`, `atob` and `btoa` are globals.",
-        "crypto" | "uuid" => "Remove the import: `crypto.randomUUID` and `crypto.getRandomValues` are globals.",
+        "crypto" | "uuid" => {
+            "Remove the import: `crypto.randomUUID` and `crypto.getRandomValues` are globals."
+        }
         "timers" => "Remove the import: `sleep` and `setTimeout` are globals.",
         "util" => "Remove the import: `TextEncoder`, `TextDecoder` and `structuredClone` are globals.",
         "perf_hooks" => "Remove the import: `performance.now` is a global.",
         "fs" | "path" | "os" | "process" | "child_process" | "dotenv" => {
             "A program has no files or environment. Pass data in as `input`, and return the result."
         }
-        _ => "Remove the import and write the helper in the program. `scapi`, `spec` and `input` are globals.",
+        _ => {
+            "Remove the import and write the helper in the program. `scapi`, `spec` and `input` are globals."
+        }
     }
 }
 

@@ -32,7 +32,7 @@ impl Prepared {
         let arrow = text.get(start..end)?;
         let parameters = arrow.strip_prefix("async")?.trim_start_matches(' ');
         let has_parameters = parameters.starts_with('(') || arrow.starts_with("async input ");
-        if !has_parameters || arrow.contains("import") {
+        if !has_parameters || arrow.contains("import") || typescript::type_arguments(arrow).next().is_some() {
             return None;
         }
         // The middle of a conditional takes one expression: no comma, and no second statement.

@@ -12,6 +12,20 @@ pub fn is_space(character: char) -> bool {
     character == '\u{feff}' || (character.is_whitespace() && character != '\u{85}')
 }
 
+/// `code` from its first token on.
+pub fn skip_comments(mut code: &str) -> &str {
+    loop {
+        code = code.trim_start_matches(is_space);
+        if code.starts_with("//") {
+            code = code.trim_start_matches(|character| !is_line_break(character));
+        } else if let Some(comment) = code.strip_prefix("/*") {
+            code = comment.split_once("*/").map_or("", |(_, rest)| rest);
+        } else {
+            return code;
+        }
+    }
+}
+
 /// Where `text` ends without its trailing spaces and semicolons.
 pub fn end_of_code(text: &str) -> usize {
     text.trim_end_matches(|character| character == ';' || is_space(character)).len()

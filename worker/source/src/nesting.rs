@@ -7,7 +7,7 @@
 use scapi_frames::{Code, Failure};
 
 use crate::draft::Draft;
-use crate::lines::{is_line_break, is_space};
+use crate::lines::{is_space, skip_comments};
 
 /// Allows some 250 brackets or 2,000 operators, and keeps oxc within [`crate::STACK_BYTES`].
 const MAX_DEPTH: usize = 2000;
@@ -32,8 +32,9 @@ enum Previous {
     Operator,
     Dot,
     Control,
-    /// A `;` or a `}`.
-    StatementEnd,
+    Semicolon,
+    /// A `}`, which may end a statement or an operand.
+    Brace,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -80,7 +81,8 @@ struct Scan<'a> {
 /// Fails at the first token that is too deep.
 pub fn check(draft: &Draft) -> Result<(), Failure> {
     let code = draft.code();
-    let mut scan = Scan { rest: code, previous: Previous::Operator, level: Level::default(), outer: Vec::new() };
+    let mut scan =
+        Scan { rest: code, previous: Previous::Operator, level: Level::default(), outer: Vec::new() };
     while let Some(first) = scan.skip_to_token() {
         let offset = code.len() - scan.rest.len();
         scan.previous = scan.token(first);
@@ -103,16 +105,8 @@ fn is_word(character: char) -> bool {
 
 impl Scan<'_> {
     fn skip_to_token(&mut self) -> Option<char> {
-        loop {
-            self.rest = self.rest.trim_start_matches(is_space);
-            if self.rest.starts_with("//") {
-                self.rest = self.rest.trim_start_matches(|character| !is_line_break(character));
-            } else if let Some(comment) = self.rest.strip_prefix("/*") {
-                self.rest = comment.split_once("*/")?.1;
-            } else {
-                return self.rest.chars().next();
-            }
-        }
+        self.rest = skip_comments(self.rest);
+        self.rest.chars().next()
     }
 
     fn token(&mut self, first: char) -> Previous {
@@ -127,10 +121,10 @@ impl Scan<'_> {
             ')' | ']' | '}' => self.close(first),
             '`' => self.template(),
             '"' | '\'' => self.literal(first),
-            '/' if !after_operand => self.literal('/'),
+            '/' if !after_operand && self.previous != Previous::Brace => self.literal('/'),
             ';' => {
                 self.level.end_expression();
-                Previous::StatementEnd
+                Previous::Semicolon
             }
             ',' if self.level.angles == 0 => {
                 self.level.end_expression();
@@ -147,7 +141,8 @@ impl Scan<'_> {
             return Previous::Operand;
         }
         let is_infix = INFIXES.contains(&word);
-        let follows_an_end = matches!(self.previous, Previous::Operand | Previous::StatementEnd);
+        let follows_an_end =
+            matches!(self.previous, Previous::Operand | Previous::Semicolon | Previous::Brace);
         if (follows_an_end && !is_infix) || word == "case" {
             self.level.controls = 0;
             self.level.end_expression();
@@ -209,7 +204,7 @@ impl Scan<'_> {
                 self.template_text()
             }
             Bracket::Header => Previous::Operator,
-            Bracket::Plain if closer == '}' => Previous::StatementEnd,
+            Bracket::Plain if closer == '}' => Previous::Brace,
             Bracket::Plain => Previous::Operand,
         }
     }

@@ -38,6 +38,8 @@ pub struct Outline<'p, 'a> {
     pub last_action: Option<&'p Statement<'a>>,
     /// Where the last statement ends, bare exports aside.
     pub end: u32,
+    /// The statements that only export a name.
+    pub bare_exports: Vec<Span>,
     /// What turns the exports into plain statements.
     pub edits: Vec<Edit>,
 }
@@ -78,7 +80,9 @@ impl<'p, 'a> Outline<'p, 'a> {
                 return self.remove(span);
             }
             Statement::ExportDefaultDeclaration(export) => match &export.declaration {
-                ExportDefaultDeclarationKind::FunctionDeclaration(function) if let Some(id) = &function.id => {
+                ExportDefaultDeclarationKind::FunctionDeclaration(function)
+                    if let Some(id) = &function.id =>
+                {
                     self.replace(span.start, function.span.start, ";");
                     self.define_function(function);
                     self.offer(id.name.as_str(), span);
@@ -185,6 +189,7 @@ impl<'p, 'a> Outline<'p, 'a> {
 
     fn remove(&mut self, statement: Span) -> bool {
         self.replace(statement.start, statement.end, ";");
+        self.bare_exports.push(statement);
         false
     }
 

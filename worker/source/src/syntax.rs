@@ -8,7 +8,7 @@ use oxc::span::{SourceType, Span};
 use scapi_frames::{Code, Failure};
 
 use crate::draft::{Draft, Edit};
-use crate::lines::end_of_code;
+use crate::lines::{end_of_code, skip_comments};
 use crate::outline::ENTRY;
 use crate::typescript;
 
@@ -24,9 +24,10 @@ pub fn to_javascript(draft: Draft) -> Result<Draft, Failure> {
         Err(error) => error,
     };
     let (code, offset) = (draft.code(), offset_of(&error));
-    let mut mended = [parenthesize_all(code), parenthesize_object(code, offset), separate_arrow(code, offset)]
-        .into_iter()
-        .flatten();
+    let mut mended =
+        [parenthesize_callee(code, offset), parenthesize_object(code, offset), separate_arrow(code, offset)]
+            .into_iter()
+            .flatten();
     if let Some(javascript) = mended.find_map(|edits| read(&draft.edited(edits)).ok()) {
         return Ok(javascript);
     }
@@ -42,7 +43,11 @@ pub fn parse_javascript<'a>(allocator: &'a Allocator, draft: &'a Draft) -> Resul
     parse(allocator, draft.code(), JAVASCRIPT).map_err(|error| explain(draft, &error))
 }
 
-fn parse<'a>(allocator: &'a Allocator, code: &'a str, kind: SourceType) -> Result<Program<'a>, OxcDiagnostic> {
+fn parse<'a>(
+    allocator: &'a Allocator,
+    code: &'a str,
+    kind: SourceType,
+) -> Result<Program<'a>, OxcDiagnostic> {
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
     let parsed = Parser::new(allocator, code, kind).with_options(options).parse();
     parsed.diagnostics.errors().min_by_key(|error| offset_of(error)).cloned().map_or(Ok(parsed.program), Err)
@@ -52,6 +57,9 @@ fn parse<'a>(allocator: &'a Allocator, code: &'a str, kind: SourceType) -> Resul
 fn read(draft: &Draft) -> Result<Draft, OxcDiagnostic> {
     let allocator = Allocator::default();
     let (program, is_typescript) = match parse(&allocator, draft.code(), JAVASCRIPT) {
+        Ok(program) if typescript::is_misread(&program) => {
+            parse(&allocator, draft.code(), TYPESCRIPT).map_or((program, false), |typed| (typed, true))
+        }
         Ok(program) => (program, false),
         Err(first) => match parse(&allocator, draft.code(), TYPESCRIPT) {
             Ok(program) => (program, true),
@@ -68,8 +76,10 @@ fn read(draft: &Draft) -> Result<Draft, OxcDiagnostic> {
 fn object_read_as_block(allocator: &Allocator, program: &Program) -> Option<Span> {
     let mut statements = program.body.iter().filter(|it| !matches!(it, Statement::EmptyStatement(_)));
     let Statement::BlockStatement(block) = statements.next_back()? else { return None };
-    if !matches!(block.body.as_slice(), [] | [Statement::LabeledStatement(_) | Statement::ExpressionStatement(_)])
-    {
+    if !matches!(
+        block.body.as_slice(),
+        [] | [Statement::LabeledStatement(_) | Statement::ExpressionStatement(_)]
+    ) {
         return None;
     }
     let text = block.span.source_text(program.source_text);
@@ -81,10 +91,15 @@ fn parenthesize(start: usize, end: usize) -> Vec<Edit> {
     vec![Edit::insert(start, ";("), Edit::insert(end, "\n)")]
 }
 
-/// For `function () {}()`, which is valid only as an expression.
-fn parenthesize_all(code: &str) -> Option<Vec<Edit>> {
-    let is_function = code.strip_prefix("async").unwrap_or(code).trim_start().starts_with("function");
-    is_function.then(|| parenthesize(0, end_of_code(code)))
+/// For `function () {}()` and `() => {}()`, which call a function without parentheses around it.
+fn parenthesize_callee(code: &str, error: usize) -> Option<Vec<Edit>> {
+    let program = skip_comments(code);
+    let start = code.len() - program.len();
+    if program.strip_prefix("async").unwrap_or(program).trim_start().starts_with("function") {
+        return Some(parenthesize(start, end_of_code(code)));
+    }
+    let (before, after) = code.split_at_checked(error)?;
+    (before.ends_with('}') && after.starts_with('(')).then(|| parenthesize(start, error))
 }
 
 /// For a closing `{ a: 1, b: 2 }`.
@@ -112,7 +127,8 @@ fn separate_arrow(code: &str, error: usize) -> Option<Vec<Edit>> {
 
 fn lacks_function_name(code: &str, error: usize) -> bool {
     code.split_at_checked(error).is_some_and(|(before, after)| {
-        after.starts_with(['(', '<']) && before.trim_end().trim_end_matches('*').trim_end().ends_with("function")
+        after.starts_with(['(', '<'])
+            && before.trim_end().trim_end_matches('*').trim_end().ends_with("function")
     })
 }
 

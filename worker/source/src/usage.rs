@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use oxc::ast::ast::{AwaitExpression, CallExpression, IdentifierReference, NewExpression, Program};
+use oxc::ast::ast::{
+    AwaitExpression, CallExpression, IdentifierReference, NewExpression, Program, TaggedTemplateExpression,
+};
 use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{Scoping, SymbolId};
 use oxc::span::Span;
 
-use crate::outline::Definition;
+use crate::outline::{Definition, Outline};
 
 /// What is known of one top-level function.
 #[derive(Default, Clone)]
@@ -30,12 +32,15 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn of(program: &Program, scoping: &Scoping, functions: &[Definition]) -> Self {
+    pub fn of(program: &Program, scoping: &Scoping, outline: &Outline) -> Self {
+        let functions = &outline.functions;
         let mut search = Search {
             scoping,
             functions,
             indexes: functions.iter().enumerate().map(|(index, function)| (function.symbol, index)).collect(),
+            bare_exports: &outline.bare_exports,
             open_calls: 0,
+            stored: Vec::new(),
             started: Vec::new(),
             usage: Self { uses: vec![Use::default(); functions.len()], awaits: false },
         };
@@ -54,12 +59,20 @@ struct Search<'s> {
     scoping: &'s Scoping,
     functions: &'s [Definition<'s>],
     indexes: HashMap<SymbolId, usize>,
+    bare_exports: &'s [Span],
     open_calls: usize,
+    /// Functions that went into a variable, as in `const jobs = [run]`.
+    stored: Vec<usize>,
     started: Vec<usize>,
     usage: Usage,
 }
 
 impl Search<'_> {
+    fn is_in_bare_export(&self, span: Span) -> bool {
+        let index = self.bare_exports.partition_point(|export| export.end <= span.start);
+        self.bare_exports.get(index).is_some_and(|export| export.contains_inclusive(span))
+    }
+
     fn function_around(&self, span: Span) -> Option<usize> {
         let index = self.functions.partition_point(|function| function.span.end <= span.start);
         self.functions.get(index)?.span.contains_inclusive(span).then_some(index)
@@ -69,8 +82,16 @@ impl Search<'_> {
 impl<'a> Visit<'a> for Search<'_> {
     fn visit_identifier_reference(&mut self, identifier: &IdentifierReference<'a>) {
         let symbol = identifier.reference_id.get().and_then(|id| self.scoping.get_reference(id).symbol_id());
-        let Some(&named) = symbol.and_then(|symbol| self.indexes.get(&symbol)) else { return };
-        match self.function_around(identifier.span) {
+        let Some(symbol) = symbol else { return };
+        let user = self.function_around(identifier.span);
+        let Some(&named) = self.indexes.get(&symbol) else {
+            // This variable may hold one of them, and running a program twice is the worse mistake.
+            if user.is_none() && self.open_calls > 0 {
+                self.started.append(&mut self.stored);
+            }
+            return;
+        };
+        match user {
             Some(user) if user == named => {}
             Some(user) => {
                 self.usage.uses[user].helpers.push(named);
@@ -78,7 +99,11 @@ impl<'a> Visit<'a> for Search<'_> {
             }
             None => {
                 self.usage.uses[named].named_at = Some(identifier.span.start);
-                self.started.extend((self.open_calls > 0).then_some(named));
+                if self.open_calls > 0 {
+                    self.started.push(named);
+                } else if !self.is_in_bare_export(identifier.span) {
+                    self.stored.push(named);
+                }
             }
         }
     }
@@ -92,6 +117,12 @@ impl<'a> Visit<'a> for Search<'_> {
     fn visit_new_expression(&mut self, call: &NewExpression<'a>) {
         self.open_calls += 1;
         walk::walk_new_expression(self, call);
+        self.open_calls -= 1;
+    }
+
+    fn visit_tagged_template_expression(&mut self, call: &TaggedTemplateExpression<'a>) {
+        self.open_calls += 1;
+        walk::walk_tagged_template_expression(self, call);
         self.open_calls -= 1;
     }
 
