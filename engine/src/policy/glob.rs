@@ -70,7 +70,10 @@ impl Glob {
     /// Matches canonical segments, each as sent or as the id that it encodes. Case counts.
     pub fn matches_exactly(&self, path: &[&str]) -> bool {
         self.walk(path, |pattern, at, found| match &pattern[at] {
-            Segment::Text { exact, .. } => exact.matches(found) || exact.matches(&decode_fully(found)),
+            // It must hold without case too, or `[!a]` would take `A`.
+            text @ Segment::Text { exact, .. } => [found, &decode_fully(found)]
+                .into_iter()
+                .any(|found| exact.matches(found) && text.matches_loosely(&fold(found))),
             other => other.matches_loosely(found),
         })
     }

@@ -163,8 +163,10 @@ fn snippet_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 fn load(path: &Path) -> Result<Snippet, String> {
     let bytes = read(path).map_err(|error| error.to_string())?;
-    let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8; save it as UTF-8")?;
-    let text = text.trim_start_matches('\u{feff}');
+    let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+        return Err("it is not valid UTF-8".to_owned());
+    };
+    let text = text.as_ref();
     let malformed = |error: serde_json::Error| printable(&cut(&error.to_string(), 300)).into_owned();
     let version =
         serde_json::from_str::<Header>(text).map_err(malformed)?.format_version.unwrap_or(FORMAT_VERSION);
