@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use scapi_frames::{Code, Failure};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use uuid::Uuid;
@@ -45,7 +46,8 @@ pub struct Prompt {
 }
 
 /// A person's answer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Decision {
     /// Send this request.
     Approve,

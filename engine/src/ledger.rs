@@ -94,23 +94,30 @@ impl Ledger {
     }
 
     /// Lists a call, as not sent, and returns its place.
-    pub fn open(&self, kind: CallKind, method: Option<&str>, path: Option<&str>, write: bool) -> usize {
+    pub fn open(&self, kind: CallKind) -> usize {
         let mut operations = lock(&self.operations);
-        operations.push(Operation {
-            kind,
-            method: method.map(|method| method.chars().take(16).collect::<String>().to_uppercase()),
-            path: path.map(|path| path.chars().take(LISTED_PATH_CHARS).collect()),
-            status: CallStatus::NotSent,
-            http_status: None,
-            write,
-        });
+        let status = CallStatus::NotSent;
+        operations.push(Operation { kind, method: None, path: None, status, http_status: None, write: false });
         operations.len() - 1
     }
 
+    pub fn name(&self, place: usize, method: &str, path: &str) {
+        self.change(place, |operation| {
+            operation.method = Some(method.to_owned());
+            operation.path = Some(path.chars().take(LISTED_PATH_CHARS).collect());
+        });
+    }
+
+    pub fn mark_write(&self, place: usize) {
+        self.change(place, |operation| operation.write = true);
+    }
+
     pub fn set(&self, place: usize, status: CallStatus, http_status: Option<u16>) {
-        if let Some(operation) = lock(&self.operations).get_mut(place) {
-            (operation.status, operation.http_status) = (status, http_status);
-        }
+        self.change(place, |operation| (operation.status, operation.http_status) = (status, http_status));
+    }
+
+    fn change(&self, place: usize, change: impl FnOnce(&mut Operation)) {
+        lock(&self.operations).get_mut(place).map(change);
     }
 
     pub fn operations(&self) -> Vec<Operation> {

@@ -1,1 +1,67 @@
-//! The trusted parent: configuration, policy, tokens, limits and workers.
+//! The trusted parent of scapi-run. It holds the credentials and the policy, gives each program a
+//! confined worker, and checks, sends and records the requests that the program asks for.
+//!
+//! Build an [`Engine`] from [`Options`], hand it an [`Execution`], and read the [`Run`]'s events
+//! until its [`Outcome`] arrives. Workers are started from the `scapi-run` executable.
+//!
+//! ```no_run
+//! use scapi_engine::{Engine, Execution, Limits, Options, config::Launch};
+//!
+//! # async fn example() {
+//! let mut options = Options::new(Launch::from_process(), Limits::ASSISTANT);
+//! options.executable = Some("/usr/local/bin/scapi-run".into());
+//! let engine = Engine::new(options);
+//! let outcome = engine.execute(Execution { code: "async () => 6 * 7".into(), ..Default::default() }).await;
+//! println!("{:?}", outcome.result);
+//! engine.shutdown().await;
+//! # }
+//! ```
+
+mod approval;
+mod auth;
+mod bridge;
+mod calls;
+mod clock;
+pub mod config;
+mod console;
+mod contracts;
+mod engine;
+mod execution;
+mod gate;
+mod http;
+pub mod journal;
+mod ledger;
+mod options;
+mod outcome;
+pub mod policy;
+mod redact;
+mod request;
+mod run;
+mod schemas_api;
+mod secrets;
+mod services;
+mod slots;
+pub mod snippets;
+mod storage;
+pub mod text;
+mod workers;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use scapi_frames::{Class, Code, Failure, Layer, Level, Location, Report, preview};
+
+pub use crate::approval::{Approval, Decision, Prompt};
+pub use crate::auth::Scopes;
+pub use crate::contracts::Contracts;
+pub use crate::engine::Engine;
+pub use crate::ledger::{CallKind, CallStatus, Operation, Progress};
+pub use crate::options::{Limits, Options};
+pub use crate::outcome::{Outcome, SchemaFailure};
+pub use crate::request::{Change, PlannedWrite, encode_path, encode_query};
+pub use crate::run::{Event, Execution, Monitor, Run, Search};
+pub use crate::schemas_api::Synced;
+
+/// No critical section here can leave its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

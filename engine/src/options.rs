@@ -20,6 +20,8 @@ pub struct Options {
     pub allow_token_export: bool,
     /// Keeps a journal of each execution.
     pub journal: bool,
+    /// Marks journals as those of a simulated tenant.
+    pub simulated: bool,
     /// Refuses to run when a confinement layer is missing.
     pub require_sandbox: bool,
     /// Runs V8 with executable memory denied.
@@ -47,6 +49,7 @@ impl Options {
             dry_run: false,
             allow_token_export: false,
             journal: true,
+            simulated: false,
             require_sandbox: false,
             jitless: false,
             executable: None,

@@ -44,7 +44,7 @@ fn hide_members(value: &mut Value, scrubber: &Scrubber, hidden: &mut Vec<String>
             }
         }
         Value::Array(items) => items.iter_mut().for_each(|item| hide_members(item, scrubber, hidden)),
-        Value::String(text) if text.len() >= 8 => *text = hide(&scrubber.text(text), token_spans),
+        Value::String(string) if string.len() >= 8 => *string = text(string, scrubber),
         _ => {}
     }
 }
@@ -58,9 +58,14 @@ fn collect_strings(value: Value, strings: &mut Vec<String>) {
     }
 }
 
+/// Text without known secrets and tokens.
+pub(crate) fn text(text: &str, scrubber: &Scrubber) -> String {
+    hide(&scrubber.text(text), token_spans)
+}
+
 /// A program's text without known secrets, tokens, and strings that it assigns to sensitive names.
-pub(crate) fn program(text: &str, scrubber: &Scrubber) -> String {
-    hide(&hide(&scrubber.text(text), token_spans), assigned_secret_spans)
+pub(crate) fn program(source: &str, scrubber: &Scrubber) -> String {
+    hide(&text(source, scrubber), assigned_secret_spans)
 }
 
 /// Whether the text holds something shaped like an access token.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use memchr::memmem;
+use scapi_frames::Failure;
 
 use crate::lock;
 
@@ -54,6 +55,14 @@ impl Scrubber {
 
     pub fn text(&self, text: &str) -> String {
         String::from_utf8_lossy(&self.bytes(text.into(), None)).into_owned()
+    }
+
+    pub fn failure(&self, mut failure: Failure) -> Failure {
+        let source = failure.location.as_mut().map(|location| &mut location.source);
+        for text in [Some(&mut failure.message), failure.hint.as_mut(), source].into_iter().flatten() {
+            *text = self.text(text);
+        }
+        failure
     }
 
     pub fn finds_secret(&self, text: &str) -> bool {

@@ -123,7 +123,7 @@ fn client_key(client: &AdminClient, origin: &str) -> String {
     digest([client.token_url.as_str(), origin, &client.id, &method, &proof, passphrase])
 }
 
-fn explain_failure(error: GrantError, need: &str) -> Failure {
+pub(super) fn explain_failure(error: GrantError, need: &str) -> Failure {
     match error {
         GrantError::Local(failure) => failure,
         _ if error.is_about_client() => Failure::new(

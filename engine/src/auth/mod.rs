@@ -5,12 +5,14 @@ mod endpoint;
 mod export;
 mod grants;
 mod jwt;
+mod probe;
 mod shopper;
 
 use std::sync::Arc;
 
 pub(crate) use admin::AdminNeed;
 pub(crate) use grants::Token;
+pub use probe::Scopes;
 
 use self::endpoint::Endpoints;
 use self::grants::Grants;

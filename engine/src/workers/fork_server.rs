@@ -12,6 +12,7 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use scapi_frames::control::{Kind, MESSAGE_BYTES, Message, SERVER_ARGUMENT, Settings};
+use scapi_frames::{Code, Failure};
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::sync::{mpsc, watch};
@@ -192,8 +193,18 @@ impl Drop for Process {
 }
 
 impl Ending {
+    /// What to tell of a worker that ended in the middle of its program.
+    pub fn into_failure(self) -> Failure {
+        if self.is_crash() {
+            return Failure::new(Code::WorkerCrashed, format!("V8 gave up on the program: {self}."))
+                .with_hint("A huge array or string is the usual cause. Work on the data in pieces.");
+        }
+        Failure::new(Code::ExecutionExited, format!("The worker ended without a result: {self}."))
+            .with_hint("Something outside stopped it, such as the system running out of memory.")
+    }
+
     /// Whether the process brought itself down, as V8 does on a fatal error.
-    pub fn is_crash(&self) -> bool {
+    fn is_crash(&self) -> bool {
         use Signal::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
         matches!(self.0, Some(Kind::Signalled(signal))
             if matches!(signal.try_into(), Ok(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGSYS | SIGTRAP)))

@@ -5,6 +5,7 @@ mod link;
 
 use std::collections::VecDeque;
 use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -14,12 +15,16 @@ use scapi_frames::{Code, Failure, FromWorker, Report};
 
 use self::fork_server::ForkServer;
 pub(crate) use self::fork_server::{Freezer, Process};
-pub(crate) use self::link::{Frame, FrameReader, FrameWriter, LinkError, split};
+use self::link::split;
+pub(crate) use self::link::{Frame, FrameReader, FrameWriter, LinkError};
 use crate::lock;
 use crate::options::Options;
 
 /// While spares remain, booting another waits this long, so that it doesn't slow a short program.
 const REFILL_DELAY: Duration = Duration::from_millis(2);
+
+/// The frame that starts a program, and the contracts' descriptor that rides on it.
+type FirstFrame<'a> = (&'a [u8], Option<BorrowedFd<'a>>);
 
 /// A worker and the parent's end of its socket. Dropping it kills the process.
 pub(crate) struct Worker {
@@ -43,12 +48,30 @@ struct State {
 }
 
 impl Worker {
-    /// Waits until the worker is confined and booted.
-    pub async fn report(&mut self) -> Result<Report, LinkError> {
-        match self.reader.next(0).await?.header {
-            FromWorker::Ready(report) => Ok(report),
-            _ => Err(LinkError::Violation("it spoke before it was ready".into())),
-        }
+    /// Starts a worker that the host supplied, as [`Pool::start`] does one of its own.
+    pub async fn adopt(
+        socket: UnixStream,
+        first: FirstFrame<'_>,
+        accept: impl Fn(&Report) -> Result<(), Failure>,
+    ) -> Result<(Self, Report), Failure> {
+        let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;
+        let mut worker = Self { reader, writer, process: Process::foreign() };
+        let report = worker.begin(Some(first), &accept).await?.ok_or_else(|| unavailable(&"it never got ready"))?;
+        Ok((worker, report))
+    }
+
+    /// Waits until the worker is confined and booted, and sends its first frame. `None` if it is unfit.
+    async fn begin(
+        &mut self,
+        first: Option<FirstFrame<'_>>,
+        accept: &impl Fn(&Report) -> Result<(), Failure>,
+    ) -> Result<Option<Report>, Failure> {
+        let Ok(Frame { header: FromWorker::Ready(report), .. }) = self.reader.next(0).await else { return Ok(None) };
+        accept(&report)?;
+        Ok(match first {
+            Some((frame, descriptor)) => self.writer.send(frame, descriptor).await.ok().map(|()| report),
+            None => Some(report),
+        })
     }
 }
 
@@ -75,31 +98,20 @@ impl Pool {
     /// Takes a worker, has `accept` judge its report, and sends it its first frame.
     pub async fn start(
         self: &Arc<Self>,
-        first: Option<(&[u8], Option<BorrowedFd<'_>>)>,
+        first: Option<FirstFrame<'_>>,
         accept: impl Fn(&Report) -> Result<(), Failure>,
     ) -> Result<(Worker, Report), Failure> {
         // A worker that died while it waited never saw the program, so another may take its place.
         let mut attempts = self.spares + 2;
         loop {
             let mut worker = self.take()?;
-            let started = match worker.report().await {
-                Ok(report) => {
-                    accept(&report)?;
-                    match first {
-                        Some((frame, descriptor)) => worker.writer.send(frame, descriptor).await.map(|()| report),
-                        None => Ok(report),
-                    }
-                }
-                Err(error) => Err(error),
-            };
+            if let Some(report) = worker.begin(first, &accept).await? {
+                self.refill();
+                return Ok((worker, report));
+            }
             attempts -= 1;
-            match started {
-                Ok(report) => {
-                    self.refill();
-                    return Ok((worker, report));
-                }
-                Err(_) if attempts > 0 => {}
-                Err(_) => return Err(unavailable(&worker.process.ending().await)),
+            if attempts == 0 {
+                return Err(unavailable(&worker.process.ending().await));
             }
         }
     }

@@ -1,0 +1,115 @@
+//! Stands in for a write, and finds out what it would have changed.
+
+use reqwest::Method;
+use serde_json::{Map, Value};
+
+use super::Pipeline;
+use super::arguments::Arguments;
+use super::entry::Entry;
+use super::plan::{Plan, PlannedWrite, compare};
+use super::prepare::{Body, Prepared, prepare};
+use super::query::declared;
+use super::response::Response;
+use crate::policy::{Action, Verdict};
+use crate::redact;
+
+const LISTED_UNKNOWN_FIELDS: usize = 20;
+
+/// What the write's path holds today.
+enum Present {
+    /// The path has no GET of one document.
+    NotReadable,
+    Absent,
+    Document(Value),
+}
+
+impl Pipeline<'_> {
+    pub(super) async fn rehearse(&self, request: &Prepared, verdict: Verdict, place: usize, plan: &Plan) -> Response {
+        let body = request.body.clone().unwrap_or_default();
+        let mut write = PlannedWrite {
+            operation: request.operation.call_id().to_string(),
+            method: request.method.to_string(),
+            path: request.shown_target(&self.run.scrubber).0,
+            body: None,
+            verdict: verdict.action,
+            reason: verdict.reason,
+            exists: None,
+            changes: None,
+            warnings: self.unknown_fields(request).into_iter().collect(),
+        };
+        if plan.reserve(body.len()) {
+            write.body = request.shown_body(&self.run.scrubber).0;
+            // Listed first, in case the run ends during the read.
+            plan.put(place, write.clone());
+            match self.read_present(request, plan).await {
+                Ok(present) => describe_changes(&mut write, &request.method, present),
+                Err(cause) => write.warnings.push(format!("The present values are unknown: {cause}")),
+            }
+        } else {
+            write.warnings.push("The plan is too large to hold this write's body and changes.".to_owned());
+        }
+        plan.put(place, write);
+        Response::stand_in(body.into())
+    }
+
+    fn unknown_fields(&self, request: &Prepared) -> Option<String> {
+        let body = serde_json::from_slice(request.body.as_ref()?).ok()?;
+        let unknown = self.routes.catalog().unknown_body_fields(&request.operation, &body);
+        let listed = unknown.get(..unknown.len().min(LISTED_UNKNOWN_FIELDS)).filter(|listed| !listed.is_empty())?;
+        let more = if listed.len() < unknown.len() { format!(" and {} more", unknown.len() - listed.len()) } else { String::new() };
+        let warning = format!("The contract doesn't know these body fields: {}{more}.", listed.join(", "));
+        Some(crate::text::cut(&warning, 2000).into_owned())
+    }
+
+    async fn read_present(&self, write: &Prepared, plan: &Plan) -> Result<Present, String> {
+        let catalog = self.routes.catalog();
+        let route = catalog.route("GET", write.url.path()).ok();
+        let Some(getter) = route.map(|route| route.operation).filter(|getter| getter.path == write.operation.path) else {
+            return Ok(Present::NotReadable);
+        };
+        // A POST to a list adds to it, and has no earlier values.
+        if write.method == Method::POST && declared(&getter.parameters, "limit").is_some() {
+            return Ok(Present::NotReadable);
+        }
+        let mut query = write.query.clone();
+        query.retain(|name, _| declared(&getter.parameters, name).is_some());
+        let arguments = Arguments { method: Method::GET, path: write.url.path().to_owned(), params: Map::new(), query };
+        let read = prepare(&arguments, Body::default(), self.run.config, self.run.limits, &catalog);
+        let read = read.map_err(|failure| failure.to_string())?;
+        let verdict = read.judge(&self.run.config.policy, &catalog);
+        let mut entry = Entry::unlisted(&self.run);
+        entry.describe(&read, &verdict);
+        if verdict.action != Action::Allow {
+            return Err(format!("reading them is {}.", verdict.reason));
+        }
+        let response = self.send(&read, &mut entry).await.map_err(|failure| entry.fail(failure).to_string())?;
+        match response.status {
+            404 => Ok(Present::Absent),
+            200 if plan.reserve(response.body.len()) => {
+                let mut document = serde_json::from_slice(&response.body).map_err(|_| "they are not JSON.")?;
+                redact::json(&mut document, &self.run.scrubber);
+                Ok(Present::Document(document))
+            }
+            200 => Err("the plan is too large to hold them.".to_owned()),
+            status => Err(format!("reading them gave HTTP {status}.")),
+        }
+    }
+}
+
+fn describe_changes(write: &mut PlannedWrite, method: &Method, present: Present) {
+    let before = match present {
+        Present::NotReadable => return,
+        Present::Absent => None,
+        Present::Document(document) => Some(document),
+    };
+    let (puts, deletes) = (method == Method::PUT, method == Method::DELETE);
+    let after = write.body.as_ref().filter(|_| !deletes);
+    let changes = compare(before.as_ref(), after, deletes || (puts && after.is_some()));
+    if puts && changes.iter().any(|change| change.after.is_none()) {
+        write.warnings.push("PUT replaces the document: fields left out may be reset. PATCH keeps them.".to_owned());
+    }
+    if before.is_none() && (deletes || method == Method::PATCH) {
+        write.warnings.push("Nothing is at this path now, so the write would fail unless an earlier one creates it.".to_owned());
+    }
+    (write.exists, write.changes) = (Some(before.is_some()), Some(changes));
+}
