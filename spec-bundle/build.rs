@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-#[expect(dead_code, unused_imports, reason = "only the writing half is needed here")]
+#[expect(dead_code, reason = "only the writing half is needed here")]
 #[path = "src/image/mod.rs"]
 mod image;
 

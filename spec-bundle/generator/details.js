@@ -1,0 +1,57 @@
+// What the SDK's types don't say of an operation: page sizes, optional bodies and success statuses.
+
+/** @typedef {import("./client.js").Operation} Operation */
+
+/** The largest `limit` is 200, but for these. */
+const PAGES_OF_50 = new Set(
+  `getZonesInfo getCertificates getCustomRules listTurnstileWidgets getAddressesForCustomerFromCustomerList
+  getCustomerGroups getCustomerOrders getCatalogs getCategoriesFromCatalog getVariationGroupsForMasterProduct
+  getVariationsForMasterProduct getProductOptions getVariationAttributes getSites`.split(/\s+/),
+);
+
+/** @param {Operation} operation */
+export function maxPageSize({ id }) {
+  if (id === "getCategorizationStatus" || id === "getCampaignPromotionAssignments") return undefined;
+  if (id === "getSearchSuggestions") return 10;
+  return PAGES_OF_50.has(id) ? 50 : 200;
+}
+
+/**
+ * The SDK always asks for a body, where these contracts don't.
+ * @type {Record<string, RegExp>}
+ */
+const OPTIONAL_BODIES = {
+  "checkout/orders/v1": /^createOrders$|^update/,
+  "checkout/shopper-baskets/v1": /GiftCertificateItem/,
+  "checkout/shopper-baskets/v2": /GiftCertificateItem/,
+  "checkout/shopper-orders/v1": /^createOrder$|^guestOrderLookup$|^failOrder$|PaymentInstrument/,
+  "operation/jobs/v1": /^createJobExecution$/,
+  "pricing/assignments/v1": /./,
+  "pricing/campaigns/v1": /Search$|Campaign$/,
+  "pricing/coupons/v1": /./,
+  "pricing/gift-certificates/v1": /Search$/,
+  "pricing/promotions/v1": /./,
+  "pricing/shopper-gift-certificates/v1": /./,
+  "pricing/source-code-groups/v1": /./,
+};
+
+/**
+ * @param {string} api
+ * @param {Operation} operation
+ */
+export function isBodyRequired(api, { id }) {
+  return !OPTIONAL_BODIES[api]?.test(id);
+}
+
+/**
+ * The operations that never answer 200 with a body or 204 without one.
+ * @type {Record<string, string>}
+ */
+const STATUSES = {
+};
+
+/** @param {Operation} operation */
+export function successStatus({ id, response }) {
+  const listed = Object.keys(STATUSES).find((status) => STATUSES[status].split(/\s+/).includes(id));
+  return listed ?? (response ? "200" : "204");
+}
