@@ -22,8 +22,10 @@ pub(super) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn root(file: &'a TextFile) -> Result<Self, Failure> {
-        // Any value fits a `RawValue`, so the error is about syntax and quotes nothing.
+        // Any value fits, so the error is about syntax and quotes nothing.
         let raw = serde_json::from_str(&file.text).map_err(|error| {
+            // Only a full parse can tell a trailing comma from other faults.
+            let error = serde_json::from_str::<serde_json::Value>(&file.text).err().unwrap_or(error);
             let error_text = error.to_string();
             let cause = error_text.split(" at line ").next().unwrap_or_default();
             invalid(

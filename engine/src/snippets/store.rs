@@ -167,7 +167,10 @@ fn load(path: &Path) -> Result<Snippet, String> {
         return Err("it is not valid UTF-8".to_owned());
     };
     let text = text.as_ref();
-    let malformed = |error: serde_json::Error| printable(&cut(&error.to_string(), 300)).into_owned();
+    let malformed = |error: serde_json::Error| {
+        let lead = if error.is_data() { "it is not a snippet" } else { "it is not valid JSON" };
+        format!("{lead}: {}", printable(&cut(&error.to_string(), 300)))
+    };
     let version =
         serde_json::from_str::<Header>(text).map_err(malformed)?.format_version.unwrap_or(FORMAT_VERSION);
     if version != FORMAT_VERSION {

@@ -117,6 +117,11 @@ fn a_broken_file_names_its_line_and_no_value() {
 }
 
 #[test]
+fn a_trailing_comma_is_called_that() {
+    assert_has(&Home::new().file("shop/dw.json", r#"{"site-id": "a",}"#).error(), "JSON: trailing comma");
+}
+
+#[test]
 fn a_stray_quote_swallows_no_policy() {
     let home = Home::new().dotenv("# OLD='x\nSFCC_SAFETY_LEVEL=READ_ONLY\nNAME=it's\n");
     assert_eq!(action(&home.config(), "PUT"), Action::Block);
