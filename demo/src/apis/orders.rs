@@ -1,0 +1,141 @@
+//! Admin orders.
+
+use std::cmp::Ordering;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::call::Call;
+use crate::paging::Window;
+use crate::reply::{Answer, Reply};
+use crate::resource::{Resource, fields};
+use crate::route::{Api, Handler, Operation, Scopes, operation};
+use crate::search::compare;
+use crate::seed::ORDERS;
+
+const READ: Scopes = &["sfcc.orders", "sfcc.orders.rw"];
+const WRITE: Scopes = &["sfcc.orders.rw"];
+const DEFAULT_LIMIT: usize = 100;
+const MAX_OFFSET_PLUS_LIMIT: usize = 10_000;
+/// Each filter's parameter and the field that it reads.
+const STATUS_FILTERS: [(&str, &str); 6] = [
+    ("status", "status"),
+    ("exportStatus", "exportStatus"),
+    ("externalStatus", "externalOrderStatus"),
+    ("confirmationStatus", "confirmationStatus"),
+    ("paymentStatus", "paymentStatus"),
+    ("shippingStatus", "shippingStatus"),
+];
+/// Each bound's parameter, its field, and whether an order must be before it (or else at or after it).
+const DATE_FILTERS: [(&str, &str, bool); 4] = [
+    ("creationDateFrom", "creationDate", false),
+    ("creationDateTo", "creationDate", true),
+    ("lastModifiedDateFrom", "lastModified", false),
+    ("lastModifiedDateTo", "lastModified", true),
+];
+
+pub const API: Api = Api {
+    id: "checkout/orders/v1",
+    description: "A site's orders, and the statuses that fulfilment moves them through.",
+    operations: &[
+        operation("getOrders", "GET /orders", READ, list).query(
+            "siteId! sortBy sortOrder status exportStatus externalStatus confirmationStatus paymentStatus \
+            shippingStatus creationDateFrom creationDateTo lastModifiedDateFrom lastModifiedDateTo limit offset",
+        ),
+        operation("getOrder", "GET /orders/{orderNo}", READ, |call| Resource::in_site(&ORDERS, call).get(call))
+            .query("siteId!")
+            .document("Order"),
+        write("updateOrder", "PATCH /orders/{orderNo}", |call| {
+            let fields = call.object()?;
+            Resource::in_site(&ORDERS, call).update(call, fields).map(|_| Reply::empty(204))
+        }),
+        write("updateOrderStatus", "PUT /orders/{orderNo}/status", |call| {
+            set_status(call, "status", &["created", "new", "completed", "cancelled", "failed"])
+        }),
+        write("updateOrderConfirmationStatus", "PUT /orders/{orderNo}/confirmation-status", |call| {
+            set_status(call, "confirmationStatus", &["confirmed", "not_confirmed"])
+        }),
+        write("updateOrderExportStatus", "PUT /orders/{orderNo}/export-status", |call| {
+            set_status(call, "exportStatus", &["exported", "not_exported", "ready", "failed"])
+        }),
+        write("updateOrderExternalStatus", "PUT /orders/{orderNo}/external-status", |call| {
+            set_status(call, "externalOrderStatus", &[])
+        }),
+        write("updateOrderPaymentStatus", "PUT /orders/{orderNo}/payment-status", |call| {
+            set_status(call, "paymentStatus", &["paid", "part_paid", "not_paid"])
+        }),
+        write("updateOrderShippingStatus", "PUT /orders/{orderNo}/shipping-status", |call| {
+            set_status(call, "shippingStatus", &["shipped", "part_shipped", "not_shipped"])
+        }),
+    ],
+};
+
+const fn write(id: &'static str, route: &'static str, handler: Handler) -> Operation {
+    operation(id, route, WRITE, handler).query("siteId!")
+}
+
+fn list(call: &mut Call) -> Answer {
+    let window = Window::of_query(call, DEFAULT_LIMIT)?;
+    if window.offset.saturating_add(window.limit) > MAX_OFFSET_PLUS_LIMIT {
+        return Err(Reply::bad_parameter(
+            "offset",
+            "plus 'limit' may not exceed 10000; narrow the dates instead",
+        ));
+    }
+    let sort_field =
+        choice(call, "sortBy", [("creation_date", "creationDate"), ("last_modified_date", "lastModified")])?;
+    let descending = choice(call, "sortOrder", [("desc", true), ("asc", false)])?;
+    let mut statuses = Vec::new();
+    for (name, field) in STATUS_FILTERS {
+        statuses.extend(Some((field, call.list(name)?)).filter(|(_, wanted)| !wanted.is_empty()));
+    }
+    let mut bounds = Vec::new();
+    for (name, field, before) in DATE_FILTERS {
+        bounds.extend(call.parsed::<Timestamp>(name)?.map(|time| (field, json!(time), before)));
+    }
+    let is_wanted = |order: &Value| {
+        statuses.iter().all(|(field, wanted)| wanted.iter().any(|status| order[field] == *status))
+            && bounds.iter().all(|(field, time, before)| {
+                compare(&order[field], time).is_some_and(Ordering::is_lt) == *before
+            })
+    };
+
+    let site = call.site();
+    let table = call.store.table(&ORDERS, &site);
+    let positions = table.select(format!("{sort_field} {descending} {statuses:?} {bounds:?}"), |table| {
+        let mut positions: Vec<_> = (0..table.len()).collect();
+        if !(statuses.is_empty() && bounds.is_empty()) {
+            positions.retain(|&position| is_wanted(&table.at(position)));
+        }
+        // Order numbers already follow creation.
+        if sort_field != "creationDate" {
+            positions.sort_by_cached_key(|&position| table.at(position)[sort_field].to_string());
+        }
+        if descending {
+            positions.reverse();
+        }
+        positions
+    });
+    window.list(
+        None,
+        positions[window.range(positions.len())].iter().map(|&position| table.at(position)).collect(),
+    )
+}
+
+/// What a parameter's value stands for. The first choice is the default.
+fn choice<T: Copy>(call: &Call, name: &str, [first, second]: [(&str, T); 2]) -> Answer<T> {
+    let given = call.query(name).unwrap_or(first.0);
+    let found = [first, second].into_iter().find(|(value, _)| *value == given).map(|(_, meaning)| meaning);
+    found.ok_or_else(|| Reply::bad_parameter(name, &format!("must be {} or {}", first.0, second.0)))
+}
+
+/// Sets one of an order's statuses. An empty `allowed` takes any text.
+fn set_status(call: &mut Call, field: &str, allowed: &[&str]) -> Answer {
+    let body = call.body()?;
+    let status = body["status"].as_str().ok_or_else(|| Reply::bad_request("The body needs a 'status'."))?;
+    if !allowed.is_empty() && !allowed.contains(&status) {
+        return Err(Reply::bad_request(&format!("'status' must be one of {}.", allowed.join(", "))));
+    }
+    Resource::in_site(&ORDERS, call).update(call, fields(json!({field: status})))?;
+    Ok(Reply::empty(204))
+}

@@ -1,0 +1,80 @@
+//! Admin products.
+
+use serde_json::{Map, Value, json};
+
+use crate::SITE_ID;
+use crate::call::Call;
+use crate::reply::{Answer, Reply};
+use crate::resource::Resource;
+use crate::route::{Api, Scopes, operation};
+use crate::search::search;
+use crate::seed::{CATALOGS, CATEGORY_ASSIGNMENTS, PRODUCTS};
+
+const READ: Scopes = &["sfcc.products", "sfcc.products.rw"];
+const WRITE: Scopes = &["sfcc.products.rw"];
+/// The fields that hold a value per locale or per site.
+const MAPS: [&str; 7] =
+    ["name", "shortDescription", "longDescription", "onlineFlag", "searchable", "validFrom", "validTo"];
+
+pub const API: Api = Api {
+    id: "product/products/v1",
+    description: "The merchant's view of products, online or not, with every locale and site.",
+    operations: &[
+        operation("searchProducts", "POST /product-search", READ, |call| search(call, &PRODUCTS, ""))
+            .query("siteId"),
+        operation("getProduct", "GET /products/{productId}", READ, |call| product(call).get(call))
+            .query("siteId")
+            .document("Product"),
+        operation("createProduct", "PUT /products/{productId}", WRITE, create).document("Product"),
+        operation("updateProduct", "PATCH /products/{productId}", WRITE, update).document("Product"),
+        operation("deleteProduct", "DELETE /products/{productId}", WRITE, delete),
+    ],
+};
+
+fn product(call: &Call) -> Resource {
+    Resource::global(&PRODUCTS, call)
+}
+
+fn create(call: &mut Call) -> Answer {
+    let mut fields = written_fields(call)?;
+    let missing = || Reply::bad_request("A new product needs an 'owningCatalogId'.");
+    let catalog = fields.get("owningCatalogId").and_then(Value::as_str).ok_or_else(missing)?;
+    Resource::new(&CATALOGS, "", catalog).read(call)?;
+    for (name, default) in
+        [("type", json!({"item": true})), ("online", json!(false)), ("onlineFlag", json!({"default": false}))]
+    {
+        fields.entry(name).or_insert(default);
+    }
+    product(call).put(call, fields)
+}
+
+fn update(call: &mut Call) -> Answer {
+    let fields = written_fields(call)?;
+    Reply::ok(&product(call).update(call, fields)?)
+}
+
+fn delete(call: &mut Call) -> Answer {
+    for place in product(call).read(call)?["assignedCategories"].as_array().into_iter().flatten() {
+        let owner =
+            ["catalogId", "categoryId"].map(|name| place[name].as_str().unwrap_or_default()).join("/");
+        let id = call.param(0);
+        call.store.table(&CATEGORY_ASSIGNMENTS, &owner).remove(&id);
+    }
+    product(call).delete(call)
+}
+
+/// The body, with `online` worked out from `onlineFlag`: the service computes it and ignores what is sent.
+fn written_fields(call: &Call) -> Answer<Map<String, Value>> {
+    let mut fields = call.object()?;
+    if let Some(name) =
+        MAPS.iter().find(|name| fields.get(**name).is_some_and(|it| !it.is_object() && !it.is_null()))
+    {
+        return Err(Reply::bad_request(&format!("'{name}' must be a map, such as {{\"default\": ...}}.")));
+    }
+    fields.shift_remove("online");
+    if let Some(flag) = fields.get("onlineFlag").and_then(|flags| flags.get(SITE_ID).or(flags.get("default")))
+    {
+        fields.insert("online".into(), flag.clone());
+    }
+    Ok(fields)
+}

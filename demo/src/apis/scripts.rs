@@ -1,0 +1,73 @@
+//! Code versions.
+
+use serde_json::{Value, json};
+
+use crate::call::Call;
+use crate::reply::{Answer, Reply};
+use crate::resource::{Resource, fields};
+use crate::route::{Api, Scopes, operation};
+use crate::seed::{self, CODE_VERSIONS};
+
+const READ: Scopes = &["sfcc.scripts", "sfcc.scripts.rw"];
+const WRITE: Scopes = &["sfcc.scripts.rw"];
+
+pub const API: Api = Api {
+    id: "dx/scripts/v1",
+    description: "Uploaded code versions, of which one is active.",
+    operations: &[
+        operation("getCodeVersions", "GET /code-versions", READ, list).query("expand"),
+        operation("getCodeVersion", "GET /code-versions/{codeVersionId}", READ, |call| {
+            version(call).get(call)
+        })
+        .query("expand"),
+        operation("createCodeVersion", "PUT /code-versions/{codeVersionId}", WRITE, create),
+        operation("updateCodeVersion", "PATCH /code-versions/{codeVersionId}", WRITE, activate),
+        operation("deleteCodeVersion", "DELETE /code-versions/{codeVersionId}", WRITE, |call| {
+            inactive(call)?.delete(call)
+        }),
+    ],
+};
+
+fn version(call: &Call) -> Resource {
+    Resource::global(&CODE_VERSIONS, call)
+}
+
+/// The path's version, unless it is the active one, which cannot be replaced or deleted.
+fn inactive(call: &mut Call) -> Answer<Resource> {
+    if version(call).read(call).is_ok_and(|it| it["active"] == true) {
+        return Err(Reply::problem(409, "code-version-active", "Activate another code version first."));
+    }
+    Ok(version(call))
+}
+
+/// This list takes no `limit` or `offset`.
+fn list(call: &mut Call) -> Answer {
+    let all: Vec<_> = call.store.table(&CODE_VERSIONS, "").all().collect();
+    Reply::ok(&json!({"limit": all.len(), "total": all.len(), "data": all}))
+}
+
+fn create(call: &mut Call) -> Answer {
+    let empty =
+        json!({"active": false, "rollback": false, "cartridges": [], "lastModificationTime": seed::now()});
+    inactive(call)?.put(call, fields(empty))
+}
+
+fn activate(call: &mut Call) -> Answer {
+    let id = call.param(0);
+    let already_active = version(call).read(call)?["active"] == true;
+    let body = call.object()?;
+    if body.get("active") != Some(&Value::Bool(true)) || body.get("id").is_some_and(|other| *other != id) {
+        return Err(Reply::not_simulated("any change to a code version but {\"active\": true}"));
+    }
+    let table = call.store.table(&CODE_VERSIONS, "");
+    for before in table.all().filter(|_| !already_active).collect::<Vec<_>>() {
+        let mut after = Value::clone(&before);
+        after["rollback"] = before["active"].clone();
+        after["active"] = (before["id"] == id).into();
+        if before["id"] == id {
+            after["activationTime"] = seed::now().into();
+        }
+        table.put(before["id"].as_str().unwrap_or_default(), after);
+    }
+    version(call).get(call)
+}

@@ -1,0 +1,167 @@
+//! SLAS: guest and registered logins, by private and public clients.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::tokens::{Shopper, Tokens, random_id};
+use super::{form_decode, invalid_client, oauth_error, required};
+use crate::reply::{Answer, Reply};
+use crate::store::Store;
+use crate::{Client, ClientKind, Options, Request, SHOPPER_PASSWORD, SITE_ID, seed};
+
+/// The scopes of a client that lists none.
+const USUAL_SCOPES: &str = "sfcc.shopper-products sfcc.shopper-categories sfcc.shopper-product-search \
+    sfcc.shopper-baskets-orders sfcc.shopper-baskets-orders.rw sfcc.shopper-myaccount.baskets c_shopper_loyalty";
+const REFRESH_SECONDS: u32 = 30 * 24 * 3600;
+
+#[derive(Default)]
+pub struct Slas {
+    codes: HashMap<String, Code>,
+    /// The client and the shopper of each refresh token.
+    refresh_tokens: HashMap<String, (String, Shopper)>,
+}
+
+/// A login that awaits its exchange for tokens.
+struct Code {
+    client_id: String,
+    challenge: String,
+    redirect_uri: String,
+    shopper: Shopper,
+}
+
+impl Slas {
+    pub fn authorize_guest(&mut self, options: &Options, request: &Request) -> Answer {
+        let field = |name: &str| request.query_value(name);
+        if field("response_type").as_deref() != Some("code") || field("hint").as_deref() != Some("guest") {
+            return Err(invalid_request("Only response_type=code with hint=guest is simulated"));
+        }
+        self.redirect(options, field, guest(field("usid")))
+    }
+
+    pub fn log_in(&mut self, options: &Options, store: &mut Store, request: &Request) -> Answer {
+        channel(request)?;
+        let (login, password) = request.basic().unwrap_or_default();
+        let customer =
+            store.table(&seed::CUSTOMERS, SITE_ID).all().find(|it| it["credentials"]["login"] == login);
+        let Some(customer) = customer.filter(|_| password == SHOPPER_PASSWORD) else {
+            return Err(oauth_error(401, "access_denied", "The shopper's login or password is wrong"));
+        };
+        let text = |value: &Value| value.as_str().map(String::from);
+        let shopper = Shopper {
+            customer_id: text(&customer["customerId"]).unwrap_or_default(),
+            customer_no: text(&customer["customerNo"]),
+            ..guest(request.form_value("usid"))
+        };
+        self.redirect(options, |name| request.form_value(name), shopper)
+    }
+
+    fn redirect(
+        &mut self,
+        options: &Options,
+        field: impl Fn(&str) -> Option<String>,
+        shopper: Shopper,
+    ) -> Answer {
+        let need = |name| required(name, field(name));
+        let client_id = client(options, &need("client_id")?)?.id.clone();
+        let (challenge, redirect_uri) = (need("code_challenge")?, need("redirect_uri")?);
+        let mut location =
+            Url::parse(&redirect_uri).map_err(|_| invalid_request("redirect_uri is not a URL"))?;
+        let code = random_id();
+        location
+            .query_pairs_mut()
+            .extend_pairs([("code", &code), ("usid", &shopper.usid)])
+            .extend_pairs(field("state").map(|state| ("state", state)));
+        self.codes.insert(code, Code { client_id, challenge, redirect_uri, shopper });
+        Ok(Reply::empty(303).header("location", location.as_str()))
+    }
+
+    pub fn grant(&mut self, options: &Options, tokens: &mut Tokens, request: &Request) -> Answer {
+        let need = |name| required(name, request.form_value(name));
+        let client = authenticate(options, request)?;
+        let site = channel(request)?;
+        let mut refresh_token = random_id();
+        let shopper = match need("grant_type")?.as_str() {
+            "client_credentials" if client.secret.is_some() => {
+                Shopper { site, ..guest(request.form_value("usid")) }
+            }
+            "authorization_code_pkce" => {
+                let (verifier, redirect_uri) = (need("code_verifier")?, need("redirect_uri")?);
+                let code = self.codes.remove(&need("code")?).filter(|code| {
+                    (43..=128).contains(&verifier.len())
+                        && code.challenge == BASE64.encode(digest(&SHA256, verifier.as_bytes()))
+                        && (&code.client_id, &code.redirect_uri) == (&client.id, &redirect_uri)
+                });
+                let wrong = || invalid_request("The code, its verifier or its redirect_uri is wrong");
+                Shopper { site, ..code.ok_or_else(wrong)?.shopper }
+            }
+            "refresh_token" => {
+                let used = need("refresh_token")?;
+                let known = self.refresh_tokens.get(&used).filter(|(owner, _)| *owner == client.id).cloned();
+                let (_, shopper) =
+                    known.ok_or_else(|| invalid_request("The refresh token is unknown or used"))?;
+                // A private client keeps its refresh token; a public one gets another.
+                self.refresh_tokens.remove(&used);
+                if client.secret.is_some() {
+                    refresh_token = used;
+                }
+                shopper
+            }
+            _ => return Err(invalid_request("This client cannot use this grant_type")),
+        };
+        self.refresh_tokens.insert(refresh_token.clone(), (client.id.clone(), shopper.clone()));
+        let scopes = client.scopes.as_ref().map_or(USUAL_SCOPES.into(), |scopes| scopes.join(" "));
+        let scopes: Vec<_> = scopes.split(' ').filter(|scope| client.may_have(scope)).collect();
+        Reply::ok(&json!({
+            "access_token": tokens.issue(&client.id, &scopes.join(" "), Some(shopper.clone())),
+            "id_token": "",
+            "refresh_token": refresh_token,
+            "expires_in": options.token_lifetime.as_secs(),
+            "refresh_token_expires_in": REFRESH_SECONDS,
+            "token_type": "BEARER",
+            "usid": shopper.usid,
+            "customer_id": shopper.customer_id,
+            "enc_user_id": "",
+            "idp_access_token": null,
+        }))
+    }
+}
+
+/// A guest, whose site is settled when a token is granted.
+fn guest(usid: Option<String>) -> Shopper {
+    let usid = usid.unwrap_or_else(random_id);
+    Shopper { customer_id: format!("guest-{usid}"), usid, site: String::new(), customer_no: None }
+}
+
+fn client<'a>(options: &'a Options, id: &str) -> Answer<&'a Client> {
+    options.clients(ClientKind::Shopper).find(|client| client.id == id).ok_or_else(invalid_client)
+}
+
+fn authenticate<'a>(options: &'a Options, request: &Request) -> Answer<&'a Client> {
+    let (id, sent) = match request.basic() {
+        Some((id, secret)) => (id, Some(secret)),
+        None => (request.form_value("client_id").unwrap_or_default(), None),
+    };
+    let client = client(options, &id)?;
+    // Salesforce's own clients disagree on whether to form-encode the secret, so both ways pass.
+    let accepted = sent == client.secret
+        || (client.secret.is_some() && sent.as_deref().and_then(form_decode) == client.secret);
+    if accepted { Ok(client) } else { Err(invalid_client()) }
+}
+
+fn channel(request: &Request) -> Answer<String> {
+    let site = required("channel_id", request.form_value("channel_id"))?;
+    if seed::SITES.contains(&site.as_str()) {
+        Ok(site)
+    } else {
+        Err(invalid_request("channel_id names no site"))
+    }
+}
+
+fn invalid_request(description: &str) -> Reply {
+    oauth_error(400, "invalid_request", description)
+}

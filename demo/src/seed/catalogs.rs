@@ -1,0 +1,97 @@
+//! Catalogs, their categories, and the products assigned to those.
+
+use serde_json::{Value, json};
+
+use super::products::product;
+use super::{DAY, MASTER_CATALOG, SITES, STOREFRONT_CATALOG, World};
+use crate::store::{Kind, Seed};
+
+/// The storefront's categories: id, parent and name.
+const TREE: [(&str, &str, &str); 12] = [
+    ("clothing", "root", "Clothing"),
+    ("jackets", "clothing", "Jackets"),
+    ("tops", "clothing", "Tops"),
+    ("trousers", "clothing", "Trousers and Shorts"),
+    ("footwear", "root", "Footwear"),
+    ("gear", "root", "Gear"),
+    ("packs", "gear", "Packs"),
+    ("tents", "gear", "Tents"),
+    ("sleeping", "gear", "Sleeping"),
+    ("cooking", "gear", "Cooking"),
+    ("accessories", "root", "Accessories"),
+    ("sale", "root", "Sale"),
+];
+
+pub const CATALOGS: Kind = Kind {
+    name: "catalog",
+    id_field: "id",
+    searchable: "id name description creationDate",
+    seed: |world, _| {
+        let catalog = |id, name, sites: &[&str]| {
+            json!({
+                "id": id,
+                "name": {"default": name},
+                "online": true,
+                "rootCategory": "root",
+                "assignedSites": sites.iter().map(|id| json!({"id": id})).collect::<Vec<_>>(),
+                "creationDate": world.ago(900 * DAY),
+            })
+        };
+        Seed::Documents(vec![
+            catalog(MASTER_CATALOG, "Master Catalog", &[]),
+            catalog(STOREFRONT_CATALOG, "Storefront Catalog", &SITES),
+        ])
+    },
+};
+
+/// Owned by a catalog.
+pub const CATEGORIES: Kind = Kind {
+    name: "category",
+    id_field: "id",
+    searchable: "id name description creationDate online position parentCategoryId catalogId",
+    seed: |world, catalog| {
+        let mut categories = vec![category(world, catalog, "root", "Root")];
+        for (position, (id, parent, name)) in
+            TREE.iter().enumerate().filter(|_| catalog == STOREFRONT_CATALOG)
+        {
+            let mut category = category(world, catalog, id, name);
+            category["parentCategoryId"] = json!(parent);
+            category["position"] = json!(position + 1);
+            categories.push(category);
+        }
+        Seed::Documents(categories)
+    },
+};
+
+/// Owned by `catalog/category`.
+pub const CATEGORY_ASSIGNMENTS: Kind = Kind {
+    name: "category-product-assignment",
+    id_field: "productId",
+    searchable: "productId productName position creationDate",
+    seed: |world, owner| {
+        let category = owner.strip_prefix(&format!("{STOREFRONT_CATALOG}/"));
+        let products = (0..world.products).map(|row| product(world, row));
+        let assigned = products.filter(|product| Some(product.category) == category).enumerate();
+        let documents = assigned.map(|(position, product)| {
+            json!({
+                "catalogId": STOREFRONT_CATALOG,
+                "categoryId": category,
+                "productId": product.id,
+                "productName": {"default": product.name},
+                "position": position + 1,
+                "creationDate": world.ago(90 * DAY),
+            })
+        });
+        Seed::Documents(documents.collect())
+    },
+};
+
+fn category(world: World, catalog: &str, id: &str, name: &str) -> Value {
+    json!({
+        "id": id,
+        "catalogId": catalog,
+        "name": {"default": name},
+        "online": true,
+        "creationDate": world.ago(900 * DAY),
+    })
+}

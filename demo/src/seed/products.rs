@@ -1,0 +1,118 @@
+//! Products.
+
+use serde_json::{Value, json};
+
+use super::{DAY, MASTER_CATALOG, STOREFRONT_CATALOG, World, dice, dollars, pick};
+use crate::store::{Kind, Seed};
+
+pub const PRODUCTS: Kind = Kind {
+    name: "product",
+    id_field: "id",
+    searchable: "id name online searchable validFrom validTo type=type.* creationDate lastModified \
+        catalogId=owningCatalogId categoryId=assignedCategories.categoryId",
+    seed: |world, _| Seed::Generated(world.products, id, document),
+};
+
+/// Each article's category, name, material and usual price in dollars.
+const ARTICLES: [(&str, &str, &str, i64); 20] = [
+    ("jackets", "Rain Shell", "recycled nylon", 150),
+    ("tops", "Base Layer", "merino wool", 60),
+    ("footwear", "Hiking Boot", "leather", 170),
+    ("packs", "Daypack", "recycled nylon", 80),
+    ("tents", "Two-Person Tent", "ripstop nylon", 320),
+    ("accessories", "Headlamp", "aluminium", 35),
+    ("jackets", "Down Parka", "down", 260),
+    ("tops", "Fleece Pullover", "recycled polyester", 75),
+    ("footwear", "Trail Runner", "mesh", 120),
+    ("sleeping", "Sleeping Bag", "down", 210),
+    ("cooking", "Camp Stove", "titanium", 70),
+    ("accessories", "Beanie", "merino wool", 25),
+    ("trousers", "Trekking Trousers", "softshell", 90),
+    ("tops", "Flannel Shirt", "organic cotton", 55),
+    ("packs", "Expedition Pack", "ripstop nylon", 230),
+    ("sleeping", "Sleeping Pad", "foam", 85),
+    ("cooking", "Insulated Flask", "steel", 30),
+    ("trousers", "Trail Shorts", "recycled polyester", 45),
+    ("accessories", "Trekking Poles", "carbon", 95),
+    ("accessories", "Hiking Socks", "merino wool", 18),
+];
+const LINES: [&str; 17] = [
+    "Alder", "Basalt", "Cairn", "Drift", "Ember", "Fjord", "Granite", "Heather", "Juniper", "Kestrel",
+    "Larch", "Moraine", "Nimbus", "Osier", "Pika", "Ridge", "Tarn",
+];
+const BRANDS: [&str; 5] = ["Cinderpeak", "Fernhollow", "Northwick", "Stonefinch", "Wildmere"];
+const COLORS: [&str; 7] = ["black", "navy", "moss", "rust", "sand", "slate", "red"];
+/// The last products have ids that are hard to put in a URL.
+const AWKWARD_IDS: [&str; 4] = ["SOCKS-S,M", "TEE-100%WOOL", "STRAP 3/4", "MÜTZE-01"];
+
+/// What orders and categories need to know of a product.
+pub struct Product {
+    pub id: String,
+    pub name: String,
+    pub brand: &'static str,
+    pub category: &'static str,
+    pub cents: i64,
+}
+
+fn id(world: World, row: usize) -> String {
+    match AWKWARD_IDS.get(world.products - 1 - row) {
+        Some(id) if row >= ARTICLES.len() => (*id).into(),
+        _ => format!("SKU-{:05}", row + 1),
+    }
+}
+
+pub fn product(world: World, row: usize) -> Product {
+    let mut dice = dice(1, row);
+    let (category, article, _, price) = ARTICLES[row % ARTICLES.len()];
+    let edition = row / (ARTICLES.len() * LINES.len());
+    let name = format!("{} {article}", LINES[row % LINES.len()]);
+    Product {
+        id: id(world, row),
+        name: if edition == 0 { name } else { format!("{name} {}", edition + 1) },
+        brand: pick(&mut dice, &BRANDS),
+        category,
+        cents: price * dice.i64(80..130) / 100 * 100 - 1,
+    }
+}
+
+fn document(world: World, row: usize) -> Value {
+    let Product { id, name, brand, category, cents } = product(world, row);
+    let mut dice = dice(2, row);
+    let (_, article, material, _) = ARTICLES[row % ARTICLES.len()];
+    let color = pick(&mut dice, &COLORS);
+    // The first ten are always on sale, for examples to name.
+    let online = row < 10 || dice.u8(..100) >= 8;
+    let stock = match dice.u8(..100) {
+        ..7 if row >= 10 => 0,
+        ..20 if row >= 10 => dice.u32(1..8),
+        _ => dice.u32(20..240),
+    };
+    let blurb = format!("{article} in {color} {material}, by {brand}.");
+    let mut document = json!({
+        "id": id,
+        "name": {"default": name},
+        "brand": brand,
+        "type": {"item": true},
+        "online": online,
+        "onlineFlag": {"default": online},
+        "searchable": {"default": true},
+        "owningCatalogId": MASTER_CATALOG,
+        "primaryCategoryId": category,
+        "assignedCategories": [{"catalogId": STOREFRONT_CATALOG, "categoryId": category}],
+        "price": dollars(cents),
+        "priceCurrency": "USD",
+        "ats": stock,
+        "inStock": stock > 0,
+        "taxClassId": "standard",
+        "creationDate": world.ago(dice.i64(90 * DAY..700 * DAY)),
+        "lastModified": world.ago(dice.i64(1..90 * DAY)),
+        "c_color": color,
+        "c_material": material,
+        "c_clearance": dice.u8(..100) < 10,
+    });
+    // A few lack a description, as in any catalog.
+    if row < 10 || dice.u8(..100) >= 6 {
+        document["shortDescription"] = json!({"default": {"markup": blurb, "source": blurb}});
+    }
+    document
+}

@@ -1,0 +1,81 @@
+//! Sites, the code that they run, and their CORS preferences.
+
+use serde_json::json;
+
+use super::{DAY, SITES, STOREFRONT_CATALOG};
+use crate::SITE_ID;
+use crate::store::{Kind, Seed};
+
+const CARTRIDGES: [&str; 4] = ["app_outdoor", "int_loyalty", "int_warehouse", "app_storefront_base"];
+pub const SYSTEM_CARTRIDGES: &str = "plugin_apple_pay:core";
+
+pub const SITE_RECORDS: Kind = Kind {
+    name: "site",
+    id_field: "id",
+    searchable: "id displayName description storefrontStatus inDeletion",
+    seed: |world, _| {
+        let sites = SITES.map(|id| {
+            // The second site names a cartridge that no code version has, and lacks two.
+            let (name, status, custom) = match id {
+                SITE_ID => ("Demo Outfitters (simulated)", "online", CARTRIDGES.join(":")),
+                _ => (
+                    "Demo Outfitters Global (simulated)",
+                    "maintenance",
+                    "app_outdoor_eu:app_outdoor:app_storefront_base".into(),
+                ),
+            };
+            json!({
+                "id": id,
+                "displayName": {"default": name},
+                "storefrontStatus": status,
+                "inDeletion": false,
+                "siteCatalogId": STOREFRONT_CATALOG,
+                "customerListLink": {"customerListId": SITE_ID},
+                "cartridges": format!("{custom}:{SYSTEM_CARTRIDGES}"),
+                "customCartridges": custom,
+                "creationDate": world.ago(900 * DAY),
+            })
+        });
+        Seed::Documents(sites.into())
+    },
+};
+
+pub const CODE_VERSIONS: Kind = Kind {
+    name: "code-version",
+    id_field: "id",
+    searchable: "",
+    seed: |world, _| {
+        let versions = [(41, 33), (42, 19), (43, 5), (44, 1)].map(|(release, days)| {
+            let mut version = json!({
+                "id": format!("release-{release}"),
+                "active": release == 43,
+                "rollback": release == 42,
+                "cartridges": CARTRIDGES,
+                "compatibilityMode": "22.7",
+                "lastModificationTime": world.ago(days * DAY),
+                "totalSize": 48_000_000 + release * 91_337,
+            });
+            if release <= 43 {
+                version["activationTime"] = world.ago((days - 1) * DAY).into();
+            }
+            version
+        });
+        Seed::Documents(versions.into())
+    },
+};
+
+/// One document per site that has any.
+pub const CORS_PREFERENCES: Kind = Kind {
+    name: "cors-preferences",
+    id_field: "siteId",
+    searchable: "",
+    seed: |_, _| {
+        Seed::Documents(vec![json!({
+            "siteId": SITE_ID,
+            "corsClientPreferences": [
+                {"clientId": "demo-storefront", "origins": ["https://shop.example.com"]},
+                {"clientId": "demo-public", "origins": ["https://shop.example.com", "http://localhost:3000"]},
+            ],
+        })])
+    },
+};

@@ -1,0 +1,155 @@
+//! The handle to a running tenant.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use tokio::sync::oneshot;
+
+use crate::fault::Faults;
+use crate::service::Service;
+use crate::traffic::Traffic;
+use crate::{ClientKind, Fault, Options, Request, SHORT_CODE, SITE_ID, wire};
+
+/// What the serving thread and the handle share.
+pub(crate) struct Shared {
+    pub options: Options,
+    pub service: Mutex<Service>,
+    pub faults: Mutex<Faults>,
+    pub traffic: Mutex<Traffic>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A simulated tenant that serves until it is dropped.
+pub struct Tenant {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+    serving: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Tenant {
+    /// Binds the address and serves on a thread of its own. Data is seeded when first touched.
+    pub fn start(options: Options) -> io::Result<Self> {
+        let listener = TcpListener::bind(options.listen)?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        let shared = Arc::new(Shared {
+            service: Mutex::new(Service::new(&options)),
+            faults: Mutex::default(),
+            traffic: Mutex::new(Traffic::new(options.record)),
+            options,
+        });
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let listener = {
+            let _context = runtime.enter();
+            tokio::net::TcpListener::from_std(listener)?
+        };
+        runtime.spawn(wire::serve(listener, Arc::clone(&shared)));
+        let (stop, stopped) = oneshot::channel();
+        let thread = thread::Builder::new().name("demo-tenant".into()).spawn(move || {
+            let _ = runtime.block_on(stopped);
+        })?;
+        Ok(Self { address, shared, serving: Some((stop, thread)) })
+    }
+
+    /// Where SCAPI, SLAS and Account Manager all answer, such as `http://127.0.0.1:40123`.
+    pub fn origin(&self) -> String {
+        let mut address = self.address;
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        format!("http://{address}")
+    }
+
+    /// The organization id, such as `f_ecom_demo_001`.
+    pub fn organization_id(&self) -> String {
+        self.shared.options.organization_id()
+    }
+
+    /// The `SFCC_*` variables that point scapi-run at this tenant, as its first Admin and SLAS clients.
+    pub fn environment(&self) -> Vec<(String, String)> {
+        let options = &self.shared.options;
+        let admin = options.clients(ClientKind::Admin).next();
+        let shopper = options.clients(ClientKind::Shopper).next();
+        let variables = [
+            ("SFCC_SHORTCODE", Some(SHORT_CODE.into())),
+            ("SFCC_TENANT_ID", Some(options.tenant_id.clone())),
+            ("SFCC_SITE_ID", Some(SITE_ID.into())),
+            ("SFCC_CLIENT_ID", admin.map(|client| client.id.clone())),
+            ("SFCC_CLIENT_SECRET", admin.and_then(|client| client.secret.clone())),
+            ("SFCC_SLAS_CLIENT_ID", shopper.map(|client| client.id.clone())),
+            ("SFCC_SLAS_CLIENT_SECRET", shopper.and_then(|client| client.secret.clone())),
+            ("SFCC_SCAPI_BASE_URL", Some(self.origin())),
+            ("SFCC_ACCOUNT_MANAGER_HOST", Some(self.origin())),
+        ];
+        variables.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
+    }
+
+    /// Every request so far, token requests included, in order of arrival. Empty unless [`Options::record`].
+    pub fn requests(&self) -> Vec<Request> {
+        lock(&self.shared.traffic).requests.clone()
+    }
+
+    /// [`Tenant::requests`] without those to Account Manager and SLAS.
+    pub fn api_requests(&self) -> Vec<Request> {
+        self.requests().into_iter().filter(|request| !request.is_oauth()).collect()
+    }
+
+    /// How many requests have arrived, recorded or not.
+    pub fn request_count(&self) -> usize {
+        lock(&self.shared.traffic).arrived
+    }
+
+    /// How many requests are being answered now.
+    pub fn in_flight(&self) -> usize {
+        lock(&self.shared.traffic).in_flight
+    }
+
+    /// The most requests that were being answered at once. Only a delay makes answers overlap.
+    pub fn peak_concurrency(&self) -> usize {
+        lock(&self.shared.traffic).peak
+    }
+
+    /// How many requests the client gave up on before their answer ended.
+    pub fn abandoned(&self) -> usize {
+        lock(&self.shared.traffic).abandoned
+    }
+
+    /// How many access tokens were issued, Admin and Shopper alike.
+    pub fn tokens_issued(&self) -> usize {
+        lock(&self.shared.service).auth.tokens.issued
+    }
+
+    /// The access tokens that were issued. Empty unless [`Options::record`].
+    pub fn tokens(&self) -> Vec<String> {
+        lock(&self.shared.service).auth.tokens.recorded.clone().unwrap_or_default()
+    }
+
+    /// Makes every access token issued so far answer 401. Refresh tokens stay good.
+    pub fn revoke_tokens(&self) {
+        lock(&self.shared.service).auth.tokens.revoke_all();
+    }
+
+    /// Adds a fault. When several are due for one request, the first added takes it.
+    pub fn inject(&self, fault: Fault) {
+        lock(&self.shared.faults).add(fault);
+    }
+
+    /// Removes every fault. A request that is already stalled stays so.
+    pub fn clear_faults(&self) {
+        *lock(&self.shared.faults) = Faults::default();
+    }
+}
+
+impl Drop for Tenant {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.serving.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
