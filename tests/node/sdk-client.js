@@ -1,5 +1,5 @@
 // Drives a server with an official client, and prints what it saw as JSON.
-// The one argument is JSON: { era, server: { url, token } or { command, args, env, cwd }, calls }.
+// The one argument is JSON: { era, server: { url, headers } or { command, args, env, cwd }, calls }.
 const { era, server, calls } = JSON.parse(process.argv[2]);
 const identity = { name: "sdk-client", version: "1" };
 const capabilities = { elicitation: { form: {} } };
@@ -43,7 +43,7 @@ const { client } = sdk;
 await client.connect(
   server.url
     ? new sdk.StreamableHTTPClientTransport(new URL(server.url), {
-        requestInit: { headers: { authorization: `Bearer ${server.token}` } },
+        requestInit: { headers: server.headers },
       })
     : new sdk.StdioClientTransport(server),
 );
@@ -55,7 +55,8 @@ const results = [];
 for (const call of calls) {
   answer = call.answer;
   const abort = new AbortController();
-  const options = call.cancelOnProgress ? { signal: abort.signal, onprogress: () => abort.abort() } : {};
+  const onprogress = ({ message }) => message.includes(call.cancelOnProgress) && abort.abort();
+  const options = call.cancelOnProgress ? { signal: abort.signal, onprogress } : {};
   try {
     results.push(await sdk.callTool(call.params, options));
   } catch (error) {

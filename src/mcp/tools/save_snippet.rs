@@ -45,7 +45,6 @@ pub fn call(server: &Server, arguments: &Checked) -> Result<CallToolResult, Fail
     // A description or a schema's default would keep a secret as well as the code would.
     engine.refuse_secrets(&format!("{}\n{}", source.code, json!(fields)), &source.selection)?;
     fields.insert("code".into(), source.code.into());
-    fields.insert("savedAt".into(), format!("{:.3}", jiff::Timestamp::now()).into());
     let snippet: Snippet =
         serde_json::from_value(Value::Object(fields)).map_err(|error| arguments.misuse(error.to_string()))?;
     engine.snippets().save(snippet)?;

@@ -66,13 +66,17 @@ struct HttpLink {
 
 impl Client {
     /// Starts `command`, which ends in `mcp` and its flags, and is ready for calls.
-    pub fn connect(command: Command, (transport, era): (Transport, Era)) -> Self {
+    pub fn connect(command: Command, way: (Transport, Era)) -> Self {
+        Self::open(command, way).ready()
+    }
+
+    /// Has sent nothing yet.
+    pub fn open(command: Command, (transport, era): (Transport, Era)) -> Self {
         eprintln!("over {transport:?}, {era:?}");
         match transport {
             Transport::Stdio => Self::stdio(command, era),
             Transport::Http => Self::http(&HttpServer::start(command), TOKENS[0], era),
         }
-        .ready()
     }
 
     /// Has sent nothing yet.

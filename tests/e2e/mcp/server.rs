@@ -48,7 +48,9 @@ impl HttpServer {
         let mut process = Process(command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(process.0.stderr.take().unwrap()).lines().map_while(Result::ok);
         let url = lines.by_ref().inspect(|line| eprintln!("{line}")).find_map(|line| {
-            line.split(' ').find(|word| word.starts_with("http://") && word.ends_with("/mcp")).map(String::from)
+            line.split(' ')
+                .find(|word| word.starts_with("http://") && word.ends_with("/mcp"))
+                .map(String::from)
         });
         std::thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
         Arc::new(Self { url: url.expect("the server says where it listens"), process })

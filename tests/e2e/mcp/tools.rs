@@ -1,0 +1,277 @@
+//! How the tools are declared, and what they make of their arguments.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::client::{Client, EVERY_WAY, Era, execution};
+use super::skill::URIS;
+use super::{READ, STDIO, THREE_WRITES, confirming, each, mcp, text, writes};
+use crate::support::World;
+
+fn keys(object: &Value) -> Vec<&str> {
+    object.as_object().unwrap().keys().map(String::as_str).collect()
+}
+
+fn with(mut arguments: Value, more: &Value) -> Value {
+    arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    arguments
+}
+
+fn program(code: &str, more: &Value) -> Value {
+    with(json!({ "code": code, "skillRead": true }), more)
+}
+
+#[test]
+fn declarations_are_small_and_flat() {
+    let world = World::new();
+    for way in EVERY_WAY {
+        let mut client = Client::open(mcp(&world), way);
+        let greeting = client.greet();
+        let instructions = text(&greeting["instructions"]);
+        assert!(instructions.chars().count() <= 2048);
+        for part in ["fallback", URIS[0], "resource", "skills_read", "local files"] {
+            assert!(instructions.contains(part), "{part}");
+        }
+        let reply = client.request("tools/list", json!({}));
+        assert!(reply.to_string().len() <= 6500, "{}", reply.to_string().len());
+        for tool in reply["result"]["tools"].as_array().unwrap() {
+            assert!(text(&tool["description"]).chars().count() <= 2048);
+            assert_eq!(text(&tool["description"]).matches(URIS[0]).count(), 1);
+            assert_eq!(tool.get("outputSchema"), None);
+            let schema = &tool["inputSchema"];
+            assert_eq!(keys(schema), ["type", "properties", "required", "additionalProperties"]);
+            for property in schema["properties"].as_object().unwrap().values() {
+                assert!(["string", "boolean", "integer", "object"].contains(&text(&property["type"])));
+                assert!(
+                    keys(property).iter().all(|key| ["type", "description", "enum", "minimum"].contains(key))
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn names_titles_and_annotations_are_those_that_hosts_know() {
+    let world = World::new();
+    let listed = Client::connect(mcp(&world), STDIO).result("tools/list", json!({}));
+    let hints = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+    let seen: Vec<_> = (listed["tools"].as_array().unwrap().iter())
+        .map(|tool| json!([tool["name"], tool["title"], hints.map(|hint| &tool["annotations"][hint])]))
+        .collect();
+    let expected = json!([
+        ["scapi_search", "SCAPI Spec Search", [true, false, true, true]],
+        ["scapi_execute", "SCAPI Code Executor", [false, true, false, true]],
+        ["scapi_snippet_save", "Save SCAPI Workflow", [false, false, false, false]],
+        ["skills_read", "Read Skill", [true, false, true, false]],
+    ]);
+    assert_eq!(json!(seen), expected);
+}
+
+#[test]
+fn results_have_their_keys_in_order() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let completed = client.execute(READ);
+    assert_eq!(keys(&completed), ["result", "executionId", "resolution", "status", "operations"]);
+    assert_eq!(keys(&completed["operations"][0]), ["kind", "method", "path", "status", "httpStatus"]);
+    let failed = client.execute("async () => { throw new Error('no') }");
+    assert!(keys(&failed).starts_with(&["error", "code"]), "{failed}");
+    assert!(keys(&failed).ends_with(&["resolution", "executionId", "status", "operations"]), "{failed}");
+    let found = client.call("scapi_search", program("async () => 1", &json!({})));
+    assert_eq!(keys(&found), ["result", "resolution"]);
+}
+
+#[test]
+fn nothing_runs_until_the_skill_is_declared_read() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    for tool in ["scapi_search", "scapi_execute"] {
+        for claim in [json!(null), json!(false), json!("false"), json!("False"), json!("no"), json!(1)] {
+            let refused = client.call(tool, json!({ "code": READ, "skillRead": claim }));
+            assert_eq!(refused["code"], "SCAPI_SKILL_REQUIRED");
+            assert!(text(&refused["error"]).contains(URIS[0]));
+        }
+        assert_eq!(client.call(tool, json!({ "code": "async () => 1", "skillRead": "true" }))["result"], 1);
+    }
+    assert_eq!(world.tenant.request_count(), 0);
+}
+
+#[test]
+fn a_bad_argument_is_named_and_runs_nothing() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let shared = json!({ "code": " ", "projectDirectory": "relative", "instanceName": "", "configPath": 7 });
+    let execute =
+        json!({ "dry_run": true, "dryRun": "yes", "action": "stop", "executionId": "x", "code": null });
+    let search =
+        json!({ "refresh": false, "detail": "brief", "authType": "both", "input": {}, "code": null });
+    for (tool, own, code) in [
+        ("scapi_execute", execute, "SCAPI_EXECUTE_ARGUMENT_INVALID"),
+        ("scapi_search", search, "SCAPI_SEARCH_ARGUMENT_INVALID"),
+    ] {
+        for (name, value) in [&shared, &own].into_iter().flat_map(|cases| cases.as_object().unwrap()) {
+            let refused = client.call(tool, program(READ, &json!({ name: value })));
+            assert_eq!(refused["code"], code, "{name}: {refused}");
+            assert!(text(&refused["error"]).contains(&format!("`{name}`")), "{refused}");
+        }
+    }
+    assert_eq!(world.tenant.request_count(), 0);
+}
+
+#[test]
+fn input_is_any_json_and_an_object_in_a_string_is_decoded() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let mut echo = |more: Value| {
+        client.call("scapi_execute", program("async (x) => [typeof x, x]", &more))["result"].clone()
+    };
+    assert_eq!(echo(json!({ "input": r#"{"on": "false"}"# })), json!(["object", { "on": "false" }]));
+    assert_eq!(echo(json!({ "instanceName": null, "dryRun": null })), json!(["undefined", null]));
+    for input in
+        [json!({ "a": [1] }), json!([1]), json!(null), json!(0.1), json!("12"), json!("{"), json!("")]
+    {
+        assert_eq!(echo(json!({ "input": input }))[1], input);
+    }
+}
+
+#[test]
+fn search_arguments_narrow_the_contracts() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let mut search = |code: &str, more: Value| client.call("scapi_search", program(code, &more));
+    let ids = "async () => spec.apis.map((api) => api.id)";
+    assert_eq!(search(ids, json!({ "api": "Product/Catalogs/" }))["result"], json!(["product/catalogs/v1"]));
+    let shoppers = search(ids, json!({ "api": "product", "authType": "shopper" }));
+    assert_eq!(shoppers["result"], json!(["product/shopper-products/v1"]));
+    assert_eq!(search(ids, json!({ "schemas": "live", "refresh": "true" }))["schemaSource"], "live");
+
+    let size = "async () => JSON.stringify(spec.paths).length";
+    let [outline, full] = [json!(null), json!("full")].map(|detail| {
+        search(size, json!({ "schemas": "live", "api": "custom", "detail": detail }))["result"].as_u64()
+    });
+    assert!(outline.is_some() && outline < full, "{outline:?} {full:?}");
+    let sent = world.tenant.request_count();
+    assert!(search(READ, json!({}))["error"].is_string());
+    assert_eq!(world.tenant.request_count(), sent);
+}
+
+#[test]
+fn a_call_chooses_its_project_file_and_instance() {
+    let world = World::new();
+    let other = world.project().join("other");
+    fs::create_dir(&other).unwrap();
+    fs::write(other.join("dw.json"), r#"{"site-id": "A", "configs": [{"name": "b", "site-id": "B"}]}"#)
+        .unwrap();
+    fs::write(other.join("c.json"), r#"{"site-id": "C"}"#).unwrap();
+    let mut command = mcp(&world);
+    command.env_remove("SFCC_SITE_ID");
+    let mut client = Client::connect(command, STDIO);
+    for (more, site) in
+        [(json!({}), "A"), (json!({ "instanceName": "b" }), "B"), (json!({ "configPath": "c.json" }), "C")]
+    {
+        let ran = client.call(
+            "scapi_execute",
+            program("async () => siteId", &with(more, &json!({ "projectDirectory": other }))),
+        );
+        assert_eq!(ran["result"], site, "{ran}");
+        assert_eq!(ran["resolution"]["projectDirectory"], json!({ "path": other, "source": "argument" }));
+    }
+}
+
+#[test]
+fn a_dry_run_plans_writes_without_sending_or_asking() {
+    let world = World::new();
+    for way in EVERY_WAY {
+        let mut client = Client::connect(confirming(&world), way);
+        for flag in [json!(true), json!("true")] {
+            let planned = client.call("scapi_execute", program(THREE_WRITES, &json!({ "dryRun": flag })));
+            assert_eq!(planned["result"], json!([200, 200, 200]));
+            assert_eq!(each(&planned["operations"], "status"), ["not_sent"; 3]);
+            assert_eq!(each(&planned["plan"], "body"), [&json!({ "brand": "Acme" }); 3]);
+        }
+    }
+    assert_eq!(writes(&world), 0);
+    let real = Client::connect(mcp(&world), STDIO)
+        .call("scapi_execute", program(THREE_WRITES, &json!({ "dryRun": "false" })));
+    assert_eq!((real.get("plan"), writes(&world)), (None, 3));
+}
+
+#[test]
+fn a_call_can_t_loosen_the_launch_flags() {
+    let world = World::new();
+    for (flags, result) in [
+        (&["--dry-run"][..], json!([200, 200, 200])),
+        (&["--read-only"], json!(["SCAPI_SAFETY_BLOCKED"; 3].to_vec())),
+        (&["--dry-run", "--max-calls", "1"], json!([200, "SCAPI_CALL_LIMIT", "SCAPI_CALL_LIMIT"])),
+    ] {
+        let mut command = mcp(&world);
+        command.args(flags);
+        let ran = Client::connect(command, STDIO)
+            .call("scapi_execute", program(THREE_WRITES, &json!({ "dryRun": false })));
+        assert_eq!(ran["result"], result);
+    }
+    assert_eq!(writes(&world), 0);
+}
+
+#[test]
+fn the_whole_envelope_is_bounded() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let noisy = |length: usize| {
+        format!(
+            r#"async () => {{
+              for (let i = 0; i < 600; i++) console.log('"'.repeat(80));
+              for (let i = 0; i < 20; i++) await scapi.call("product/products/updateProduct",
+                {{params: {{productId: "x".repeat(90) + i}}, body: {{brand: "b".repeat(9000)}}}});
+              return "r".repeat({length});
+            }}"#
+        )
+    };
+    for (length, code) in [(23_998, Value::Null), (500_000, json!("SCAPI_RESULT_TOO_LARGE"))] {
+        let ran = client.call("scapi_execute", program(&noisy(length), &json!({ "dryRun": true })));
+        assert_eq!(ran["code"], code);
+        assert_eq!(ran["result"].as_str().map(str::len), code.is_null().then_some(length));
+        assert!(ran.to_string().len() <= 24_000 + 8192, "{}", ran.to_string().len());
+        assert!(ran.get("logs").is_some() && ran.get("plan").is_some());
+    }
+}
+
+#[test]
+fn tools_can_be_selected_and_the_skill_stays_readable() {
+    let world = World::new();
+    let all = ["scapi_search", "scapi_execute", "scapi_snippet_save", "skills_read"];
+    for (flags, variable, offered) in [
+        (&["--tools", "scapi_search, cartridge_deploy"][..], "scapi_execute", &all[..1]),
+        (&[], "scapi_execute,scapi_search", &all[..2]),
+        (&["--toolsets", "MRT,pwav3", "--allow-non-ga-tools"], "", &all),
+    ] {
+        let mut command = mcp(&world);
+        command.args(flags).env("SFCC_TOOLS", variable);
+        let mut client = Client::connect(command, STDIO);
+        assert_eq!(each(&client.result("tools/list", json!({}))["tools"], "name"), offered);
+        assert_eq!(
+            client.request("tools/call", execution("async () => 1")).get("error").is_some(),
+            offered.len() == 1
+        );
+        assert!(
+            client.result("resources/read", json!({ "uri": URIS[0] }))["contents"][0]["text"].is_string()
+        );
+    }
+    let nothing = mcp(&world).args(["--tools", "scapi_serch"]).output().unwrap();
+    assert_eq!((nothing.status.code(), &nothing.stdout[..]), (Some(2), &b""[..]));
+    assert!(String::from_utf8_lossy(&nothing.stderr).contains("scapi_search"));
+}
+
+#[test]
+fn the_demo_says_that_it_is_simulated() {
+    let world = World::new();
+    let mut command = mcp(&world);
+    command.arg("--demo");
+    let mut client = Client::stdio(command, Era::Handshake);
+    assert!(text(&client.greet()["instructions"]).contains("SIMULATED"));
+    let ran = client.execute(READ);
+    assert_eq!(ran["result"], "SKU-00001");
+    assert_eq!(ran.to_string().matches("simulated").count(), 1, "{ran}");
+    assert_eq!(world.tenant.request_count(), 0);
+}
