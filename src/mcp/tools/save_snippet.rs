@@ -1,7 +1,8 @@
 //! `scapi_snippet_save`: keeps the source of an execution that returned.
 
 use rmcp::model::CallToolResult;
-use scapi_engine::{Code, Failure, Snippet};
+use scapi_engine::snippets::Snippet;
+use scapi_engine::{Code, Failure};
 use serde_json::{Value, json};
 
 use super::arguments::Checked;
