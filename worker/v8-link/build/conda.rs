@@ -93,7 +93,8 @@ fn v8_crate_folder() -> Result<PathBuf> {
     }
     let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
     let mut packages = metadata["packages"].as_array().into_iter().flatten();
-    let manifest = packages.find(|package| package["name"] == "v8").and_then(|v8| v8["manifest_path"].as_str());
+    let manifest =
+        packages.find(|package| package["name"] == "v8").and_then(|v8| v8["manifest_path"].as_str());
     Ok(Path::new(manifest.ok_or("cargo metadata does not list the v8 crate")?).with_file_name(""))
 }
 

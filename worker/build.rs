@@ -1,0 +1,52 @@
+//! Makes the V8 snapshot that holds the worker's globals, and hands on where V8's library is.
+
+#[path = "src/web/mod.rs"]
+mod web;
+
+use std::error::Error;
+use std::path::Path;
+use std::{env, fs};
+
+use deno_core::snapshot::{CreateSnapshotOptions, create_snapshot};
+
+deno_core::extension!(
+    scapi_globals,
+    deps = [scapi_web],
+    esm_entry_point = "ext:scapi_globals/main.js",
+    esm = [
+        dir "js",
+        "bridge.js",
+        "builtins.js",
+        "console.js",
+        "failure.js",
+        "main.js",
+        "natives.js",
+        "operations.js",
+        "paginate.js",
+        "restricted.js",
+        "scapi.js",
+        "snippets.js",
+        "spec.js",
+        "timers.js",
+    ],
+);
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=js");
+    if let Ok(folder) = env::var("DEP_SCAPI_V8_LIB_DIR") {
+        println!("cargo::metadata=v8_lib_dir={folder}");
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+    }
+    scapi_v8_link::load_locale_data()
+        .map_err(|status| format!("ICU refused its data, with status {status}"))?;
+    let options = CreateSnapshotOptions {
+        cargo_manifest_dir: env!("CARGO_MANIFEST_DIR"),
+        startup_snapshot: None,
+        skip_op_registration: false,
+        extensions: vec![web::scapi_web::init(), scapi_globals::init()],
+        extension_transpiler: None,
+        with_runtime_cb: None,
+    };
+    let snapshot = create_snapshot(options, None)?.output;
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("snapshot.bin"), snapshot)?)
+}

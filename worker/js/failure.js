@@ -1,0 +1,120 @@
+// Errors that carry a code, and the failure that a thrown value becomes.
+
+import { op_is_native_error } from "ext:core/ops";
+import { formatLog } from "ext:scapi_web/format.js";
+import { JsonProblem, toJson } from "ext:scapi_web/json.js";
+import { Error, SafeWeakMap, define, isObject, isPrototypeOf, parse, setPrototypeOf, slice } from "./builtins.js";
+import { natives } from "./natives.js";
+import { missingGlobal } from "./restricted.js";
+
+/** @type {WeakMap<object, Failure>} Kept apart from the errors, so that a program can't forge a code. */
+const failures = new SafeWeakMap();
+/** @type {WeakMap<object, Error>} Where the program called the snippet that threw an error. */
+const sites = new SafeWeakMap();
+
+const UNHANDLED_HINT =
+  "Nothing awaited the promise that failed. Await every call, and use `for (const x of list)` or " +
+  "`await Promise.all(list.map(...))` in place of `forEach(async ...)`.";
+
+/** An error that records where the program is now. {@link coded} gives it its meaning. */
+export const here = () => new Error();
+
+/**
+ * The error for a failure.
+ * @param {Failure} failure
+ * @param {Error} error Made where the program asked for what failed.
+ */
+export function coded(failure, error = here()) {
+  setPrototypeOf(failure, null);
+  define(error, "message", `${failure.code}: ${failure.message}`, false);
+  define(error, "code", failure.code);
+  if (failure.hint !== undefined) define(error, "hint", failure.hint);
+  failures.set(error, failure);
+  return error;
+}
+
+/**
+ * The error for a failure that Rust wrote.
+ * @param {string} json
+ * @param {Error} [error]
+ */
+export const codedFromJson = (json, error) => coded(parse(json), error);
+
+/**
+ * The failure behind an error of ours.
+ * @param {unknown} thrown
+ */
+export const failureOf = (thrown) => (isObject(thrown) ? failures.get(thrown) : undefined);
+
+/**
+ * Names the place to report for an error whose own stack doesn't touch the program.
+ * @param {unknown} thrown
+ * @param {Error} site
+ */
+export function blame(thrown, site) {
+  if (isObject(thrown)) sites.set(thrown, site);
+}
+
+/**
+ * The JSON text of a value that leaves the worker.
+ * @param {unknown} value
+ * @param {string} name What messages call it.
+ * @param {string} code The failure when it has no JSON form.
+ */
+export function serialize(value, name, code) {
+  try {
+    return toJson(value, name);
+  } catch (thrown) {
+    if (!isPrototypeOf(JsonProblem.prototype, thrown)) throw thrown;
+    const { kind, message } = /** @type {JsonProblem} */ (thrown);
+    if (kind !== "promise") throw coded({ code, message, hint: "Use plain data: copy the fields that you need." });
+    const hint = "Put `await` before the call, or wrap a list of promises in `await Promise.all(...)`.";
+    throw coded({ code: "SCAPI_MISSING_AWAIT", message, hint });
+  }
+}
+
+/**
+ * Ends the run with what the program threw.
+ * @param {unknown} thrown
+ * @param {boolean} isUnhandled Whether it is the reason of a promise that nothing awaited.
+ * @returns {never}
+ */
+export function fail(thrown, isUnhandled = false) {
+  const { code, message, hint } = describe(thrown);
+  const site = isObject(thrown) ? sites.get(thrown) : undefined;
+  return natives.fail(code, message, hint ?? (isUnhandled ? UNHANDLED_HINT : undefined), thrown, site);
+}
+
+/**
+ * @param {unknown} thrown
+ * @returns {Failure}
+ */
+function describe(thrown) {
+  const code = "SCAPI_PROGRAM_ERROR";
+  if (!op_is_native_error(thrown)) return { code, message: formatLog([thrown]), hint: undefined };
+  const error = /** @type {Error} */ (thrown);
+  const message = formatLog([error.message]);
+  const failure = failures.get(error);
+  if (failure) {
+    // The program may have added to the message before it threw the error again.
+    const prefix = `${failure.code}: `;
+    const isPrefixed = slice(message, 0, prefix.length) === prefix;
+    return { code: failure.code, message: isPrefixed ? slice(message, prefix.length) : message, hint: failure.hint };
+  }
+  const name = formatLog([error.name]);
+  if (name === "RangeError" && isRefusedBuffer(message)) natives.outOfMemory();
+  const named = message === "" ? name : name === "Error" ? message : `${name}: ${message}`;
+  const missing = name === "ReferenceError" ? missingGlobal(message) : undefined;
+  return { code: missing?.code ?? code, message: named, hint: missing?.hint ?? hintFor(message) };
+}
+
+/**
+ * Whether this is what V8 throws when it gets no memory for an array buffer.
+ * @param {string} message
+ */
+const isRefusedBuffer = (message) =>
+  message === "Array buffer allocation failed" || message === "ArrayBuffer.prototype.resize: Out of memory";
+
+/** @param {string} message */
+const hintFor = (message) =>
+  message === "Maximum call stack size exceeded" ? "A function calls itself without end, or too deeply. Use a loop." : undefined;

@@ -1,0 +1,79 @@
+// Sets up the globals, and the hooks through which Rust drives a program. All but `connect` and the
+// hooks runs at build time, into the snapshot.
+
+import { webGlobals } from "ext:scapi_web/globals.js";
+import { checkAllAnswered, rejectCall, resolveCall } from "./bridge.js";
+import { global, parse } from "./builtins.js";
+import { console } from "./console.js";
+import { coded, fail, serialize } from "./failure.js";
+import { setNatives } from "./natives.js";
+import { withoutProxies } from "./operations.js";
+import { MODULE_HINT, NETWORK_HINT } from "./restricted.js";
+import { callersGlobals } from "./snippets.js";
+import { resetSpec, spec } from "./spec.js";
+import { fireTimer, timerGlobals } from "./timers.js";
+
+/** V8 adds some of these to every new context, and deno_core needs its own until it has booted. */
+const REMOVED = ["connect", "Deno", "__bootstrap", "WebAssembly", "SharedArrayBuffer", "Atomics", "Temporal"];
+
+let hasAuth = false;
+const { scapi, codemode, auth } = callersGlobals({ readsOnly: false }, () => hasAuth);
+
+/**
+ * Starts the program.
+ * @param {Function} program
+ * @param {string} inputJson Empty when there is no input.
+ * @param {string | undefined} organizationId
+ * @param {string | undefined} siteId
+ * @param {boolean} isAuthDefined
+ */
+async function start(program, inputJson, organizationId, siteId, isAuthDefined) {
+  hasAuth = isAuthDefined;
+  resetSpec();
+  global.auth = hasAuth ? auth : undefined;
+  global.organizationId = organizationId;
+  global.siteId = siteId;
+  global.input = inputJson === "" ? undefined : parse(inputJson);
+  return await program(global.input);
+}
+
+/**
+ * The JSON of what the program returned.
+ * @param {unknown} result
+ */
+function serializeResult(result) {
+  checkAllAnswered();
+  return serialize(result, "result", "SCAPI_RESULT_INVALID");
+}
+
+/** The error for an `import()`. */
+const refuseImport = () => coded({ code: "SCAPI_RUNTIME_RESTRICTED", message: "A program can't import.", hint: MODULE_HINT });
+
+/**
+ * Called once, at boot. The hooks are in the order of `Hook` in worker/src/hooks.rs.
+ * @param {Natives} natives
+ */
+function connect(natives) {
+  setNatives(natives);
+  for (let index = 0; index < REMOVED.length; index++) delete global[REMOVED[index]];
+  return [start, resolveCall, rejectCall, fireTimer, serializeResult, fail, refuseImport];
+}
+
+for (const name of ["fetch", "WebSocket", "EventSource", "XMLHttpRequest"]) {
+  // Not an arrow, so that `new` gets the same answer.
+  global[name] = function () {
+    throw coded({ code: "SCAPI_DIRECT_NETWORK_DISABLED", message: `A program can't use ${name}.`, hint: NETWORK_HINT });
+  };
+}
+
+/** @param {unknown} value */
+function structuredClone(value) {
+  try {
+    return webGlobals.structuredClone(value);
+  } catch {
+    return webGlobals.structuredClone(withoutProxies(value));
+  }
+}
+
+Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, structuredClone, connect });
+Object.assign(global, { auth: undefined, organizationId: undefined, siteId: undefined, input: undefined });

@@ -1,0 +1,58 @@
+// What other runtimes have and this one doesn't, with the way out for each.
+
+import { ReferenceError, define, defineProperty, slice } from "./builtins.js";
+
+export const NETWORK_HINT = "Call the Commerce API with `await scapi.request({method, path})`. No other host is reachable.";
+export const MODULE_HINT = "There are no modules. URL, Buffer, TextEncoder, crypto and the timers are globals.";
+const GLOBALS_HINT =
+  "Check the spelling, or declare it. The globals are scapi, spec, codemode, input, organizationId, siteId, " +
+  "console, sleep, the timers, URL, URLSearchParams, Buffer, TextEncoder, TextDecoder, atob, btoa, crypto, " +
+  "performance and structuredClone.";
+const HOST_HINT =
+  "A program has no environment, files or processes. Read values from `input`, and print with `console.log`.";
+const RESULT_HINT = "Return the result from the program; there is nothing to export.";
+const ENGINE_HINT = "Programs run plain JavaScript on one thread, without WebAssembly or shared memory.";
+
+/** @type {Record<string, string | null>} Left undefined, so that `typeof` tells the truth. */
+const HINTS = {
+  __proto__: null,
+  require: MODULE_HINT,
+  module: RESULT_HINT,
+  exports: RESULT_HINT,
+  process: HOST_HINT,
+  Deno: HOST_HINT,
+  Bun: HOST_HINT,
+  fs: HOST_HINT,
+  __dirname: HOST_HINT,
+  __filename: HOST_HINT,
+  WebAssembly: ENGINE_HINT,
+  SharedArrayBuffer: ENGINE_HINT,
+  Atomics: ENGINE_HINT,
+  Worker: ENGINE_HINT,
+  Temporal: "Use Date, and Intl.DateTimeFormat for time zones.",
+};
+
+const SUFFIX = " is not defined";
+
+/**
+ * The code and hint for a `ReferenceError` with this message, if it is about an unknown name.
+ * @param {unknown} message
+ */
+export function missingGlobal(message) {
+  if (typeof message !== "string" || slice(message, -SUFFIX.length) !== SUFFIX) return undefined;
+  const hint = HINTS[slice(message, 0, -SUFFIX.length)];
+  return hint ? { code: "SCAPI_RUNTIME_RESTRICTED", hint } : { code: "SCAPI_PROGRAM_ERROR", hint: GLOBALS_HINT };
+}
+
+// V8 makes these errors itself, so a program that catches one finds `code` and `hint` on the prototype.
+for (const key of /** @type {const} */ (["code", "hint"])) {
+  defineProperty(ReferenceError.prototype, key, {
+    configurable: true,
+    get() {
+      return missingGlobal(this.message)?.[key];
+    },
+    set(value) {
+      define(this, key, value);
+    },
+  });
+}

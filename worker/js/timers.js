@@ -1,0 +1,76 @@
+// Timers and microtasks. Rust keeps the time.
+
+import { Number, Promise, TypeError, apply, bareTable } from "./builtins.js";
+import { fail } from "./failure.js";
+import { natives } from "./natives.js";
+
+/** @type {Record<number, {callback: Function, args: unknown[], period: number | undefined}>} */
+const timers = bareTable();
+let lastId = 0;
+
+/** @type {(callback: unknown) => asserts callback is Function} */
+const checkCallback = (callback) => {
+  if (typeof callback !== "function") throw new TypeError("The callback must be a function. To wait, use `await sleep(ms)`.");
+};
+
+/**
+ * @param {unknown} callback
+ * @param {unknown} delay
+ * @param {unknown[]} args
+ * @param {boolean} repeats
+ */
+function start(callback, delay, args, repeats) {
+  checkCallback(callback);
+  const milliseconds = Number(delay);
+  const id = ++lastId;
+  // An interval of no length would spin.
+  timers[id] = { callback, args, period: repeats ? (milliseconds > 1 ? milliseconds : 1) : undefined };
+  natives.startTimer(id, milliseconds);
+  return id;
+}
+
+/** @param {unknown} id */
+function stop(id) {
+  if (typeof id !== "number" || !(id in timers)) return;
+  delete timers[id];
+  natives.stopTimer(id);
+}
+
+/** @param {number} id */
+export function fireTimer(id) {
+  const { callback, args, period } = timers[id];
+  if (period === undefined) delete timers[id];
+  else natives.startTimer(id, period);
+  apply(callback, undefined, args);
+}
+
+/** @param {Function} callback */
+async function runSoon(callback) {
+  await undefined;
+  try {
+    callback();
+  } catch (thrown) {
+    fail(thrown);
+  }
+}
+
+/** @typedef {(callback: unknown, delay?: unknown, ...args: unknown[]) => number} SetTimer */
+
+export const timerGlobals = {
+  /** @type {SetTimer} */
+  setTimeout: (callback, delay, ...args) => start(callback, delay, args, false),
+  /** @type {SetTimer} */
+  setInterval: (callback, delay, ...args) => start(callback, delay, args, true),
+  /** @type {(callback: unknown, ...args: unknown[]) => number} */
+  setImmediate: (callback, ...args) => start(callback, 0, args, false),
+  clearTimeout: stop,
+  clearInterval: stop,
+  clearImmediate: stop,
+  /** @param {unknown} [milliseconds] */
+  sleep: (milliseconds) => new Promise((resolve) => start(resolve, milliseconds, [], false)),
+  /** @param {unknown} callback */
+  queueMicrotask(callback) {
+    checkCallback(callback);
+    void runSoon(callback);
+  },
+};

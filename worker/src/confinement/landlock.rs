@@ -1,0 +1,38 @@
+//! A Landlock ruleset that handles every kind of access and grants none.
+
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, LandlockStatus, RestrictionStatus, Ruleset, RulesetAttr, RulesetError,
+    RulesetStatus, Scope,
+};
+
+use super::Applied;
+
+/// The newest that the `landlock` crate knows. An older kernel enforces what it has.
+const NEWEST: ABI = ABI::V10;
+
+/// Binds the calling thread and those that it starts later.
+pub fn apply() -> Applied {
+    let status = deny_all().map_err(|error| error.to_string())?;
+    match status.landlock {
+        LandlockStatus::Available { effective_abi: abi, .. }
+            if status.ruleset != RulesetStatus::NotEnforced =>
+        {
+            let network = if abi >= ABI::V4 { ", TCP" } else { "" };
+            let scopes = if abi >= ABI::V6 { ", signals, abstract sockets" } else { "" };
+            Ok(format!("ABI {}: denies files, tracing{network}{scopes}", abi as u32))
+        }
+        LandlockStatus::NotEnabled => {
+            Err("the kernel has it turned off; add it to the `lsm=` boot option".into())
+        }
+        _ => Err("the kernel lacks it (Linux 5.13 or later has it), or a container hides it".into()),
+    }
+}
+
+fn deny_all() -> Result<RestrictionStatus, RulesetError> {
+    Ruleset::default()
+        .handle_access(AccessFs::from_all(NEWEST))?
+        .handle_access(AccessNet::from_all(NEWEST))?
+        .scope(Scope::from_all(NEWEST))?
+        .create()?
+        .restrict_self()
+}

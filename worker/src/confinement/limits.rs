@@ -1,0 +1,41 @@
+//! Resource limits.
+
+use nix::libc::rlim_t;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use scapi_frames::control::Settings;
+
+use super::Applied;
+use crate::memory::{self, MIB};
+
+/// The standard three, and one for the contracts' image.
+const DESCRIPTORS: usize = 4;
+/// V8 keeps to 1 MiB, and the TypeScript parser may be called from the bottom of that.
+const STACK_BYTES: usize = 2 * scapi_source::STACK_BYTES;
+
+/// Lowers the limits for good. No thread can start afterwards.
+pub fn apply(settings: Settings) -> Applied {
+    let data = memory::process_bytes(settings);
+    let limits = [
+        (Resource::RLIMIT_DATA, data),
+        (Resource::RLIMIT_STACK, STACK_BYTES),
+        (Resource::RLIMIT_CORE, 0),
+        (Resource::RLIMIT_FSIZE, 0),
+        (Resource::RLIMIT_NOFILE, DESCRIPTORS),
+        // The kernel exempts root from this one.
+        #[cfg(target_os = "linux")]
+        (Resource::RLIMIT_NPROC, 0),
+    ];
+    let mut applied =
+        Ok(format!("{} MiB of data, {DESCRIPTORS} descriptors, no file growth or core dump", data / MIB));
+    for (resource, limit) in limits {
+        if let Err(errno) = lower(resource, limit as rlim_t) {
+            applied = Err(format!("{resource:?} can't be set: {errno}"));
+        }
+    }
+    applied
+}
+
+fn lower(resource: Resource, limit: rlim_t) -> nix::Result<()> {
+    let limit = limit.min(getrlimit(resource)?.1);
+    setrlimit(resource, limit, limit)
+}

@@ -1,0 +1,87 @@
+//! The system calls that a worker may make. Any other fails with `EPERM`.
+
+use std::collections::BTreeMap;
+
+use libc::c_long;
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
+use super::Applied;
+
+const ALLOWED: &[c_long] = &[
+    // Frames, on the socket that the worker was born with. The contracts' descriptor rides on one.
+    libc::SYS_recvmsg,
+    libc::SYS_sendto,
+    libc::SYS_ppoll,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_poll,
+    libc::SYS_lseek,
+    libc::SYS_close,
+    // V8's last words, on stderr.
+    libc::SYS_write,
+    // Memory. See also `MAPPING`.
+    libc::SYS_brk,
+    libc::SYS_madvise,
+    libc::SYS_mremap,
+    libc::SYS_munmap,
+    // V8's helper thread, which may still be starting when the filter arrives.
+    libc::SYS_futex,
+    libc::SYS_sched_yield,
+    libc::SYS_rseq,
+    libc::SYS_set_robust_list,
+    libc::SYS_rt_sigprocmask,
+    libc::SYS_getpid,
+    libc::SYS_gettid,
+    // Clocks, where the vDSO doesn't serve them, and randomness.
+    libc::SYS_clock_gettime,
+    libc::SYS_clock_nanosleep,
+    libc::SYS_gettimeofday,
+    libc::SYS_getrandom,
+    // A wait resumes through this after the worker was frozen for an approval.
+    libc::SYS_restart_syscall,
+    libc::SYS_exit,
+    libc::SYS_exit_group,
+];
+
+/// Allowed too, but without `PROT_EXEC` when V8 is jitless. Each takes the protection third.
+const MAPPING: &[c_long] = &[libc::SYS_mmap, libc::SYS_mprotect, libc::SYS_pkey_mprotect];
+
+/// The compiled allow-list.
+pub struct Filter {
+    program: Result<BpfProgram, BackendError>,
+    jitless: bool,
+}
+
+impl Filter {
+    /// Compiles the list for this processor.
+    pub fn new(jitless: bool) -> Self {
+        Self { program: compile(jitless), jitless }
+    }
+
+    /// Binds every thread of the process.
+    pub fn apply(&self) -> Applied {
+        let program = self.program.as_ref().map_err(ToString::to_string)?;
+        seccompiler::apply_filter_all_threads(program).map_err(|error| error.to_string())?;
+        let memory = if self.jitless { ", and no executable memory" } else { "" };
+        Ok(format!("allows {} system calls{memory}", ALLOWED.len() + MAPPING.len()))
+    }
+}
+
+fn compile(jitless: bool) -> Result<BpfProgram, BackendError> {
+    let mut mapping_rules = Vec::new();
+    if jitless {
+        let executable = SeccompCmpOp::MaskedEq(libc::PROT_EXEC as u64);
+        mapping_rules.push(SeccompRule::new(vec![SeccompCondition::new(
+            2,
+            SeccompCmpArgLen::Dword,
+            executable,
+            0,
+        )?])?);
+    }
+    let mut rules: BTreeMap<_, _> = ALLOWED.iter().map(|&call| (call, Vec::new())).collect();
+    rules.extend(MAPPING.iter().map(|&call| (call, mapping_rules.clone())));
+    let refuse = SeccompAction::Errno(libc::EPERM as u32);
+    SeccompFilter::new(rules, refuse, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?.try_into()
+}

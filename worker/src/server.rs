@@ -1,0 +1,161 @@
+//! The fork server: it loads V8's code once, holds no secret, reads no program and forks workers.
+
+#![expect(unsafe_code, reason = "forks, and sets the process's signals and descriptors")]
+
+use std::collections::HashMap;
+use std::io::stdin;
+use std::os::fd::{AsFd, OwnedFd};
+
+use nix::errno::Errno;
+use nix::sys::select::{FdSet, pselect};
+use nix::sys::signal::{SigHandler, SigSet, Signal, kill, signal};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::{ForkResult, Pid, dup2_stdin, fork, getpid, getppid};
+use scapi_frames::control::{Kind, MESSAGE_BYTES, Message, Settings};
+
+use crate::confinement::Confinement;
+use crate::{boot, link, worker};
+
+struct Server {
+    settings: Settings,
+    confinement: Confinement,
+    /// The workers that are not yet reaped, so whose process ids are still theirs.
+    workers: HashMap<u64, Pid>,
+}
+
+/// Serves the control socket on stdin until it closes. Call it first thing, before any thread starts.
+pub fn serve(settings_json: &str) -> ! {
+    let Ok(settings) = serde_json::from_str::<Settings>(settings_json) else {
+        eprintln!("The fork server's settings are malformed. Only scapi-run itself starts one.");
+        link::exit(2);
+    };
+    prepare_process();
+    boot::prepare(settings);
+    let mut server = Server { settings, confinement: Confinement::new(settings), workers: HashMap::new() };
+    let served = server.run();
+    for &pid in server.workers.values() {
+        let _ = kill(pid, Signal::SIGKILL);
+    }
+    while matches!(waitpid(None, None), Ok(_) | Err(Errno::EINTR)) {}
+    link::exit(i32::from(served.is_err()))
+}
+
+fn prepare_process() {
+    extern "C" fn wake(_: libc::c_int) {}
+    let handlers = [
+        (Signal::SIGCHLD, SigHandler::Handler(wake)),
+        // The parent decides what a terminal's keys mean.
+        (Signal::SIGINT, SigHandler::SigIgn),
+        (Signal::SIGQUIT, SigHandler::SigIgn),
+        (Signal::SIGPIPE, SigHandler::SigIgn),
+        (Signal::SIGXFSZ, SigHandler::SigIgn),
+        // Rust's handler for these uninstalls itself to die. Under seccomp it can't, and would spin.
+        (Signal::SIGSEGV, SigHandler::SigDfl),
+        (Signal::SIGBUS, SigHandler::SigDfl),
+    ];
+    for (number, handler) in handlers {
+        // SAFETY: the only handler function does nothing.
+        let _ = unsafe { signal(number, handler) };
+    }
+    let _ = SigSet::from(Signal::SIGCHLD).thread_set_mask();
+    // SAFETY: this is the only thread. Without `TZ`, dates would look for `/etc/localtime`.
+    unsafe { std::env::set_var("TZ", "UTC") };
+    close_inherited_descriptors();
+}
+
+/// Whoever started the parent may have left descriptors open across `exec`.
+fn close_inherited_descriptors() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: nothing in this process owns a descriptor above stderr yet.
+    if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) } == 0 {
+        return;
+    }
+    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2) {
+        // SAFETY: as above; the listing's own descriptor is closed already.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+impl Server {
+    fn run(&mut self) -> nix::Result<()> {
+        let control = stdin();
+        loop {
+            self.reap()?;
+            let mut readable = FdSet::new();
+            readable.insert(control.as_fd());
+            // `SIGCHLD` is let in only during the wait, so no exit slips between the two.
+            match pselect(None, &mut readable, None, None, None, &SigSet::empty()) {
+                Err(Errno::EINTR) => continue,
+                other => other?,
+            };
+            let Some((message, socket)) = receive()? else { return Ok(()) };
+            match message.kind {
+                Kind::Spawn => self.spawn(message.worker, socket)?,
+                Kind::Kill => self.signal(message.worker, Signal::SIGKILL),
+                Kind::Freeze => self.signal(message.worker, Signal::SIGSTOP),
+                Kind::Thaw => self.signal(message.worker, Signal::SIGCONT),
+                Kind::Exited(_) | Kind::Signalled(_) | Kind::SpawnFailed(_) => return Err(Errno::EPROTO),
+            }
+        }
+    }
+
+    fn spawn(&mut self, worker: u64, socket: Option<OwnedFd>) -> nix::Result<()> {
+        let Some(socket) = socket else { return report(worker, Kind::SpawnFailed(libc::EBADF)) };
+        let server = getpid();
+        // SAFETY: the server has one thread, so the child inherits no lock that is held.
+        match unsafe { fork() } {
+            Ok(ForkResult::Parent { child }) => {
+                self.workers.insert(worker, child);
+                Ok(())
+            }
+            Ok(ForkResult::Child) => {
+                #[cfg(target_os = "linux")]
+                let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);
+                // The worker's socket takes the control socket's place, and the server holds no other.
+                if getppid() != server || dup2_stdin(&socket).is_err() {
+                    link::exit(1);
+                }
+                drop(socket);
+                worker::run(self.settings, &self.confinement)
+            }
+            Err(errno) => report(worker, Kind::SpawnFailed(errno as i32)),
+        }
+    }
+
+    fn signal(&self, worker: u64, signal: Signal) {
+        if let Some(&pid) = self.workers.get(&worker) {
+            let _ = kill(pid, signal);
+        }
+    }
+
+    fn reap(&mut self) -> nix::Result<()> {
+        loop {
+            let (pid, kind) = match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+                Ok(WaitStatus::Exited(pid, status)) => (pid, Kind::Exited(status)),
+                Ok(WaitStatus::Signaled(pid, signal, _)) => (pid, Kind::Signalled(signal as i32)),
+                _ => return Ok(()),
+            };
+            if let Some((worker, _)) = self.workers.extract_if(|_, known| *known == pid).next() {
+                report(worker, kind)?;
+            }
+        }
+    }
+}
+
+/// The next message and its descriptor, or `None` once the parent has closed the socket.
+fn receive() -> nix::Result<Option<(Message, Option<OwnedFd>)>> {
+    let (mut bytes, mut filled, mut socket) = ([0; MESSAGE_BYTES], 0, None);
+    while filled < MESSAGE_BYTES {
+        match link::receive(&mut bytes[filled..], &mut socket) {
+            Ok(0) | Err(Errno::ECONNRESET) => return Ok(None),
+            other => filled += other?,
+        }
+    }
+    Ok(Some((Message::decode(bytes).ok_or(Errno::EPROTO)?, socket)))
+}
+
+fn report(worker: u64, kind: Kind) -> nix::Result<()> {
+    link::write_all(&Message { worker, kind }.encode())
+}

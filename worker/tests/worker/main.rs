@@ -1,0 +1,6 @@
+//! The worker as its parent sees it: a real fork server, real V8 and frames on a socket.
+
+#![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
+
+mod bridge;
+mod support;
