@@ -55,7 +55,7 @@ pub const CUSTOMERS_API: Api = Api {
     .query("siteId!")],
 };
 
-fn customer_id(call: &Call) -> &str {
+fn customer_id<'a>(call: &'a Call) -> &'a str {
     call.claims.shopper.as_ref().map_or("", |shopper| &shopper.customer_id)
 }
 

@@ -15,7 +15,8 @@ const CAMPAIGN_ROWS: [(&str, &str, i64, i64); 5] = [
     ("new-arrivals", "Launch of next season's range", -20, -34),
 ];
 /// Id, campaign, name, class, coupon and whether it is enabled.
-const PROMOTION_ROWS: [(&str, &str, &str, &str, Option<&str>, bool); 9] = [
+type PromotionRow<'a> = (&'a str, &'a str, &'a str, &'a str, Option<&'a str>, bool);
+const PROMOTION_ROWS: [PromotionRow; 9] = [
     ("welcome-10", "welcome", "10% off a first order", "order", Some("WELCOME10"), true),
     ("free-shipping-150", "members", "Free shipping from $150", "shipping", None, true),
     ("members-socks", "members", "Three pairs of socks for two", "product", Some("MEMBERS"), true),
