@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::reply::{Answer, Reply};
 use crate::store::Kind;
 
-/// The dotted path of a searchable field.
+/// The dotted path of a searchable field, or several joined by `|`.
 #[derive(Clone, Copy)]
 pub struct Field(&'static str);
 
@@ -26,7 +26,7 @@ impl Field {
     /// Its values in a document: one per locale, site or list item. The path's step `*` gives a map's keys.
     pub fn values(self, document: &Value) -> Vec<Value> {
         let mut found = Vec::new();
-        collect(document, self.0, &mut found);
+        self.0.split('|').for_each(|path| collect(document, path, &mut found));
         found
     }
 }

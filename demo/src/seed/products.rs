@@ -9,7 +9,7 @@ pub const PRODUCTS: Kind = Kind {
     name: "product",
     id_field: "id",
     searchable: "id name online searchable validFrom validTo type=type.* creationDate lastModified \
-        catalogId=owningCatalogId categoryId=assignedCategories.categoryId",
+        catalogId=owningCatalogId|assignedCategories.catalogId categoryId=assignedCategories.categoryId",
     seed: |world, _| Seed::Generated(world.products, id, document),
 };
 

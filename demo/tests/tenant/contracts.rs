@@ -1,0 +1,74 @@
+use std::path::Path;
+
+use scapi_demo::Options;
+use serde_json::{Value, json};
+
+use crate::client::*;
+
+const SCHEMAS: &str = "dx/scapi-schemas/v1/schemas";
+
+#[tokio::test]
+async fn prose_and_custom_fields_come_only_with_expand() {
+    let thing =
+        json!({"description": "A thing.", "properties": {"description": {"type": "string"}, "c_own": {}}});
+    let contract =
+        json!({"info": {"title": "Things", "version": "1.2.3"}, "components": {"schemas": {"Thing": thing}}});
+    let options =
+        Options { contracts: vec![("custom/things/v1".into(), contract.clone())], ..Options::default() };
+    let session = Session::admin_with(options).await;
+    let (_, listed) = session.get(&format!("{SCHEMAS}?apiFamily=custom")).await;
+    assert_eq!(column(&listed["data"], "apiName"), ["loyalty", "things"]);
+
+    let read = async |query| session.get(&format!("{SCHEMAS}/custom/things/v1{query}")).await;
+    let (_, bare) = read("").await;
+    assert_eq!(
+        bare["components"]["schemas"]["Thing"],
+        json!({"properties": {"description": {"type": "string"}}})
+    );
+    assert_eq!(bare["info"], contract["info"]);
+    assert_eq!(read("?expand=all").await.1, contract);
+    assert_eq!(read("?expand=descriptions,custom_properties").await.1, contract);
+    assert_eq!(read("?expand=descriptions&expand=titles").await.0, 400);
+    assert_eq!(session.get(&format!("{SCHEMAS}/custom/things/v2")).await.0, 404);
+
+    let (_, own) = session.get(&format!("{SCHEMAS}/product/products/v1?expand=all")).await;
+    assert!(own["components"]["schemas"]["Product"]["properties"]["c_color"]["description"].is_string());
+}
+
+#[tokio::test]
+async fn routes_scopes_and_parameters_are_those_of_the_real_contracts() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/scapi-contracts");
+    if !folder.is_dir() {
+        return eprintln!("skipped: ../shared/scapi-contracts is absent");
+    }
+    let session = Session::admin().await;
+    let (_, listed) = session.get(SCHEMAS).await;
+    let mut compared = 0;
+    for entry in listed["data"].as_array().unwrap().iter().filter(|entry| entry["apiFamily"] != "custom") {
+        let id = ["apiFamily", "apiName", "apiVersion"].map(|name| text(&entry[name])).join("/");
+        let yaml = std::fs::read_to_string(folder.join(format!("{id}.yaml"))).unwrap();
+        let real: Value = serde_saphyr::from_str(&yaml).unwrap();
+        let (_, own) = session.get(&format!("{SCHEMAS}/{id}")).await;
+        for (path, item) in own["paths"].as_object().unwrap() {
+            for method in item.as_object().unwrap().keys() {
+                assert_eq!(facts(&own, path, method), facts(&real, path, method), "{id} {method} {path}");
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 80, "{compared}");
+}
+
+/// An operation's id, its first way to authenticate, and its query parameters with whether each is required.
+fn facts(contract: &Value, path: &str, method: &str) -> Value {
+    let (item, operation) = (&contract["paths"][path], &contract["paths"][path][method]);
+    let declared = [item, operation].into_iter().filter_map(|it| it["parameters"].as_array()).flatten();
+    let resolved =
+        declared.map(|it| it["$ref"].as_str().map_or(it, |target| contract.pointer(&target[1..]).unwrap()));
+    let mut query: Vec<_> = resolved
+        .filter(|it| it["in"] == "query")
+        .map(|it| (text(&it["name"]), it["required"] == true))
+        .collect();
+    query.sort();
+    json!([operation["operationId"], operation["security"][0], query])
+}
