@@ -6,14 +6,14 @@ use scapi_frames::{Code, Failure, Run, ToWorker};
 use crate::contracts::Contracts;
 use crate::hooks::Hook;
 use crate::host::Host;
-use crate::program::Program;
+use crate::program::{self, Program};
 use crate::{link, outcome, strings};
 
 type Value<'s> = v8::Local<'s, v8::Value>;
 
 /// Sends exactly one `Returned` or `Failed`. When the program throws, it does not return.
 pub fn run(scope: &mut v8::PinScope, host: &Host, run: Run, source: &str, input: &[u8]) {
-    let (program, function) = match Program::compile(scope, "program", source, &["input"]) {
+    let (program, function) = match Program::compile(scope, program::MAIN, source, &["input"]) {
         Ok(compiled) => compiled,
         Err(failure) => return outcome::fail(host, failure, ""),
     };

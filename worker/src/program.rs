@@ -7,6 +7,9 @@ use scapi_source::Prepared;
 
 use crate::strings;
 
+/// The name of the script that the parent sent. A snippet's script has the snippet's name.
+pub const MAIN: &str = "program";
+
 pub struct Program {
     prepared: Prepared,
     script_id: i32,
@@ -50,19 +53,31 @@ impl Program {
             let text = message.get(scope).to_rust_string_lossy(scope);
             failure.message =
                 text.trim_start_matches("Uncaught ").trim_start_matches("SyntaxError: ").to_owned();
-            let column = (message.get_start_column() as u32).wrapping_add(1);
-            failure.location =
-                message.get_line_number(scope).and_then(|line| prepared.locate(line as u32, column));
+            failure.location = locate_message(scope, &prepared, message);
         }
         Err(failure)
     }
 
     /// The innermost place in this program that was on the stack when `error` was made.
     pub fn locate(&self, scope: &v8::PinScope, error: v8::Local<v8::Value>) -> Option<Location> {
-        let stack = v8::Exception::get_stack_trace(scope, error)?;
+        let Some(stack) = v8::Exception::get_stack_trace(scope, error) else {
+            // V8 keeps only the top of a stack that overflowed.
+            let message = error.is_native_error().then(|| v8::Exception::create_message(scope, error))?;
+            let name = strings::from_v8(scope, message.get_script_resource_name(scope)?)?;
+            return locate_message(scope, &self.prepared, message).filter(|_| name == MAIN);
+        };
         (0..stack.get_frame_count())
             .filter_map(|index| stack.get_frame(scope, index))
             .filter(|frame| frame.get_script_id() == self.script_id as usize)
             .find_map(|frame| self.prepared.locate(frame.get_line_number() as u32, frame.get_column() as u32))
     }
+}
+
+fn locate_message(
+    scope: &v8::PinScope,
+    prepared: &Prepared,
+    message: v8::Local<v8::Message>,
+) -> Option<Location> {
+    prepared
+        .locate(message.get_line_number(scope)? as u32, (message.get_start_column() as u32).wrapping_add(1))
 }

@@ -3,4 +3,11 @@
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
 
 mod bridge;
+#[cfg(target_os = "linux")]
+mod confinement;
+mod outcomes;
+mod paginate;
+mod server;
+mod snippets;
+mod spec;
 mod support;

@@ -1,6 +1,6 @@
 //! Starts a real fork server and speaks frames to its workers, as the engine does.
 
-use std::io::{IoSlice, Read, Write};
+use std::io::{ErrorKind, IoSlice, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
@@ -187,7 +187,10 @@ impl Worker {
     /// The next frame, or `None` if the worker is gone.
     pub fn receive(&mut self) -> Option<(FromWorker, String)> {
         let mut prefix = [0; _];
-        self.socket.read_exact(&mut prefix).ok()?;
+        match self.socket.read_exact(&mut prefix).map_err(|error| error.kind()) {
+            Err(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => return None,
+            other => other.expect("the worker is silent"),
+        }
         let lengths = decode_lengths(prefix, usize::MAX).unwrap();
         let mut header = vec![0; lengths.header + lengths.payload];
         self.socket.read_exact(&mut header).unwrap();

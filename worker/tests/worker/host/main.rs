@@ -1,4 +1,7 @@
-//! Stands in for the product's executable: it is a fork server, or it tries one act under confinement.
+//! Stands in for the product's executable: it is a fork server, or it tries an act under confinement.
+
+#[cfg(target_os = "linux")]
+mod probe;
 
 use scapi_frames::control::SERVER_ARGUMENT;
 
@@ -6,6 +9,8 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [SERVER_ARGUMENT, settings] => scapi_worker::serve(settings),
+        #[cfg(target_os = "linux")]
+        ["probe", user, layer, act, folder, port] => probe::run(user, layer, act, folder.as_ref(), port),
         _ => std::process::exit(2),
     }
 }
