@@ -1,5 +1,6 @@
-//! Compiles the built-in bundle into the image that the library embeds.
+//! Compiles the built-in bundle and the search vocabulary into the forms that the library embeds.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
@@ -11,8 +12,24 @@ use serde_json::Value;
 #[path = "src/image/mod.rs"]
 mod image;
 
+use image::{table, words};
+
+const VOCABULARY: &str = "src/search/vocabulary.txt";
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=bundle");
+    println!("cargo::rerun-if-changed={VOCABULARY}");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let image = builtin_image()?;
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&image);
+    println!("cargo::rustc-env=SCAPI_BUILTIN_FINGERPRINT={:016x}", hasher.finish());
+    fs::write(out.join("builtin.image"), image)?;
+    fs::write(out.join("vocabulary.table"), vocabulary()?)?;
+    Ok(())
+}
+
+fn builtin_image() -> Result<Vec<u8>, Box<dyn Error>> {
     let manifest = read_json("manifest.json")?;
     if manifest["formatVersion"] != 1 {
         return Err("bundle/manifest.json has an unknown formatVersion".into());
@@ -23,13 +40,27 @@ fn main() -> Result<(), Box<dyn Error>> {
         let document = read_json(entry["file"].as_str().ok_or("a manifest entry has no file")?)?;
         apis.push(image::compile(id, &document, image::Origin::Builtin, entry["status"].as_str()));
     }
-    let bytes = image::assemble(apis.iter().map(image::Compiled::api).collect());
+    Ok(image::assemble(apis.iter().map(image::Compiled::api).collect()))
+}
 
-    let mut hasher = DefaultHasher::new();
-    hasher.write(&bytes);
-    println!("cargo::rustc-env=SCAPI_BUILTIN_FINGERPRINT={:016x}", hasher.finish());
-    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("builtin.image"), bytes)?;
-    Ok(())
+/// A table of the stemmed phrases, sorted, and a table of each one's stemmed meanings.
+fn vocabulary() -> Result<Vec<u8>, Box<dyn Error>> {
+    let stems = |phrase: &str| {
+        words::split(phrase).iter().map(|word| words::stem(word)).collect::<Vec<_>>().join(" ")
+    };
+    let mut entries: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for line in
+        fs::read_to_string(VOCABULARY)?.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
+        let (phrases, meanings) = line.split_once('=').ok_or_else(|| format!("no `=` in: {line}"))?;
+        let meanings = meanings.split(',').map(str::trim);
+        let meanings =
+            meanings.map(|meaning| if meaning.starts_with('@') { meaning.into() } else { stems(meaning) });
+        for phrase in phrases.split(',') {
+            entries.entry(stems(phrase)).or_default().extend(meanings.clone());
+        }
+    }
+    Ok(table::write([table::write(entries.keys()), table::write(entries.values().map(|all| all.join(",")))]))
 }
 
 fn read_json(file: &str) -> Result<Value, Box<dyn Error>> {

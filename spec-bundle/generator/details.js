@@ -48,10 +48,21 @@ export function isBodyRequired(api, { id }) {
  * @type {Record<string, string>}
  */
 const STATUSES = {
+  200: "getPasswordResetToken resetPassword createShopperContext",
+  201: `createStorefrontZone createCodeUploadCertificate createWebhook createCacheRule addCertificateForZone
+    createMrtRules createLogpushOwnership createLogpushJob createCustomRule createRateLimitingRule
+    createTurnstileWidget createOrders redeemCoupon`,
+  202: "createOmsStatusEvent requestOrderAccessCode runCategoryRules requestOtp",
+  303: "authenticateCustomer authorizeCustomer getTrustedAgentAuthorizationToken",
 };
 
-/** @param {Operation} operation */
-export function successStatus({ id, response }) {
+/**
+ * @param {string} api
+ * @param {Operation} operation
+ */
+export function successStatus(api, { id, response }) {
+  // SLAS has an operation of the same id, which answers 200.
+  if (id === "resetPassword" && api === "customer/shopper-customers/v1") return "204";
   const listed = Object.keys(STATUSES).find((status) => STATUSES[status].split(/\s+/).includes(id));
   return listed ?? (response ? "200" : "204");
 }

@@ -62,7 +62,7 @@ function describe(api, operation) {
     parameters: [...inPath, ...inQuery],
     requestBody: body && { required: isBodyRequired(api.id, operation), content: { [mediaType]: { schema: body } } },
     responses: {
-      [successStatus(operation)]: { description: "", content: response && { "application/json": { schema: response } } },
+      [successStatus(api.id, operation)]: { description: "", content: response && { "application/json": { schema: response } } },
     },
     security: security(api.id, operation),
   };

@@ -87,7 +87,7 @@ export function smallApis(shared) {
         operation("get /schemas getSchemas", { query: schemaFilter, response: ref("SchemaListResult") }),
         operation("get /schemas/{apiFamily}/{apiName}/{apiVersion} getSchema", {
           query: { expand: string },
-          response: { type: "object" },
+          response: object({ openapi: string, ...each({ type: "object" }, "info paths components") }),
         }),
       ],
       schemas: {

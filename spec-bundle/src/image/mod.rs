@@ -155,7 +155,7 @@ impl<'a> Row<'a> {
         let operation::Operation { api, method, path, operation_id, summary, .. } = facts;
         let json = serde_json::json!([path, method.to_lowercase(), api, operation_id, summary]).to_string();
         let id = operation_id.as_deref().unwrap_or_default();
-        let flags = [auth_types.0, facts.executable().into()];
+        let flags = [auth_types.0, facts.executable().into(), terms::Action::of(facts) as u8];
         table::write([method.as_bytes(), path.as_bytes(), id.as_bytes(), &flags, &json.as_bytes()[1..]])
     }
 
@@ -179,6 +179,10 @@ impl<'a> Row<'a> {
 
     pub fn executable(self) -> bool {
         self.0.bytes(3).get(1) == Some(&1)
+    }
+
+    pub fn action(self) -> terms::Action {
+        terms::Action::from_byte(self.0.bytes(3).get(2).copied().unwrap_or(0))
     }
 }
 

@@ -1,18 +1,192 @@
 //! Builds one API's part of the search index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::document::Declared;
+use serde_json::Value;
+
+use super::document::{Declared, follow, items, members};
 use super::operation::Operation;
 use super::{table, words};
+
+// How much a word counts, in percent, by the best place in which an operation has it.
+const SUBJECT: u8 = 100;
+const CONTEXT: u8 = 80;
+const SUMMARY: u8 = 65;
+const API: u8 = 65;
+const PATH: u8 = 55;
+const INPUT: u8 = 40;
+const OUTPUT: u8 = 25;
+const PROSE: u8 = 25;
+/// Further on, a description turns to details and to other operations.
+const DESCRIPTION_WORDS: usize = 60;
+
+/// What an operation does, whichever method it uses for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Read,
+    List,
+    Create,
+    Update,
+    Delete,
+}
+
+impl Action {
+    pub fn of(operation: &Operation) -> Self {
+        let name = words::split(operation.operation_id.as_deref().unwrap_or_default());
+        let has = |verbs: &[&str]| name.iter().any(|word| verbs.contains(&word.as_str()));
+        let is_plural = |word: &String| word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
+        let is_collection = || !operation.path.ends_with('}') && name.iter().any(is_plural);
+        match operation.method.as_str() {
+            "DELETE" => Self::Delete,
+            "PATCH" => Self::Update,
+            "PUT" if has(&["create", "assign", "add", "register", "upload"]) => Self::Create,
+            "PUT" => Self::Update,
+            "POST" if has(&["search"]) => Self::List,
+            "POST" if has(&["get", "lookup"]) => Self::Read,
+            "POST" if has(&["update"]) => Self::Update,
+            "POST" => Self::Create,
+            _ if has(&["search"]) || is_collection() => Self::List,
+            _ => Self::Read,
+        }
+    }
+
+    pub fn from_byte(byte: u8) -> Self {
+        let others = [Self::List, Self::Create, Self::Update, Self::Delete];
+        others.into_iter().find(|&action| action as u8 == byte).unwrap_or(Self::Read)
+    }
+}
+
+/// One operation's claim to a term.
+#[derive(Clone, Copy, Default)]
+pub struct Posting {
+    pub operation: u32,
+    /// In percent.
+    pub weight: u8,
+    /// The percentage of the operation's name that the term makes up.
+    pub share: u8,
+}
+
+impl Posting {
+    pub fn read(bytes: &[u8]) -> impl Iterator<Item = Self> {
+        bytes.as_chunks().0.iter().map(|&[a, b, c, d, weight, share]| Self {
+            operation: u32::from_le_bytes([a, b, c, d]),
+            weight,
+            share,
+        })
+    }
+
+    fn write(self, bytes: &mut Vec<u8>) {
+        bytes.extend(self.operation.to_le_bytes());
+        bytes.extend([self.weight, self.share]);
+    }
+}
 
 /// The `Terms` and `Postings` sections.
 pub fn index(operations: &[(Operation, Declared)]) -> (Vec<u8>, Vec<u8>) {
     let mut postings: BTreeMap<String, Vec<u8>> = BTreeMap::new();
-    for (number, (facts, _)) in (0u32..).zip(operations) {
-        for word in words::split(&format!("{} {}", facts.call_id(), facts.path)) {
-            postings.entry(words::stem(&word)).or_default().extend(number.to_le_bytes());
+    for (operation, (facts, declared)) in (0..).zip(operations) {
+        for (term, posting) in Bag::of(facts, declared).0 {
+            Posting { operation, ..posting }.write(postings.entry(term).or_default());
         }
     }
     (table::write(postings.keys()), table::write(postings.values()))
+}
+
+/// The terms of one operation.
+#[derive(Default)]
+struct Bag(HashMap<String, Posting>);
+
+impl Bag {
+    fn of(facts: &Operation, declared: &Declared) -> Self {
+        let mut bag = Self::default();
+        let own_path = declared.template.trim_start_matches(super::document::ORGANIZATION);
+        bag.add_name(facts.operation_id.as_deref().unwrap_or(own_path));
+        bag.add(facts.summary.as_deref().unwrap_or_default(), SUMMARY);
+        bag.add(super::split_version(&facts.api).0, API);
+        bag.add(own_path, PATH);
+        bag.add(declared.method, OUTPUT);
+        for tag in items(&declared.operation["tags"]).iter().filter_map(Value::as_str) {
+            bag.add(tag, PATH);
+        }
+        let description = declared.operation["description"].as_str().unwrap_or_default();
+        description.split_whitespace().take(DESCRIPTION_WORDS).for_each(|word| bag.add(word, PROSE));
+
+        for parameter in declared.parameters().map(|parameter| follow(declared.document, parameter)) {
+            // Nearly every operation has these, so they tell none apart.
+            let name =
+                parameter["name"].as_str().filter(|name| !matches!(*name, "siteId" | "limit" | "offset"));
+            if let Some(name) = name.filter(|_| parameter["in"] == "query") {
+                bag.add_field(declared, name, &parameter["schema"], INPUT);
+            }
+        }
+        match Action::of(facts) {
+            Action::Read | Action::List => {
+                declared.successes().for_each(|response| bag.add_results(declared, response));
+            }
+            _ => {
+                for (name, schema) in declared.fields(declared.request_body()) {
+                    bag.add_field(declared, name, schema, INPUT);
+                }
+            }
+        }
+        bag
+    }
+
+    /// In `addItemToBasket`, item is the subject and basket the context. A plain verb is no part of
+    /// the name, because the operation's [`Action`] stands for it.
+    fn add_name(&mut self, name: &str) {
+        const VERBS: [&str; 14] = [
+            "get", "list", "retrieve", "search", "create", "add", "update", "patch", "upsert", "replace",
+            "delete", "remove", "assign", "unassign",
+        ];
+        let mut nouns = Vec::new();
+        let mut weight = SUBJECT;
+        for (position, word) in words::split(name).iter().enumerate() {
+            if words::is_preposition(word) {
+                weight = CONTEXT;
+            } else if VERBS.contains(&word.as_str()) && (position == 0 || word != "list") {
+                self.add(word, PATH);
+            } else if !words::is_filler(word) {
+                nouns.push((words::stem(word), weight));
+            }
+        }
+        let portion = |weight: u8| if weight == SUBJECT { 3 } else { 1 };
+        let whole: usize = nouns.iter().map(|&(_, weight)| portion(weight)).sum();
+        for (noun, weight) in nouns {
+            let posting = self.0.entry(noun).or_default();
+            posting.weight = posting.weight.max(weight);
+            posting.share += (100 * portion(weight) / whole) as u8;
+        }
+    }
+
+    /// The fields of a response, or of its items if it is a page.
+    fn add_results<'a>(&mut self, declared: &Declared<'a>, response: &'a Value) {
+        for (name, schema) in declared.fields(response) {
+            match name {
+                "limit" | "offset" | "total" | "query" | "sorts" => {}
+                "data" | "hits" => {
+                    let lists = declared.parts(schema).into_iter();
+                    let models = lists.flat_map(|list| declared.parts(list.get("items").unwrap_or(list)));
+                    for (name, schema) in models.flat_map(|model| members(&model["properties"])) {
+                        self.add_field(declared, name, schema, OUTPUT);
+                    }
+                }
+                _ => self.add_field(declared, name, schema, OUTPUT),
+            }
+        }
+    }
+
+    fn add_field<'a>(&mut self, declared: &Declared<'a>, name: &str, schema: &'a Value, weight: u8) {
+        self.add(name.strip_prefix("c_").unwrap_or(name), weight);
+        for value in declared.parts(schema).into_iter().flat_map(|part| items(&part["enum"])) {
+            self.add(value.as_str().unwrap_or_default(), weight);
+        }
+    }
+
+    fn add(&mut self, text: &str, weight: u8) {
+        for word in words::split(text).iter().filter(|word| !words::is_filler(word)) {
+            let posting = self.0.entry(words::stem(word)).or_default();
+            posting.weight = posting.weight.max(weight);
+        }
+    }
 }

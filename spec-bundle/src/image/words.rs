@@ -24,5 +24,37 @@ pub fn split(text: &str) -> Vec<String> {
 }
 
 pub fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(word).into_owned()
+    match word {
+        // The stemmer would confuse these with custom, set, promotion and management.
+        "customer" | "customers" => "customer".into(),
+        "setting" | "settings" => "setting".into(),
+        "promote" | "manager" => word.into(),
+        _ => Stemmer::create(Algorithm::English).stem(word).into_owned(),
+    }
+}
+
+/// Whether a word says nothing of which operation is meant.
+pub fn is_filler(word: &str) -> bool {
+    is_preposition(word)
+        || matches!(word, "a" | "an" | "the" | "and" | "or" | "but" | "if" | "as" | "at" | "into" | "about")
+        || matches!(
+            word,
+            "i" | "we" | "me" | "us" | "my" | "our" | "you" | "your" | "their" | "they" | "it" | "its"
+        )
+        || matches!(
+            word,
+            "is" | "are" | "was" | "were" | "be" | "been" | "do" | "does" | "did" | "has" | "have"
+        )
+        || matches!(
+            word,
+            "can" | "will" | "would" | "should" | "want" | "wants" | "need" | "please" | "s" | "t"
+        )
+        || matches!(
+            word,
+            "this" | "that" | "these" | "those" | "there" | "some" | "any" | "one" | "id" | "ids"
+        )
+}
+
+pub fn is_preposition(word: &str) -> bool {
+    matches!(word, "for" | "in" | "from" | "to" | "of" | "by" | "on" | "with")
 }

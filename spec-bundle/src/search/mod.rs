@@ -1,9 +1,16 @@
 //! Ranks operations against a task in plain words.
 
+mod query;
+mod rank;
+
 use serde::Serialize;
 
 use crate::View;
-use crate::image::{Section, words};
+use crate::image::{Api, split_version};
+use query::Query;
+
+const MAX_HITS: usize = 50;
+const MAX_SUMMARY_CHARS: usize = 200;
 
 /// One result of a search.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -32,31 +39,72 @@ pub struct Hit {
 }
 
 impl View {
-    /// The operations that best fit `query`, best first. `limit` is clamped to 1-50.
+    /// The operations that best fit `query`, best first. `limit` is clamped to 1-50. An operation that
+    /// several versions of an API have appears once, in the latest.
     pub fn search(&self, query: &str, limit: usize) -> Vec<Hit> {
-        let terms: Vec<_> = words::split(query).iter().map(|word| words::stem(word)).collect();
-        let mut hits = Vec::new();
-        for (api, number) in self.places() {
-            let found = terms.iter().filter_map(|term| api.table(Section::Terms).find(term));
-            let own = (number as u32).to_le_bytes();
-            let score = found
-                .filter(|&term| api.table(Section::Postings).bytes(term).as_chunks().0.contains(&own))
-                .count();
-            if let Some(operation) = self.catalog.decode(api, number).filter(|_| score > 0) {
-                hits.push(Hit {
-                    api: operation.api,
-                    method: operation.method.to_lowercase(),
-                    path: operation.path,
-                    operation_id: operation.operation_id,
-                    summary: operation.summary,
-                    score: score as f64,
-                    unsupported: operation.transfer_problem,
-                    other_versions: Vec::new(),
-                });
+        let mut scores = rank::scores(self, Query::parse(query));
+        // Whoever types an operation's id wants that operation.
+        let (top, id) =
+            (scores.iter().copied().fold(1.0, f32::max), query.trim().rsplit('/').next().unwrap_or_default());
+        if !id.is_empty() && !id.contains(' ') {
+            let named = self
+                .places()
+                .zip(&mut scores)
+                .filter(|((api, number), _)| api.row(*number).operation_id().eq_ignore_ascii_case(id));
+            named.for_each(|(_, score)| *score += top);
+        }
+        let mut ranked: Vec<_> = self.places().zip(scores).filter(|(_, score)| *score > 0.0).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+        let mut hits: Vec<Hit> = Vec::new();
+        for hit in ranked.into_iter().filter_map(|((api, number), score)| self.hit(api, number, score)) {
+            if !hits.iter().any(|other| other.path == hit.path && other.method == hit.method) {
+                hits.push(hit);
+            }
+            if hits.len() == limit.clamp(1, MAX_HITS) {
+                break;
             }
         }
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-        hits.truncate(limit.clamp(1, 50));
         hits
+    }
+
+    fn hit(&self, api: Api, number: usize, score: f32) -> Option<Hit> {
+        let mut versions = self.versions_of(api, number);
+        let (latest, number) = versions.pop()?;
+        let operation = self.catalog.decode(latest, number)?;
+        Some(Hit {
+            api: operation.api,
+            method: operation.method.to_lowercase(),
+            path: operation.path,
+            operation_id: operation.operation_id,
+            summary: operation.summary.as_deref().map(one_line),
+            score: (f64::from(score) * 100.0).round() / 100.0,
+            unsupported: operation.transfer_problem,
+            other_versions: versions.iter().rev().map(|(api, _)| api.id().to_owned()).collect(),
+        })
+    }
+
+    /// The same method and template in each version of the API that the view has, earliest first.
+    fn versions_of<'a>(&'a self, api: Api<'a>, number: usize) -> Vec<(Api<'a>, usize)> {
+        let key = |api: Api<'a>, number| {
+            (api.row(number).method(), api.row(number).path().get(api.id().len() + 1..))
+        };
+        let wanted = key(api, number);
+        let others =
+            self.catalog.versions(api).filter(|other| other.position != api.position).filter_map(|other| {
+                let number = (0..other.rows().count()).find(|&number| key(other, number) == wanted)?;
+                self.places.binary_search(&(other.position, number)).is_ok().then_some((other, number))
+            });
+        let mut versions: Vec<_> = others.chain([(api, number)]).collect();
+        versions.sort_by_key(|(api, _)| split_version(api.id()).1);
+        versions
+    }
+}
+
+fn one_line(summary: &str) -> String {
+    let line = summary.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.chars().nth(MAX_SUMMARY_CHARS) {
+        Some(_) => line.chars().take(MAX_SUMMARY_CHARS - 1).chain(['…']).collect(),
+        None => line,
     }
 }

@@ -1,0 +1,106 @@
+//! Reads a task: what it wants done, and to which things.
+
+use crate::image::table::Table;
+use crate::image::terms::Action;
+use crate::image::words;
+
+/// `vocabulary.txt`, compiled by the build script.
+static VOCABULARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/vocabulary.table"));
+
+/// The rest of a longer query is ignored.
+const MAX_QUERY_CHARS: usize = 500;
+const MAX_PHRASE_WORDS: usize = 3;
+/// How far a particle may stand from its verb, as in "turn the spring promotion off".
+const MAX_PARTICLE_DISTANCE: usize = 5;
+const SYNONYM_WEIGHT: f32 = 0.85;
+/// "Show" or "change" is mostly spent on the action, but an operation may also be named by it.
+const VERB_WEIGHT: f32 = 0.35;
+
+pub(super) struct Query {
+    pub(super) action: Option<Action>,
+    pub(super) concepts: Vec<Concept>,
+}
+
+/// The ways of saying one word or phrase of the query, as typed first.
+pub(super) type Concept = Vec<Wording>;
+
+#[derive(PartialEq)]
+pub(super) struct Wording {
+    pub(super) terms: Vec<String>,
+    pub(super) weight: f32,
+}
+
+impl Query {
+    pub(super) fn parse(text: &str) -> Self {
+        let mut typed = words::split(&text.chars().take(MAX_QUERY_CHARS).collect::<String>());
+        join_particles(&mut typed);
+        let stems: Vec<_> = typed.iter().map(|word| words::stem(word)).collect();
+        let mut query = Self { action: None, concepts: Vec::new() };
+        let mut start = 0;
+        while start < stems.len() {
+            let longest = (start + 1..=stems.len().min(start + MAX_PHRASE_WORDS))
+                .rev()
+                .find_map(|end| Some((end, meanings(&stems[start..end].join(" "))?)));
+            let (end, meanings) = longest.unwrap_or((start + 1, ""));
+            let terms = (start..end).filter(|&at| !words::is_filler(&typed[at])).map(|at| stems[at].clone());
+            // In "orders that were cancelled" the verb describes the orders, and asks for no change.
+            let describes =
+                typed[start] != stems[start] && ["ed", "ing"].iter().any(|end| typed[start].ends_with(end));
+            query.add(terms.collect(), meanings, describes);
+            start = end;
+        }
+        query
+    }
+
+    fn add(&mut self, terms: Vec<String>, meanings: &str, describes: bool) {
+        let action = meanings.split(',').find_map(action_named).filter(|_| !describes);
+        let decides = self.action.is_none() && action.is_some();
+        self.action = self.action.or(action);
+
+        let synonyms: Vec<_> =
+            meanings.split(',').filter(|one| !one.is_empty() && !one.starts_with('@')).collect();
+        let is_plain_verb = action.is_some() && (decides || synonyms.is_empty());
+        let mut concept = vec![Wording { terms, weight: if is_plain_verb { VERB_WEIGHT } else { 1.0 } }];
+        concept.extend(synonyms.iter().map(|one| Wording {
+            terms: one.split(' ').map(String::from).collect(),
+            weight: SYNONYM_WEIGHT,
+        }));
+        concept.retain(|wording| !wording.terms.is_empty());
+        if !concept.is_empty() && !self.concepts.contains(&concept) {
+            self.concepts.push(concept);
+        }
+    }
+}
+
+/// Moves a particle next to its verb, where the two make a known phrase.
+fn join_particles(typed: &mut [String]) {
+    for at in 2..typed.len() {
+        if matches!(
+            typed[at].as_str(),
+            "on" | "off" | "out" | "up" | "down" | "in" | "back" | "away" | "online"
+        ) {
+            let makes_phrase =
+                |&verb: &usize| meanings(&format!("{} {}", typed[verb], words::stem(&typed[at]))).is_some();
+            if let Some(verb) = (at.saturating_sub(MAX_PARTICLE_DISTANCE)..at).rfind(makes_phrase) {
+                typed[verb + 1..=at].rotate_right(1);
+            }
+        }
+    }
+}
+
+/// Separated by commas.
+fn meanings(phrase: &str) -> Option<&'static str> {
+    let vocabulary = Table::new(VOCABULARY);
+    vocabulary.table(0).find(phrase).map(|number| vocabulary.table(1).text(number))
+}
+
+fn action_named(meaning: &str) -> Option<Action> {
+    match meaning {
+        "@read" => Some(Action::Read),
+        "@list" => Some(Action::List),
+        "@create" => Some(Action::Create),
+        "@update" => Some(Action::Update),
+        "@delete" => Some(Action::Delete),
+        _ => None,
+    }
+}

@@ -1,0 +1,150 @@
+//! Scores a view's operations against a query.
+//!
+//! Each concept adds its best wording's weight, by the rarity of the terms and by where the operation
+//! has them. The sum is scaled by how much of the operation's name the query covers, which prefers
+//! `updateProduct` to `updateProductOptionValue`, and by how well its action suits the task's.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::query::{Query, Wording};
+use crate::View;
+use crate::image::terms::{Action, Posting};
+use crate::image::{Api, Row, Section};
+
+/// What an operation keeps of its score when the query names none of its name.
+const UNCOVERED: f32 = 0.5;
+const UNCALLABLE: f32 = 0.85;
+const GUESS_WEIGHT: f32 = 0.6;
+const MAX_GUESSES: usize = 4;
+
+/// The operations that have a term, by their index in the view.
+struct Matches {
+    rarity: f32,
+    postings: Vec<(usize, Posting)>,
+}
+
+/// The view's APIs, each with the index of its first operation.
+struct Index<'a> {
+    view: &'a View,
+    apis: Vec<(Api<'a>, usize, &'a [(usize, usize)])>,
+}
+
+/// A score for each operation of the view; 0 where nothing matches.
+pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
+    let index = Index::new(view);
+    let mut matches = HashMap::new();
+    for concept in &mut query.concepts {
+        if let [Wording { terms, weight }] = concept.as_slice()
+            && let [term] = terms.as_slice()
+            && *weight == 1.0
+        {
+            concept.extend(
+                index.guesses(term).map(|guess| Wording { terms: vec![guess], weight: GUESS_WEIGHT }),
+            );
+        }
+        for term in concept.iter().flat_map(|wording| &wording.terms) {
+            matches.entry(term.clone()).or_insert_with(|| index.matches(term));
+        }
+    }
+
+    let count = view.places.len();
+    let (mut scores, mut coverage) = (vec![0.0; count], vec![0.0; count]);
+    for concept in &query.concepts {
+        let mut best = vec![0.0; count];
+        for wording in concept {
+            // An operation with half of a phrase gets a quarter of its weight.
+            let mut found = vec![(0.0, 0.0); count];
+            for Matches { rarity, postings } in wording.terms.iter().map(|term| &matches[term]) {
+                for &(at, posting) in postings {
+                    found[at] = (found[at].0 + rarity * f32::from(posting.weight) / 100.0, found[at].1 + 1.0);
+                }
+            }
+            let length = wording.terms.len() as f32;
+            for (best, (sum, terms)) in best.iter_mut().zip(found) {
+                *best = f32::max(*best, wording.weight * sum / length.sqrt() * terms / length);
+            }
+        }
+        scores.iter_mut().zip(best).for_each(|(score, best)| *score += best);
+    }
+    for &(at, posting) in matches.values().flat_map(|matches| &matches.postings) {
+        coverage[at] += f32::from(posting.share);
+    }
+    let image = view.catalog.read();
+    for ((score, coverage), &(api, number)) in scores.iter_mut().zip(coverage).zip(&view.places) {
+        if *score > 0.0 {
+            *score *= (UNCOVERED + (1.0 - UNCOVERED) * coverage / 100.0)
+                * suitability(query.action, image.api(api).row(number));
+        }
+    }
+    scores
+}
+
+fn suitability(wanted: Option<Action>, row: Row) -> f32 {
+    use Action::{Create, Delete, List, Read, Update};
+    let fit = match (wanted, row.action()) {
+        (Some(wanted), action) if wanted == action => 1.0,
+        // A task with no verb, such as "orders from last week", is a question.
+        (None, List) | (Some(Read), List) => 0.95,
+        (None, Read) => 0.9,
+        (None, _) => 0.7,
+        (Some(List), Read) | (Some(Create), Update) => 0.7,
+        (Some(Update), Create) => 0.6,
+        (Some(Update), Delete) | (Some(Delete), Update) => 0.5,
+        _ => 0.4,
+    };
+    if row.executable() { fit } else { fit * UNCALLABLE }
+}
+
+impl<'a> Index<'a> {
+    fn new(view: &'a View) -> Self {
+        let (image, mut start) = (view.catalog.read(), 0);
+        let apis = view.places.chunk_by(|a, b| a.0 == b.0).map(|places| {
+            start += places.len();
+            (image.api(places[0].0), start - places.len(), places)
+        });
+        Self { view, apis: apis.collect() }
+    }
+
+    fn matches(&self, term: &str) -> Matches {
+        let mut postings = Vec::new();
+        for &(api, start, places) in &self.apis {
+            let Some(number) = api.table(Section::Terms).find(term) else { continue };
+            postings.extend(Posting::read(api.table(Section::Postings).bytes(number)).filter_map(
+                |posting| {
+                    let offset = places.binary_search(&(api.position, posting.operation as usize)).ok()?;
+                    Some((start + offset, posting))
+                },
+            ));
+        }
+        // A passing mention makes a term less common than a place in a name does.
+        let frequency: f32 = postings.iter().map(|(_, posting)| f32::from(posting.weight) / 100.0).sum();
+        Matches { rarity: (2.0 + self.view.places.len() as f32 / (frequency + 8.0)).ln(), postings }
+    }
+
+    /// For a term that no operation has, those that it begins or misspells.
+    fn guesses(&self, term: &str) -> impl Iterator<Item = String> + use<> {
+        let mut guesses = BTreeSet::new();
+        let tables = || self.apis.iter().map(|(api, ..)| api.table(Section::Terms));
+        if term.len() >= 4 && tables().all(|terms| terms.find(term).is_none()) {
+            let initial = &term.as_bytes()[..1];
+            for terms in tables() {
+                let candidates = (terms.lower_bound(initial)..terms.len()).map(|number| terms.bytes(number));
+                let alike = candidates.take_while(|known| known.starts_with(initial)).filter(|known| {
+                    known.starts_with(term.as_bytes())
+                        || (term.len() > 4 && is_one_edit(term.as_bytes(), known))
+                });
+                guesses.extend(alike.map(|known| String::from_utf8_lossy(known).into_owned()));
+            }
+        }
+        guesses.into_iter().take(MAX_GUESSES)
+    }
+}
+
+/// Whether one letter was added, dropped, changed or swapped with its neighbour. This runs over
+/// thousands of terms, where a general edit distance would take most of a search's time.
+fn is_one_edit(a: &[u8], b: &[u8]) -> bool {
+    let same = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&a[same..], &b[same..]);
+    let is_swap = matches!((a, b), ([p, q, a @ ..], [r, s, b @ ..]) if p == s && q == r && a == b);
+    is_swap || a.get(1..) == Some(b) || b.get(1..) == Some(a) || a.get(1..) == b.get(1..)
+}

@@ -1,0 +1,100 @@
+//! Reading contracts as people write and save them.
+
+use std::fs;
+
+use scapi_spec::{Catalog, Contract, Origin, list_files, load_files};
+use serde_json::json;
+
+use crate::support::{document, parse};
+
+const YAML: &str = include_str!("samples/loyalty.yaml");
+const JSON: &str = include_str!("samples/loyalty.json");
+
+fn problem(text: &str) -> String {
+    Contract::parse(text, "mine.yaml", Origin::Local).unwrap_err().to_string()
+}
+
+#[test]
+fn json_and_yaml_mean_the_same_however_they_are_saved() {
+    for sample in [YAML, JSON] {
+        for text in [
+            sample.to_owned(),
+            format!("\u{feff}{sample}"),
+            sample.replace('\n', "\r\n"),
+            format!("\n\n{sample}\n\n"),
+        ] {
+            let contract = Contract::parse(&text, "mine", Origin::Local).unwrap();
+            assert_eq!((contract.id(), contract.document()), ("custom/loyalty/v1", &parse(JSON)));
+        }
+    }
+}
+
+#[test]
+fn a_bad_contract_is_told_what_and_where() {
+    for (text, expected) in [
+        (String::new(), "not an OpenAPI 3 document"),
+        ("swagger: '2.0'".into(), "not an OpenAPI 3 document"),
+        ("openapi: 3.0.3".into(), "no `paths`"),
+        (JSON.replace("\"paths\":", "\"paths\""), "not valid JSON: expected `:` at line 19"),
+        (YAML.replace("[SE, NO]", "[SE, NO"), "not valid YAML"),
+        (YAML.replace("/custom/loyalty/v1", "/loyalty"), "servers[0].url must end in"),
+        (YAML.replace("/custom/loyalty/v1", "/custom/../v1"), "servers[0].url must end in"),
+        (YAML.replace("  /points", "  points"), "path points must begin with a slash"),
+        (YAML.replace("in: query", "in: body"), "GET /points: parameter 1 is not valid OpenAPI"),
+        (YAML.replace("[c_loyalty]", "c_loyalty"), "security is not valid OpenAPI"),
+        (
+            YAML.replace("*country", "$ref: 'common.yaml#/id'"),
+            "DELETE /points: parameter 1 refers to \"common.yaml#/id\"",
+        ),
+        (" ".repeat(33 << 20), "at most 32 MiB"),
+        ("{\"a\":".repeat(100_000), "recursion limit"),
+        ("[".repeat(100_000), "not valid YAML"),
+    ] {
+        let problem = problem(&text);
+        assert!(problem.starts_with("mine.yaml: ") && problem.contains(expected), "{expected}: {problem}");
+    }
+}
+
+#[test]
+fn yaml_aliases_can_not_multiply_without_bound() {
+    let levels: String =
+        (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
+    assert!(problem(&format!("a0: &a0 [x]\n{levels}")).contains("not valid YAML"));
+}
+
+#[test]
+fn openapi_3_1_is_accepted() {
+    let mut document = document(json!({"/x": {"get": {}}}), json!({"A": {"type": ["string", "null"]}}));
+    assert!(Contract::new("a/b/v1", document.clone(), Origin::Live, None).is_err());
+    document["openapi"] = json!("3.1.0");
+    assert!(Contract::new("a/b/v1", document, Origin::Live, None).is_ok());
+}
+
+#[test]
+fn one_bad_or_duplicate_file_spoils_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    for name in ["deep/er", ".git", "node_modules"] {
+        fs::create_dir_all(path(name)).unwrap();
+    }
+    for (name, text) in
+        [("a.json", "{"), ("b.YML", YAML), ("deep/er/c.json", JSON), ("notes.md", ""), (".git/x.json", "")]
+    {
+        fs::write(path(name), text).unwrap();
+    }
+    fs::write(path("e.yaml"), b"summary: caf\xe9").unwrap();
+    std::os::unix::fs::symlink(folder.path(), path("deep/loop")).unwrap();
+
+    let files = list_files(&[folder.path().into(), path("b.YML")]).unwrap();
+    assert_eq!(files, ["a.json", "b.YML", "deep/er/c.json", "e.yaml"].map(path));
+    let loaded = load_files(&files, Origin::Local);
+    assert_eq!(Catalog::compile(loaded.contracts).api_ids(), ["custom/loyalty/v1"]);
+    let [broken, duplicate, encoding] = &loaded.warnings[..] else { panic!("{:?}", loaded.warnings) };
+    assert!(broken.contains("a.json: not valid JSON"));
+    assert!(
+        duplicate.contains("c.json: ") && duplicate.contains("b.YML already describes custom/loyalty/v1")
+    );
+    assert!(encoding.contains("e.yaml: not UTF-8"));
+
+    assert!(list_files(&[path("absent")]).unwrap_err().to_string().contains("absent"));
+}

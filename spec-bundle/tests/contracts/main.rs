@@ -1,0 +1,14 @@
+//! The crate's tests, through its public API.
+
+#![expect(clippy::unwrap_used, reason = "a test's helpers should fail loudly")]
+
+mod bundle;
+mod declarations;
+mod image;
+mod loading;
+mod published;
+mod routing;
+mod search;
+mod support;
+mod unknown_fields;
+mod view;
