@@ -18,30 +18,36 @@ const WRITE: Scopes = &["sfcc.shopper-baskets-orders.rw", "sfcc.shopper-standard
 const BASKETS: Kind =
     Kind { name: "basket", id_field: "basketId", searchable: "", seed: |_, _| Seed::Documents(Vec::new()) };
 
-const OPERATIONS: &[Operation] = &[
-    operation("createBasket", "POST /baskets", WRITE, create)
-        .query("siteId! taxMode temporary populateCustomerDetails locale"),
-    operation("getBasket", "GET /baskets/{basketId}", READ, |call| basket(call).get(call))
-        .query("siteId! locale expand"),
-    operation("deleteBasket", "DELETE /baskets/{basketId}", WRITE, |call| basket(call).delete(call))
-        .query("siteId!"),
-    operation("addItemToBasket", "POST /baskets/{basketId}/items", WRITE, add_items).query("siteId! locale"),
-    operation("updateItemInBasket", "PATCH /baskets/{basketId}/items/{itemId}", WRITE, |call| {
-        set_quantity(call, quantity(&call.body()?)?)
-    })
-    .query("siteId! removeExternalTax locale"),
-    operation("removeItemFromBasket", "DELETE /baskets/{basketId}/items/{itemId}", WRITE, |call| {
-        set_quantity(call, 0.0)
-    })
-    .query("siteId! locale"),
-];
-
-pub const API_V1: Api = Api { id: "checkout/shopper-baskets/v1", ..API_V2 };
 pub const API_V2: Api = Api {
     id: "checkout/shopper-baskets/v2",
     description: "A shopper's basket and the products in it.",
-    operations: OPERATIONS,
+    operations: &operations(
+        "siteId! taxMode temporary populateCustomerDetails locale",
+        "siteId! locale expand",
+    ),
 };
+
+pub const API_V1: Api = Api {
+    id: "checkout/shopper-baskets/v1",
+    operations: &operations("siteId! taxMode locale", "siteId! locale"),
+    ..API_V2
+};
+
+/// The two versions differ here only in some query parameters.
+#[rustfmt::skip]
+const fn operations(create_query: &'static str, get_query: &'static str) -> [Operation; 6] {
+    [
+        operation("createBasket", "POST /baskets", WRITE, create).query(create_query),
+        operation("getBasket", "GET /baskets/{basketId}", READ, |call| basket(call).get(call)).query(get_query),
+        operation("deleteBasket", "DELETE /baskets/{basketId}", WRITE,
+            |call| basket(call).delete(call)).query("siteId!"),
+        operation("addItemToBasket", "POST /baskets/{basketId}/items", WRITE, add_items).query("siteId! locale"),
+        operation("updateItemInBasket", "PATCH /baskets/{basketId}/items/{itemId}", WRITE,
+            |call| set_quantity(call, quantity(&call.body()?)?)).query("siteId! removeExternalTax locale"),
+        operation("removeItemFromBasket", "DELETE /baskets/{basketId}/items/{itemId}", WRITE,
+            |call| set_quantity(call, 0.0)).query("siteId! locale"),
+    ]
+}
 
 pub const CUSTOMERS_API: Api = Api {
     id: "customer/shopper-customers/v1",

@@ -62,9 +62,8 @@ pub const JOBS: [Job; 5] = [
 pub const JOB_EXECUTIONS: Kind = Kind {
     name: "job-execution",
     id_field: "id",
-    // The contract names no fields, so both spellings pass.
-    searchable: "id status jobId startTime endTime executionStatus job_id=jobId start_time=startTime \
-        end_time=endTime execution_status=executionStatus",
+    // Unlike its documents, this search spells fields with underscores.
+    searchable: "id status job_id=jobId start_time=startTime end_time=endTime",
     seed: |world, _| {
         let runs =
             (1..=DAYS).rev().flat_map(|days| JOBS.iter().zip(1..).map(move |(job, hour)| (job, days, hour)));

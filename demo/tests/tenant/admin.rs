@@ -183,3 +183,19 @@ async fn the_custom_api_changes_a_customer_and_lists_its_endpoints() {
     let (_, endpoints) = session.get("dx/custom-apis/v1/endpoints?status=active").await;
     assert_eq!(column(&endpoints["data"], "operationId"), ["getPoints", "adjustPoints", "getTiers"]);
 }
+
+#[tokio::test]
+async fn the_sale_rule_assigns_only_when_executed() {
+    const SALE: &str = "product/catalogs/v1/catalogs/storefront/categories/sale";
+    let session = Session::admin().await;
+    let rules = format!("{SALE}/rules-execution");
+    assert_eq!(session.get(&rules).await.1["jobStatus"], "unavailable");
+    for evaluation in [true, false] {
+        assert_eq!(session.send("POST", &rules, json!({"evaluation": evaluation})).await.0, 202);
+        let (_, job) = session.get(&format!("{rules}?limit=2")).await;
+        assert_eq!(job["productIds"].as_array().unwrap().len(), 2);
+        let search = format!("{SALE}/category-product-assignment-search");
+        let (_, assigned) = session.send("POST", &search, json!({"query": {"matchAllQuery": {}}})).await;
+        assert_eq!(assigned["total"], if evaluation { json!(0) } else { job["matchedCount"].clone() });
+    }
+}

@@ -70,5 +70,8 @@ fn facts(contract: &Value, path: &str, method: &str) -> Value {
         .map(|it| (text(&it["name"]), it["required"] == true))
         .collect();
     query.sort();
-    json!([operation["operationId"], operation["security"][0], query])
+    let (scheme, scopes) = operation["security"][0].as_object().unwrap().iter().next().unwrap();
+    let mut scopes: Vec<_> = scopes.as_array().unwrap().iter().map(text).collect();
+    scopes.sort();
+    json!([operation["operationId"], scheme, scopes, query])
 }

@@ -1,6 +1,8 @@
 //! Admin catalogs, categories and product assignments.
 
-use serde_json::{Value, json};
+mod rules;
+
+use serde_json::{Map, Value, json};
 
 use crate::call::Call;
 use crate::reply::Answer;
@@ -44,12 +46,17 @@ pub const API: Api = Api {
             "GET /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", READ,
             |call| assignment(call)?.get(call)),
         operation("assignProductToCategory",
-            "PUT /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", WRITE, assign),
+            "PUT /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", WRITE,
+            |call| assignment(call).and_then(|it| assign(call, &it, call.object()?))),
         operation("updateProductCategoryAssignment",
             "PATCH /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", WRITE,
             |call| assignment(call)?.patch(call)),
         operation("unassignProductFromCategory",
             "DELETE /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", WRITE, unassign),
+        operation("runCategoryRules", "POST /catalogs/{catalogId}/categories/{categoryId}/rules-execution",
+            WRITE, rules::run),
+        operation("getCategorizationStatus", "GET /catalogs/{catalogId}/categories/{categoryId}/rules-execution",
+            READ, rules::status).query("limit offset"),
     ],
 };
 
@@ -64,7 +71,11 @@ fn category(call: &mut Call) -> Answer<Resource> {
 
 fn assignment(call: &mut Call) -> Answer<Resource> {
     category(call)?.read(call)?;
-    Ok(Resource::new(&CATEGORY_ASSIGNMENTS, format!("{}/{}", call.param(0), call.param(1)), call.param(2)))
+    Ok(assignment_of(call, &call.param(2)))
+}
+
+fn assignment_of(call: &Call, product_id: &str) -> Resource {
+    Resource::new(&CATEGORY_ASSIGNMENTS, format!("{}/{}", call.param(0), call.param(1)), product_id)
 }
 
 fn create_category(call: &mut Call) -> Answer {
@@ -74,19 +85,17 @@ fn create_category(call: &mut Call) -> Answer {
     category(call)?.put(call, category_fields)
 }
 
-fn assign(call: &mut Call) -> Answer {
-    let assignment = assignment(call)?;
+fn assign(call: &mut Call, assignment: &Resource, mut assigned: Map<String, Value>) -> Answer {
     let product = Resource::new(&PRODUCTS, "", &assignment.id).read(call)?;
-    let mut assigned = call.object()?;
     assigned.extend(fields(place(call)));
     assigned.insert("productName".into(), product["name"].clone());
     let reply = assignment.put(call, assigned)?;
-    note_on_product(call, true).map(|()| reply)
+    note_on_product(call, &assignment.id, true).map(|()| reply)
 }
 
 fn unassign(call: &mut Call) -> Answer {
     let reply = assignment(call)?.delete(call)?;
-    note_on_product(call, false).map(|()| reply)
+    note_on_product(call, &call.param(2), false).map(|()| reply)
 }
 
 fn place(call: &Call) -> Value {
@@ -94,8 +103,8 @@ fn place(call: &Call) -> Value {
 }
 
 /// Keeps the product's `assignedCategories` in step with the assignment.
-fn note_on_product(call: &mut Call, assigned: bool) -> Answer<()> {
-    let (product, place) = (Resource::new(&PRODUCTS, "", call.param(2)), place(call));
+fn note_on_product(call: &mut Call, product_id: &str, assigned: bool) -> Answer<()> {
+    let (product, place) = (Resource::new(&PRODUCTS, "", product_id), place(call));
     let mut places = product.read(call)?["assignedCategories"].as_array().cloned().unwrap_or_default();
     places.retain(|other| *other != place);
     places.extend(assigned.then_some(place));
