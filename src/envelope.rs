@@ -116,7 +116,8 @@ impl<'a> Envelope<'a> {
         }
         let mut excess = whole.len() - max_bytes;
         let Self { logs, schema_failures, warnings, plan, preview, .. } = &mut self;
-        let mut parts: Vec<_> = [logs, schema_failures, warnings, plan, preview].into_iter().flatten().collect();
+        let mut parts: Vec<_> =
+            [logs, schema_failures, warnings, plan, preview].into_iter().flatten().collect();
         // Small parts stay whole, and large ones share what room is left.
         parts.sort_by_key(|part| part.get().len());
         let mut room = parts.iter().map(|part| part.get().len()).sum::<usize>().saturating_sub(excess);
@@ -153,7 +154,8 @@ impl<'a> Envelope<'a> {
             operations.retain(|operation| {
                 let omit = wanted > 0 && worth(operation) == least;
                 if omit {
-                    wanted = wanted.saturating_sub(to_raw_value(operation).map_or(0, |json| json.get().len()));
+                    wanted =
+                        wanted.saturating_sub(to_raw_value(operation).map_or(0, |json| json.get().len()));
                 }
                 !omit
             });

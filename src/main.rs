@@ -1,2 +1,15 @@
-//! The executable.
-fn main() {}
+//! The one executable: the command line, the MCP server and, started by itself, the workers.
+
+mod cli;
+mod envelope;
+mod mcp;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == scapi_worker::SERVER_ARGUMENT) {
+        scapi_worker::serve(&arguments.next().unwrap_or_default().to_string_lossy());
+    }
+    cli::main()
+}

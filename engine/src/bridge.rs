@@ -2,7 +2,9 @@
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use scapi_frames::{Code, Failure, FromWorker, Location, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES, ToWorker, encode};
+use scapi_frames::{
+    Code, Failure, FromWorker, Location, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES, ToWorker, encode,
+};
 use serde_json::value::RawValue;
 use tokio::sync::Mutex;
 
@@ -75,7 +77,9 @@ pub(crate) async fn serve(
                     return Err(violation("a call's arguments are over the limit"));
                 }
                 if pending.len() >= max_pending {
-                    return Err(Failure::new(Code::CallLimit, "The program went on calling past its limit.").into());
+                    return Err(
+                        Failure::new(Code::CallLimit, "The program went on calling past its limit.").into()
+                    );
                 }
                 let (id, size) = (call.id, call.arguments.get().len() + payload.len());
                 let (size, answer) = if waiting_bytes + size > MAX_WAITING_BYTES {
@@ -87,7 +91,9 @@ pub(crate) async fn serve(
                 let writer = &writer;
                 pending.push(async move { deliver(writer, id, answer.await).await.map(|()| size) });
             }
-            FromWorker::Log(level) if payload.len() <= MAX_LOG_BYTES => console.write(level, &payload).await?,
+            FromWorker::Log(level) if payload.len() <= MAX_LOG_BYTES => {
+                console.write(level, &payload).await?
+            }
             FromWorker::Log(_) => return Err(violation("a console line is over the limit")),
             FromWorker::Returned if !pending.is_empty() => return Err(missing_await(pending.len()).into()),
             FromWorker::Returned => {
@@ -104,13 +110,22 @@ pub(crate) async fn serve(
 }
 
 /// Fails only when the answer ends the whole run.
-async fn deliver(writer: &Mutex<&mut FrameWriter>, id: u64, answer: Result<Reply<'_>, Refusal>) -> Result<(), Failure> {
+async fn deliver(
+    writer: &Mutex<&mut FrameWriter>,
+    id: u64,
+    answer: Result<Reply<'_>, Refusal>,
+) -> Result<(), Failure> {
     let (frame, _turn) = match answer {
-        Ok(Reply { response, payload, turn }) => (encode(&ToWorker::Resolve { id, response }, &[&payload]), turn),
-        Err(Refusal::Call(failure)) => (encode(&ToWorker::Reject { id, failure: bounded(*failure) }, &[]), None),
+        Ok(Reply { response, payload, turn }) => {
+            (encode(&ToWorker::Resolve { id, response }, &[&payload]), turn)
+        }
+        Err(Refusal::Call(failure)) => {
+            (encode(&ToWorker::Reject { id, failure: bounded(*failure) }, &[]), None)
+        }
         Err(Refusal::Run(failure)) => return Err(*failure),
     };
-    let frame = frame.map_err(|error| Failure::new(Code::ResponseTooLarge, format!("An answer is too large: {error}.")))?;
+    let frame = frame
+        .map_err(|error| Failure::new(Code::ResponseTooLarge, format!("An answer is too large: {error}.")))?;
     // If the worker is gone, the reading side finds out why.
     let _ = writer.lock().await.send(&frame, None).await;
     Ok(())
@@ -136,7 +151,8 @@ fn bounded(failure: Failure) -> Failure {
 }
 
 fn violation(what: &str) -> Stop {
-    Failure::new(Code::WorkerProtocol, format!("The worker broke the protocol and was stopped: {what}.")).into()
+    Failure::new(Code::WorkerProtocol, format!("The worker broke the protocol and was stopped: {what}."))
+        .into()
 }
 
 fn overloaded() -> Failure {
@@ -146,5 +162,7 @@ fn overloaded() -> Failure {
 
 fn missing_await(pending: usize) -> Failure {
     Failure::new(Code::MissingAwait, format!("The program returned with {pending} of its calls unanswered."))
-        .with_hint("Put `await` before each call, or `await Promise.all(...)`. `operations` lists what was sent.")
+        .with_hint(
+            "Put `await` before each call, or `await Promise.all(...)`. `operations` lists what was sent.",
+        )
 }

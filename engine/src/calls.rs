@@ -28,7 +28,13 @@ pub(crate) struct Calls<'a> {
 
 impl<'a> Calls<'a> {
     pub fn new(options: &'a Options, pipeline: Option<Pipeline<'a>>, snippets: &'a Snippets) -> Self {
-        Self { options, pipeline, snippets, snippet_calls: AtomicUsize::new(0), snippet_turn: Semaphore::new(1) }
+        Self {
+            options,
+            pipeline,
+            snippets,
+            snippet_calls: AtomicUsize::new(0),
+            snippet_turn: Semaphore::new(1),
+        }
     }
 
     /// Counts and checks a call at once, in the program's order. The future does the rest.
@@ -64,8 +70,11 @@ impl<'a> Calls<'a> {
 
     fn pipeline(&self, global: &str) -> Result<&Pipeline<'a>, Failure> {
         self.pipeline.as_ref().ok_or_else(|| {
-            Failure::new(Code::RuntimeRestricted, format!("`{global}` can't be used in a search, which only reads `spec`."))
-                .with_hint("Run this program with scapi_execute.")
+            Failure::new(
+                Code::RuntimeRestricted,
+                format!("`{global}` can't be used in a search, which only reads `spec`."),
+            )
+            .with_hint("Run this program with scapi_execute.")
         })
     }
 
@@ -87,7 +96,8 @@ impl<'a> Calls<'a> {
             return Err(Failure::new(Code::SnippetLimit, message));
         }
         if input_bytes > limits.max_request_bytes {
-            let message = format!("The input has {input_bytes} bytes; the limit is {}.", limits.max_request_bytes);
+            let message =
+                format!("The input has {input_bytes} bytes; the limit is {}.", limits.max_request_bytes);
             return Err(Failure::new(Code::SnippetInput, message));
         }
         Ok(())
@@ -95,7 +105,10 @@ impl<'a> Calls<'a> {
 
     fn look_up_snippet(&self, call: &Call, input: &[u8]) -> Result<Value, Failure> {
         let text = serde_json::from_str::<Option<String>>(call.arguments.get()).map_err(|_| {
-            Failure::new(Code::ArgumentInvalid, "`codemode` takes a snippet's name, or search words, as a string.")
+            Failure::new(
+                Code::ArgumentInvalid,
+                "`codemode` takes a snippet's name, or search words, as a string.",
+            )
         })?;
         let text = text.unwrap_or_default();
         match call.method {
@@ -105,7 +118,9 @@ impl<'a> Calls<'a> {
                 self.pipeline("codemode.run")?;
                 let snippet = self.snippets.get(&text)?;
                 let input = (!input.is_empty()).then(|| serde_json::from_slice::<Value>(input)).transpose();
-                let input = input.map_err(|error| Failure::new(Code::SnippetInput, format!("The input is unreadable: {error}.")))?;
+                let input = input.map_err(|error| {
+                    Failure::new(Code::SnippetInput, format!("The input is unreadable: {error}."))
+                })?;
                 snippet.check_input(input.as_ref())?;
                 Ok(json!({ "code": snippet.code, "effect": snippet.effect }))
             }

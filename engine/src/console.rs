@@ -25,8 +25,11 @@ impl Console {
         // The line's end counts, so that empty lines aren't free.
         self.bytes = self.bytes.saturating_add(text.len() + 1);
         if let Some(limit) = self.limit.filter(|limit| self.bytes > *limit) {
-            return Err(Failure::new(Code::ConsoleLimit, format!("The program logged more than {limit} bytes."))
-                .with_hint("Log counts or a few samples, and return what matters."));
+            return Err(Failure::new(
+                Code::ConsoleLimit,
+                format!("The program logged more than {limit} bytes."),
+            )
+            .with_hint("Log counts or a few samples, and return what matters."));
         }
         let line = String::from_utf8_lossy(text);
         if self.bytes <= KEPT_BYTES {

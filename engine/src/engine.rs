@@ -66,8 +66,11 @@ impl Engine {
 
     fn launch(&self, execution: Execution, worker: Option<UnixStream>) -> Run {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
-        let monitor =
-            Monitor { id: Uuid::new_v4(), ledger: Arc::new(Ledger::new()), cancel: self.stopping.child_token() };
+        let monitor = Monitor {
+            id: Uuid::new_v4(),
+            ledger: Arc::new(Ledger::new()),
+            cancel: self.stopping.child_token(),
+        };
         let task = Task::new(self.services.clone(), execution, monitor.clone(), events.clone(), worker);
         let unfinished = self.runs.subscribe();
         tokio::spawn(async move {
@@ -111,7 +114,11 @@ impl Engine {
     }
 
     /// Fetches and stores every contract of the tenant. `progress` gets how many are done, of how many.
-    pub async fn sync(&self, config: &Config, progress: impl Fn(usize, usize) + Sync) -> Result<Synced, Failure> {
+    pub async fn sync(
+        &self,
+        config: &Config,
+        progress: impl Fn(usize, usize) + Sync,
+    ) -> Result<Synced, Failure> {
         schemas_api::sync(&self.services, config, &progress).await
     }
 
@@ -124,7 +131,9 @@ impl Engine {
     /// Logs a guest in to `site`, and returns the scopes of its token.
     pub async fn guest_scopes(&self, config: &Config, site: &str) -> Result<Vec<String>, Failure> {
         let token = self.services.tokens.guest(config, site, "").await;
-        token.map(|token| token.scopes.clone()).map_err(|failure| self.services.scrubber(config).failure(failure))
+        token
+            .map(|token| token.scopes.clone())
+            .map_err(|failure| self.services.scrubber(config).failure(failure))
     }
 
     /// What a real worker says of its V8 and its confinement.
@@ -136,8 +145,11 @@ impl Engine {
     pub fn refuse_secrets(&self, source: &str, selection: &Selection) -> Result<(), Failure> {
         let scrubber = self.services.scrubber(&self.configuration(selection)?);
         if scrubber.finds_secret(source) || redact::holds_token(source) {
-            return Err(Failure::new(Code::SnippetSecret, "The program holds a token or a secret, so it was not saved.")
-                .with_hint("Take such values from `input`, run the program again and save that run."));
+            return Err(Failure::new(
+                Code::SnippetSecret,
+                "The program holds a token or a secret, so it was not saved.",
+            )
+            .with_hint("Take such values from `input`, run the program again and save that run."));
         }
         Ok(())
     }

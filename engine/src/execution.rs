@@ -54,7 +54,10 @@ impl Task {
         let options = &services.options;
         let dry_run = (options.dry_run || execution.dry_run) && execution.search.is_none();
         Self {
-            console: Console::new(options.limits.max_console_bytes, execution.stream_logs.then(|| events.clone())),
+            console: Console::new(
+                options.limits.max_console_bytes,
+                execution.stream_logs.then(|| events.clone()),
+            ),
             plan: dry_run.then(Plan::default),
             services,
             execution,
@@ -84,6 +87,9 @@ impl Task {
     async fn attempt(&mut self) -> Result<Box<RawValue>, Stop> {
         let services = self.services.clone();
         let limits = &services.options.limits;
+        if services.options.simulated && self.execution.search.is_none() {
+            self.warnings.push("The tenant is simulated: its data is invented.".to_owned());
+        }
         check_size(&self.execution, limits)?;
         self.configure()?;
         let slot = services.slots.admit().await?;
@@ -115,7 +121,8 @@ impl Task {
                 self.journal = services.journal.open(start);
             }
             let (events, freezer) = (self.events.clone(), worker.process.freezer());
-            let gate = Gate::new(events, freezer, services.slots.clone(), slot, services.options.approval_timeout);
+            let gate =
+                Gate::new(events, freezer, services.slots.clone(), slot, services.options.approval_timeout);
             let pipeline = config.map(|config| {
                 let setting = Setting {
                     id: self.monitor.id,
@@ -172,7 +179,9 @@ impl Task {
 
     async fn fetch_live(&mut self, search: &Search) -> Result<Shown, Failure> {
         let fetched = match &self.config {
-            Some(config) => schemas_api::refresh(&self.services, config, search.api.as_deref(), search.refresh).await,
+            Some(config) => {
+                schemas_api::refresh(&self.services, config, search.api.as_deref(), search.refresh).await
+            }
             None => Err(Failure::new(Code::LiveSchemasUnavailable, "The configuration can't be read.")),
         };
         let family = search.api.as_deref().and_then(|api| api.split('/').next());
@@ -182,7 +191,9 @@ impl Task {
                 Ok(Shown::Live)
             }
             // No Custom API is built in, so there is nothing to fall back on.
-            Err(failure) if family.is_some_and(|family| family.eq_ignore_ascii_case("custom")) => Err(failure),
+            Err(failure) if family.is_some_and(|family| family.eq_ignore_ascii_case("custom")) => {
+                Err(failure)
+            }
             Err(failure) => {
                 self.schema_source = Some("bundled");
                 self.warnings.push(format!("{failure} The bundled contracts are shown instead."));
@@ -198,7 +209,8 @@ impl Task {
         let search = search.clone().unwrap_or_default();
         let run = scapi_frames::Run {
             source_bytes: code.len(),
-            organization_id: config.and_then(|config| Some(config.tenant.as_ref()?.organization_id().to_string())),
+            organization_id: config
+                .and_then(|config| Some(config.tenant.as_ref()?.organization_id().to_string())),
             site_id: config.and_then(|config| config.site_id.clone()),
             has_auth: config.is_some_and(|config| config.slas.is_some() || options.allow_token_export),
             has_catalog: contracts.descriptor().is_some(),
@@ -210,8 +222,9 @@ impl Task {
             max_searches: options.limits.max_searches,
         };
         let input = input.as_deref().map_or("", RawValue::get);
-        scapi_frames::encode(&ToWorker::Run(run), &[code.as_bytes(), input.as_bytes()])
-            .map_err(|error| Failure::new(Code::ProgramTooLarge, format!("The program can't be sent: {error}.")))
+        scapi_frames::encode(&ToWorker::Run(run), &[code.as_bytes(), input.as_bytes()]).map_err(|error| {
+            Failure::new(Code::ProgramTooLarge, format!("The program can't be sent: {error}."))
+        })
     }
 
     async fn conclude(mut self, ending: Result<Box<RawValue>, Stop>) -> Outcome {
@@ -224,7 +237,8 @@ impl Task {
             Err(Stop { failure, preview }) => (Err(self.explain(*failure)), preview),
         };
         let operations = self.monitor.ledger.close();
-        if let (Some(config), Some(contracts), false) = (&self.config, &self.contracts, operations.is_empty()) {
+        if let (Some(config), Some(contracts), false) = (&self.config, &self.contracts, operations.is_empty())
+        {
             self.warnings.extend(contracts.rule_warnings(&config.policy));
         }
         let cancelled = result.as_ref().is_err_and(|failure| {
@@ -253,8 +267,11 @@ impl Task {
         let writes = self.monitor.ledger.writes_sent();
         if writes > 0 {
             let writes = if writes == 1 { "1 write".to_owned() } else { format!("{writes} writes") };
-            let warning = format!("This run sent {writes}: do not repeat it. Check `operations`, and read the data back.");
-            failure.hint = Some(failure.hint.map_or_else(|| warning.clone(), |hint| format!("{hint} {warning}")));
+            let warning = format!(
+                "This run sent {writes}: do not repeat it. Check `operations`, and read the data back."
+            );
+            failure.hint =
+                Some(failure.hint.map_or_else(|| warning.clone(), |hint| format!("{hint} {warning}")));
         }
         match &self.config {
             Some(config) => self.services.scrubber(config).failure(failure),
@@ -268,11 +285,17 @@ fn check_size(execution: &Execution, limits: &Limits) -> Result<(), Failure> {
         let message = format!("{what} has {size} bytes; the limit is {limit}.");
         if size > limit { Err(Failure::new(Code::ProgramTooLarge, message).with_hint(hint)) } else { Ok(()) }
     };
-    too_large("The program", execution.code.len(), limits.max_program_bytes, "Pass data as `input`, not as code.")?;
+    too_large(
+        "The program",
+        execution.code.len(),
+        limits.max_program_bytes,
+        "Pass data as `input`, not as code.",
+    )?;
     let input = execution.input.as_ref().map_or(0, |input| input.get().len());
     too_large("The input", input, Limits::MAX_INPUT_BYTES, "Split it over several runs.")?;
     if execution.code.trim().is_empty() {
-        return Err(Failure::new(Code::SyntaxError, "The program is empty.").with_hint("Try: async () => spec.apis.length"));
+        return Err(Failure::new(Code::SyntaxError, "The program is empty.")
+            .with_hint("Try: async () => spec.apis.length"));
     }
     Ok(())
 }
@@ -284,8 +307,9 @@ fn missing_layers(report: &Report) -> impl Iterator<Item = String> {
 
 fn check_confinement(report: &Report, required: bool) -> Result<(), Failure> {
     match missing_layers(report).next().filter(|_| required) {
-        Some(missing) => Err(Failure::new(Code::WorkerUnrestricted, missing)
-            .with_hint("Nothing ran. `scapi-run doctor` lists the layers; without --require-sandbox this is a warning.")),
+        Some(missing) => Err(Failure::new(Code::WorkerUnrestricted, missing).with_hint(
+            "Nothing ran. `scapi-run doctor` lists the layers; without --require-sandbox this is a warning.",
+        )),
         None => Ok(()),
     }
 }

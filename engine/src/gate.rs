@@ -51,8 +51,11 @@ impl Gate {
             answer.await.ok()
         };
         let decision = tokio::time::timeout(self.timeout, asking).await.map_err(|_| {
-            Failure::new(Code::ApprovalExpired, format!("Nobody approved {operation} within {:?}.", self.timeout))
-                .with_hint("It was not sent. Earlier requests stand: see `operations`.")
+            Failure::new(
+                Code::ApprovalExpired,
+                format!("Nobody approved {operation} within {:?}.", self.timeout),
+            )
+            .with_hint("It was not sent. Earlier requests stand: see `operations`.")
         })?;
         let decision = decision.unwrap_or(Decision::Dismiss);
         if decision == Decision::ApproveOperation {

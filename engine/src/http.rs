@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::{Certificate, Client, ClientBuilder, Method, RequestBuilder, Response};
-use rustls::crypto::ring::default_provider;
 use scapi_frames::{Code, Failure};
 use url::Url;
 
@@ -56,7 +55,11 @@ impl Http {
 
 fn build(builder: ClientBuilder) -> Result<Client, Failure> {
     // This fails only when a provider is installed already, which serves as well.
-    let _ = default_provider().install_default();
+    #[expect(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, but the other provider is a long C build"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     builder
         .user_agent(concat!("scapi-run/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

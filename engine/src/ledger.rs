@@ -97,7 +97,14 @@ impl Ledger {
     pub fn open(&self, kind: CallKind) -> usize {
         let mut operations = lock(&self.operations);
         let status = CallStatus::NotSent;
-        operations.push(Operation { kind, method: None, path: None, status, http_status: None, write: false });
+        operations.push(Operation {
+            kind,
+            method: None,
+            path: None,
+            status,
+            http_status: None,
+            write: false,
+        });
         operations.len() - 1
     }
 

@@ -20,7 +20,7 @@ pub struct Options {
     pub allow_token_export: bool,
     /// Keeps a journal of each execution.
     pub journal: bool,
-    /// Marks journals as those of a simulated tenant.
+    /// Marks outcomes and journals as those of a simulated tenant.
     pub simulated: bool,
     /// Refuses to run when a confinement layer is missing.
     pub require_sandbox: bool,

@@ -85,7 +85,9 @@ fn hide(text: &str, find: fn(&str) -> Vec<Range<usize>>) -> String {
 /// The runs of characters that `belongs` accepts, with their offsets.
 fn words(text: &str, belongs: fn(char) -> bool) -> impl Iterator<Item = (usize, &str)> {
     let offset = move |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
-    text.split(move |character| !belongs(character)).filter(|word| !word.is_empty()).map(move |word| (offset(word), word))
+    text.split(move |character| !belongs(character))
+        .filter(|word| !word.is_empty())
+        .map(move |word| (offset(word), word))
 }
 
 /// JSON Web Tokens, which is what both token services issue, and whatever follows `Bearer`.
@@ -108,7 +110,9 @@ fn assigned_secret_spans(text: &str) -> Vec<Range<usize>> {
         }
         let rest = text[start + name.len()..].trim_start_matches(['"', '\'', ']']).trim_start();
         let rest = rest.strip_prefix(": string").unwrap_or(rest).trim_start();
-        let Some(rest) = [":", "=", "??", "||"].iter().find_map(|sign| rest.strip_prefix(sign)) else { continue };
+        let Some(rest) = [":", "=", "??", "||"].iter().find_map(|sign| rest.strip_prefix(sign)) else {
+            continue;
+        };
         let mut literal = rest.trim_start().chars();
         let Some(quote) = literal.next().filter(|first| "\"'`".contains(*first)) else { continue };
         let contents = literal.as_str();

@@ -51,6 +51,7 @@ pub struct Search {
 
 /// What a running program has for its host.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "few events exist at a time")]
 pub enum Event {
     /// A console line.
     Log(Level, String),

@@ -57,11 +57,13 @@ pub(crate) async fn refresh(
         Some(listing) => listing,
         None => client.list().await.inspect(|listing| cache.put_listing(config, listing.clone()))?,
     };
-    let prefix = api.map(|api| format!("{}/", api.trim_end_matches('/').to_ascii_lowercase())).unwrap_or_default();
+    let prefix =
+        api.map(|api| format!("{}/", api.trim_end_matches('/').to_ascii_lowercase())).unwrap_or_default();
     listing.retain(|listed| format!("{}/", listed.id.to_ascii_lowercase()).starts_with(&prefix));
     listing.retain(|listed| even_if_fresh || !cache.is_fresh(config, &listed.id));
     let mut failures = Vec::new();
-    let mut fetches = stream::iter(listing).map(|listed| client.fetch(listed)).buffered(LIMITS.max_concurrency);
+    let mut fetches =
+        stream::iter(listing).map(|listed| client.fetch(listed)).buffered(LIMITS.max_concurrency);
     while let Some(fetched) = fetches.next().await {
         match fetched {
             Ok((stored, contract)) => {
@@ -84,14 +86,16 @@ pub(crate) async fn sync(
 ) -> Result<Synced, Failure> {
     config.target()?;
     let path = synced::path(&services.folders, config).ok_or_else(|| {
-        Failure::new(Code::StorageFailed, "There is no folder to store contracts in.").with_hint("Set HOME or XDG_DATA_HOME.")
+        Failure::new(Code::StorageFailed, "There is no folder to store contracts in.")
+            .with_hint("Set HOME or XDG_DATA_HOME.")
     })?;
     let session = Session::new(services.options.limits.timeout);
     let client = session.client(services, config);
     let listing = client.list().await?;
     let total = listing.len();
     let (mut contracts, mut failures) = (Vec::new(), Vec::new());
-    let mut fetches = stream::iter(listing).map(|listed| client.fetch(listed)).buffered(LIMITS.max_concurrency);
+    let mut fetches =
+        stream::iter(listing).map(|listed| client.fetch(listed)).buffered(LIMITS.max_concurrency);
     progress(0, total);
     while let Some(fetched) = fetches.next().await {
         match fetched {
@@ -109,8 +113,9 @@ pub(crate) async fn sync(
         let earlier = synced::read(&path).unwrap_or_default().into_iter();
         contracts.extend(earlier.filter(|stored| failures.iter().any(|failure| failure.api == stored.id)));
     }
-    synced::write(&path, contracts)
-        .map_err(|error| Failure::new(Code::StorageFailed, format!("Can't write {}: {error}.", path.display())))?;
+    synced::write(&path, contracts).map_err(|error| {
+        Failure::new(Code::StorageFailed, format!("Can't write {}: {error}.", path.display()))
+    })?;
     Ok(Synced { path, apis, failures })
 }
 
@@ -154,14 +159,18 @@ struct Client<'a> {
 impl Client<'_> {
     async fn list(&self) -> Result<Vec<Listed>, Failure> {
         let unavailable = |cause: String| format!("The tenant's contracts can't be listed. {cause}");
-        let body = self.get(json!({ "method": "GET", "path": SCHEMAS })).await.map_err(|failure| Failure {
-            code: Code::LiveSchemasUnavailable,
-            message: unavailable(failure.to_string()),
-            ..failure
-        })?;
+        let body =
+            self.get(json!({ "method": "GET", "path": SCHEMAS })).await.map_err(|failure| Failure {
+                code: Code::LiveSchemasUnavailable,
+                message: unavailable(failure.to_string()),
+                ..failure
+            })?;
         let document: Value = serde_json::from_slice(&body).unwrap_or_default();
         let items = document["data"].as_array().ok_or_else(|| {
-            Failure::new(Code::LiveSchemasUnavailable, unavailable("The answer is not a list of contracts.".into()))
+            Failure::new(
+                Code::LiveSchemasUnavailable,
+                unavailable("The answer is not a list of contracts.".into()),
+            )
         })?;
         let mut listing: Vec<_> = items.iter().filter_map(listed).collect();
         listing.sort_by(|a, b| a.id.cmp(&b.id));
@@ -172,7 +181,8 @@ impl Client<'_> {
     async fn fetch(&self, Listed { id, status }: Listed) -> Result<(Stored, Contract), SchemaFailure> {
         let failed = |error: String| SchemaFailure { api: id.clone(), error };
         let invalid = |cause: String| failed(format!("{}: {cause}", Code::SchemaInvalid));
-        let request = json!({ "method": "GET", "path": format!("{SCHEMAS}/{id}"), "query": { "expand": "all" } });
+        let request =
+            json!({ "method": "GET", "path": format!("{SCHEMAS}/{id}"), "query": { "expand": "all" } });
         let body = self.get(request).await.map_err(|failure| failed(failure.to_string()))?;
         let document = serde_json::from_slice(&body).map_err(|error| invalid(error.to_string()))?;
         let stored = Stored { id: id.clone(), status, document };
@@ -187,7 +197,8 @@ impl Client<'_> {
             () = self.clock.expired() => Err(Failure::new(Code::ExecutionTimeout, "The tenant took too long.").into()),
         };
         let reply = reply.map_err(|(Refusal::Call(failure) | Refusal::Run(failure))| *failure)?;
-        let head: Value = reply.response.and_then(|head| serde_json::from_str(head.get()).ok()).unwrap_or_default();
+        let head: Value =
+            reply.response.and_then(|head| serde_json::from_str(head.get()).ok()).unwrap_or_default();
         if head["ok"] != true {
             let diagnostic = head["diagnostic"]["message"].as_str().unwrap_or_default();
             let message = format!("The tenant answered HTTP {}. {diagnostic}", head["status"]);
@@ -199,7 +210,13 @@ impl Client<'_> {
 
 /// The id is built from the three names: the listing's own links could lead anywhere.
 fn listed(item: &Value) -> Option<Listed> {
-    let is_name = |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    let [family, name, version] = ["apiFamily", "apiName", "apiVersion"].map(|key| item[key].as_str().filter(is_name));
-    Some(Listed { id: format!("{}/{}/{}", family?, name?, version?), status: item["status"].as_str().map(str::to_owned) })
+    let is_name = |name: &&str| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    let [family, name, version] =
+        ["apiFamily", "apiName", "apiVersion"].map(|key| item[key].as_str().filter(is_name));
+    Some(Listed {
+        id: format!("{}/{}/{}", family?, name?, version?),
+        status: item["status"].as_str().map(str::to_owned),
+    })
 }

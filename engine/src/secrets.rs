@@ -40,7 +40,10 @@ pub(crate) struct Scrubber {
 
 impl Scrubber {
     pub fn new(secrets: &[&str], vault: Arc<Vault>) -> Self {
-        Self { configured: secrets.iter().flat_map(|secret| spellings(secret)).map(Arc::from).collect(), vault }
+        Self {
+            configured: secrets.iter().flat_map(|secret| spellings(secret)).map(Arc::from).collect(),
+            vault,
+        }
     }
 
     /// Replaces every known secret, and `bearer`, which a busy vault may have forgotten.

@@ -19,4 +19,5 @@ mod warm_up;
 mod web;
 mod worker;
 
+pub use scapi_frames::control::SERVER_ARGUMENT;
 pub use server::serve;

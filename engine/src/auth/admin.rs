@@ -62,7 +62,8 @@ impl Tokens {
         }
 
         let asking = |candidate: &str| {
-            let extra = Some(candidate).filter(|scope| !scope.is_empty() && !always.iter().any(|held| held == scope));
+            let extra =
+                Some(candidate).filter(|scope| !scope.is_empty() && !always.iter().any(|held| held == scope));
             extra.into_iter().chain(always.iter().map(String::as_str)).collect::<Vec<_>>().join(" ")
         };
         if candidates.is_empty() {
@@ -102,12 +103,16 @@ fn grants(token: &Token, scope: &str) -> bool {
 pub(super) fn usable_client(config: &Config) -> Result<&AdminClient, Failure> {
     match &config.admin {
         None => Err(Failure::new(Code::AdminConfigMissing, "No Account Manager client is configured.")
-            .with_hint("Set SFCC_CLIENT_ID and SFCC_CLIENT_SECRET, or client-id and client-secret in dw.json.")),
+            .with_hint(
+                "Set SFCC_CLIENT_ID and SFCC_CLIENT_SECRET, or client-id and client-secret in dw.json.",
+            )),
         Some(AdminClient { credential: AdminCredential::BrowserOnly, .. }) => Err(Failure::new(
             Code::AdminAuthUnsupported,
             "The configured client could only log in through a browser, which is never used.",
         )
-        .with_hint("Set SFCC_CLIENT_SECRET or SFCC_JWT_KEY, and let `auth-methods` allow client-credentials or jwt.")),
+        .with_hint(
+            "Set SFCC_CLIENT_SECRET or SFCC_JWT_KEY, and let `auth-methods` allow client-credentials or jwt.",
+        )),
         Some(client) => Ok(client),
     }
 }
@@ -115,8 +120,12 @@ pub(super) fn usable_client(config: &Config) -> Result<&AdminClient, Failure> {
 /// Holds the secret and the origin, so that one project never gets another's token.
 fn client_key(client: &AdminClient, origin: &str) -> String {
     let (method, proof, passphrase) = match &client.credential {
-        AdminCredential::Secret { secret, method } => (format!("{method:?}"), secret.expose_secret().into(), None),
-        AdminCredential::Jwt { key_path, passphrase } => ("jwt".into(), key_path.to_string_lossy(), passphrase.as_ref()),
+        AdminCredential::Secret { secret, method } => {
+            (format!("{method:?}"), secret.expose_secret().into(), None)
+        }
+        AdminCredential::Jwt { key_path, passphrase } => {
+            ("jwt".into(), key_path.to_string_lossy(), passphrase.as_ref())
+        }
         AdminCredential::BrowserOnly => Default::default(),
     };
     let passphrase = passphrase.map_or("", ExposeSecret::expose_secret);
@@ -151,7 +160,9 @@ impl Endpoints {
             AdminCredential::Secret { secret, method } => {
                 let (id, secret) = (client.id.as_str(), secret.expose_secret());
                 match method {
-                    ClientAuthMethod::Basic => headers.push(self.basic(&form_encode(id), &form_encode(secret))),
+                    ClientAuthMethod::Basic => {
+                        headers.push(self.basic(&form_encode(id), &form_encode(secret)))
+                    }
                     ClientAuthMethod::BasicUnencoded => headers.push(self.basic(id, secret)),
                     ClientAuthMethod::Body => fields.extend([("client_id", id), ("client_secret", secret)]),
                 }

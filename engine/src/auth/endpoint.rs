@@ -128,15 +128,18 @@ impl Endpoints {
         headers: &[(&'static str, String)],
     ) -> Result<Granted, GrantError> {
         let answer = self.send(Form { method: Method::POST, url, fields, headers }).await?;
-        let fits_header = |token: &&str| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
-        let access_token = answer.text("access_token").filter(fits_header).filter(|_| answer.status.is_success());
+        let fits_header =
+            |token: &&str| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+        let access_token =
+            answer.text("access_token").filter(fits_header).filter(|_| answer.status.is_success());
         let access_token = access_token.ok_or_else(|| answer.error("a token"))?.to_owned();
         for name in ["access_token", "refresh_token", "id_token", "idp_access_token"] {
             answer.text(name).into_iter().for_each(|token| self.vault.remember(token));
         }
         let seconds = answer.document.get("expires_in");
         let seconds = seconds.and_then(|seconds| seconds.as_u64().or_else(|| seconds.as_str()?.parse().ok()));
-        let lifetime = Duration::from_secs(seconds.unwrap_or(USUAL_LIFETIME_SECONDS).min(LONGEST_LIFETIME_SECONDS));
+        let lifetime =
+            Duration::from_secs(seconds.unwrap_or(USUAL_LIFETIME_SECONDS).min(LONGEST_LIFETIME_SECONDS));
         Ok(Granted { access_token, lifetime, document: answer.document })
     }
 }
@@ -147,7 +150,9 @@ impl Answer {
         let location = self.location.as_deref().filter(|_| self.status.is_redirection());
         let query = location.and_then(|location| location.split_once('?')).map_or("", |(_, query)| query);
         let field = |name: &str| {
-            form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+            form_urlencoded::parse(query.as_bytes())
+                .find(|(key, _)| key == name)
+                .map(|(_, value)| value.into_owned())
         };
         match (field("code"), field("error")) {
             (Some(code), _) => Ok((code, field("usid").unwrap_or_default())),

@@ -33,7 +33,8 @@ struct AccountManagerOptions {
 
 /// The parser's own message could repeat a password, so the usage stands in for it.
 fn bad_options(usage: &str) -> Failure {
-    Failure::new(Code::AuthInput, "The options are unknown, ill-typed or incomplete.").with_hint(format!("Use {usage}"))
+    Failure::new(Code::AuthInput, "The options are unknown, ill-typed or incomplete.")
+        .with_hint(format!("Use {usage}"))
 }
 
 fn parse<T: Default + for<'a> Deserialize<'a>>(options: &Value, usage: &str) -> Result<T, Failure> {
@@ -53,9 +54,11 @@ impl Tokens {
             _ => return Err(bad_options(SLAS_USAGE)),
         };
         let site = options.site_id.as_ref().or(config.site_id.as_ref()).ok_or_else(|| {
-            Failure::new(Code::AuthSlas, "A SLAS login needs a site.").with_hint("Pass `siteId`, or set SFCC_SITE_ID.")
+            Failure::new(Code::AuthSlas, "A SLAS login needs a site.")
+                .with_hint("Pass `siteId`, or set SFCC_SITE_ID.")
         })?;
-        let mut slas = self.slas(config, site).map_err(|failure| Failure { code: Code::AuthSlas, ..failure })?;
+        let mut slas =
+            self.slas(config, site).map_err(|failure| Failure { code: Code::AuthSlas, ..failure })?;
         if let Some(redirect_uri) = options.redirect_uri {
             slas.redirect_uri = redirect_uri;
         }
@@ -80,11 +83,12 @@ impl Tokens {
         }
         scopes.sort();
         scopes.dedup();
-        let (token, expires) = self
-            .endpoints
-            .admin_grant(client, &scopes.join(" "))
-            .await
-            .map_err(|error| Failure::new(Code::AuthAm, format!("Account Manager gave no token: {error}.")))?;
-        Ok(json!({ "accessToken": token.bearer(), "expires": format!("{expires:.3}"), "scopes": token.scopes }))
+        let (token, expires) =
+            self.endpoints.admin_grant(client, &scopes.join(" ")).await.map_err(|error| {
+                Failure::new(Code::AuthAm, format!("Account Manager gave no token: {error}."))
+            })?;
+        Ok(
+            json!({ "accessToken": token.bearer(), "expires": format!("{expires:.3}"), "scopes": token.scopes }),
+        )
     }
 }

@@ -71,7 +71,9 @@ impl Slot {
         match &*self.grant.borrow() {
             None => self.grant.has_changed().is_ok(),
             Some((Ok(token), _)) => token.is_usable(),
-            Some((Err(error), at)) => error.is_refusal() && at.elapsed().is_ok_and(|age| age < REFUSAL_STANDS),
+            Some((Err(error), at)) => {
+                error.is_refusal() && at.elapsed().is_ok_and(|age| age < REFUSAL_STANDS)
+            }
         }
     }
 }
@@ -90,9 +92,9 @@ impl Grants {
 
     /// Whether the server refused this the last time.
     pub fn was_refused(&self, client: &str, asked: &str) -> bool {
-        lock(&self.0).get(&(client.to_owned(), asked.to_owned())).is_some_and(|slot| {
-            matches!(&*slot.grant.borrow(), Some((Err(error), _)) if error.is_refusal())
-        })
+        lock(&self.0)
+            .get(&(client.to_owned(), asked.to_owned()))
+            .is_some_and(|slot| matches!(&*slot.grant.borrow(), Some((Err(error), _)) if error.is_refusal()))
     }
 
     /// The cached token, the grant under way, or a new one from `start`, which gets the last token.
@@ -119,7 +121,9 @@ impl Grants {
                         settle.send_replace(Some((granting.await.map(Arc::new), SystemTime::now())));
                     });
                     if slots.len() >= TIDY_AT {
-                        slots.retain(|_, slot| slot.stands() || slot.earlier.is_some() || slot.token().is_some());
+                        slots.retain(|_, slot| {
+                            slot.stands() || slot.earlier.is_some() || slot.token().is_some()
+                        });
                     }
                     slots.insert(key, Slot { grant: grant.clone(), earlier });
                     grant
@@ -127,6 +131,7 @@ impl Grants {
             }
         };
         let settled = grant.wait_for(Option::is_some).await.ok().and_then(|settled| settled.clone());
-        settled.map_or_else(|| Err(GrantError::Unavailable("the grant was interrupted".into())), |done| done.0)
+        settled
+            .map_or_else(|| Err(GrantError::Unavailable("the grant was interrupted".into())), |done| done.0)
     }
 }

@@ -21,13 +21,14 @@ pub(super) fn assertion(
 ) -> Result<String, Failure> {
     let unusable = |cause: String| {
         Failure::new(Code::ConfigInvalid, format!("jwt-key-path: can't use {}: {cause}.", key_path.display()))
-            .with_hint("It must be an RSA key of 2048 bits or more, as PEM. `openssl pkcs8 -topk8` converts one.")
+            .with_hint(
+                "It must be an RSA key of 2048 bits or more, as PEM. `openssl pkcs8 -topk8` converts one.",
+            )
     };
     let key = read_key(key_path, passphrase).map_err(unusable)?;
     let now = jiff::Timestamp::now().as_second();
     let header = json!({ "alg": "RS256", "typ": "JWT" });
-    let claims =
-        json!({ "iss": client_id, "sub": client_id, "aud": audience, "iat": now, "exp": now + ASSERTION_SECONDS });
+    let claims = json!({ "iss": client_id, "sub": client_id, "aud": audience, "iat": now, "exp": now + ASSERTION_SECONDS });
     let signed = [header, claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
     let mut signature = vec![0; key.public().modulus_len()];
     key.sign(&RSA_PKCS1_SHA256, &ring::rand::SystemRandom::new(), signed.as_bytes(), &mut signature)
@@ -50,7 +51,8 @@ fn read_key(path: &Path, passphrase: Option<&str>) -> Result<RsaKeyPair, String>
         RsaKeyPair::from_der(&der)
     } else if let Some(der) = section("ENCRYPTED PRIVATE KEY") {
         let passphrase = passphrase.ok_or("it is encrypted, and jwt-passphrase is not set")?;
-        let encrypted = pkcs8::EncryptedPrivateKeyInfo::try_from(der.as_slice()).map_err(|_| "its cipher is not AES")?;
+        let encrypted =
+            pkcs8::EncryptedPrivateKeyInfo::try_from(der.as_slice()).map_err(|_| "its cipher is not AES")?;
         let plain = encrypted.decrypt(passphrase).map_err(|_| "jwt-passphrase does not open it")?;
         RsaKeyPair::from_pkcs8(plain.as_bytes())
     } else {

@@ -24,7 +24,11 @@ impl Tokens {
     pub async fn probe_admin(&self, config: &Config, wanted: &[String]) -> Result<Scopes, Failure> {
         let tenant_scope = tenant_scope(config.target()?.0);
         let client = usable_client(config)?;
-        let ask = async |scopes: String| match self.endpoints.admin_grant(client, &format!("{tenant_scope} {scopes}")).await {
+        let ask = async |scopes: String| match self
+            .endpoints
+            .admin_grant(client, &format!("{tenant_scope} {scopes}"))
+            .await
+        {
             Ok((token, _)) => Ok(Some(token.scopes)),
             Err(error) if error.is_about_scope() => Ok(None),
             Err(error) => Err(explain_failure(error, &format!("The tenant scope is {tenant_scope}"))),
@@ -42,7 +46,11 @@ impl Tokens {
         }
         granted.sort();
         granted.dedup();
-        let refused = [tenant_scope.clone()].into_iter().chain(wanted).filter(|scope| !granted.contains(scope)).collect();
+        let refused = [tenant_scope.clone()]
+            .into_iter()
+            .chain(wanted)
+            .filter(|scope| !granted.contains(scope))
+            .collect();
         Ok(Scopes { granted, refused })
     }
 }

@@ -82,7 +82,8 @@ impl Slas {
         if self.secret().is_some() {
             return self.token(&[("grant_type", "client_credentials")]).await;
         }
-        self.authorize(Method::GET, "authorize", &[("response_type", "code"), ("hint", "guest")], Vec::new()).await
+        self.authorize(Method::GET, "authorize", &[("response_type", "code"), ("hint", "guest")], Vec::new())
+            .await
     }
 
     pub async fn log_in_registered(&self, login: &str, password: &str) -> Result<Granted, GrantError> {
@@ -94,8 +95,12 @@ impl Slas {
     }
 
     async fn refresh(&self, refresh_token: &str) -> Result<Granted, GrantError> {
-        self.token(&[("grant_type", "refresh_token"), ("refresh_token", refresh_token), ("client_id", &self.client.id)])
-            .await
+        self.token(&[
+            ("grant_type", "refresh_token"),
+            ("refresh_token", refresh_token),
+            ("client_id", &self.client.id),
+        ])
+        .await
     }
 
     /// Both steps of PKCE.
@@ -107,20 +112,28 @@ impl Slas {
         headers: Vec<(&'static str, String)>,
     ) -> Result<Granted, GrantError> {
         let verifier = format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
-        let challenge = URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()));
+        let challenge =
+            URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()));
         let client = [("client_id", self.client.id.as_str()), ("redirect_uri", &self.redirect_uri)];
-        let fields = [&client, fields, &[("channel_id", &self.site), ("code_challenge", &challenge)]].concat();
+        let fields =
+            [&client, fields, &[("channel_id", &self.site), ("code_challenge", &challenge)]].concat();
         let form = Form { method, url: self.url(endpoint), fields: &fields, headers: &headers };
         let (code, usid) = self.endpoints.send(form).await?.authorization()?;
-        let proof =
-            [("grant_type", "authorization_code_pkce"), ("code", &code), ("code_verifier", &verifier), ("usid", &usid)];
+        let proof = [
+            ("grant_type", "authorization_code_pkce"),
+            ("code", &code),
+            ("code_verifier", &verifier),
+            ("usid", &usid),
+        ];
         self.token(&[&proof[..], &client].concat()).await
     }
 
     async fn token(&self, fields: &[(&str, &str)]) -> Result<Granted, GrantError> {
         let fields = [fields, &[("channel_id", &self.site)]].concat();
         let (endpoints, id) = (&self.endpoints, &self.client.id);
-        let Some(secret) = self.secret() else { return endpoints.grant(self.url("token"), &fields, &[]).await };
+        let Some(secret) = self.secret() else {
+            return endpoints.grant(self.url("token"), &fields, &[]).await;
+        };
         let as_written = endpoints.basic(id, secret);
         let encoded = endpoints.basic(&form_encode(id), &form_encode(secret));
         // Salesforce's own clients disagree on whether SLAS decodes the two halves.

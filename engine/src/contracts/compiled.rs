@@ -38,7 +38,8 @@ pub(super) fn load(sources: &Sources, cache: Option<&Path>) -> (Catalog, Vec<Str
     let paths = sources.synced.iter().chain(&sources.files).map(|path| path.as_os_str().as_encoded_bytes());
     let name = digest(paths.chain([&[u8::from(sources.with_builtin)][..]]));
     let path = cache.map(|cache| cache.join("contracts").join(name));
-    let stamp = digest([&sources.stamp, BUILTIN_FINGERPRINT, &IMAGE_VERSION.to_string(), env!("CARGO_PKG_VERSION")]);
+    let stamp =
+        digest([&sources.stamp, BUILTIN_FINGERPRINT, &IMAGE_VERSION.to_string(), env!("CARGO_PKG_VERSION")]);
     if let Some(cached) = path.as_ref().and_then(|path| read(path, &stamp)) {
         return cached;
     }
@@ -54,7 +55,8 @@ fn compile(sources: &Sources) -> (Catalog, Vec<String>) {
     let local = scapi_spec::load_files(&sources.files, Origin::Local);
     let (synced, mut warnings) = sources.synced.as_deref().map(synced::contracts).unwrap_or_default();
     warnings.extend(local.warnings);
-    let (local, synced, builtin) = (Catalog::compile(local.contracts), Catalog::compile(synced), Catalog::builtin());
+    let (local, synced, builtin) =
+        (Catalog::compile(local.contracts), Catalog::compile(synced), Catalog::builtin());
     let all: Vec<_> = [&local, &synced].into_iter().chain(sources.with_builtin.then_some(&builtin)).collect();
     (Catalog::merge(&all), warnings)
 }
@@ -71,7 +73,8 @@ fn read(path: &Path, stamp: &str) -> Option<(Catalog, Vec<String>)> {
 fn write(path: &Path, header: &Header, image: &[u8]) -> std::io::Result<()> {
     storage::replace(path, &[&serde_json::to_vec(header)?, b"\n", image])?;
     let entries = fs::read_dir(path.parent().unwrap_or(path))?.flatten();
-    let mut images: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    let mut images: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
     images.sort_unstable();
     images.iter().rev().skip(KEPT_IMAGES).try_for_each(|(_, path)| fs::remove_file(path))
 }

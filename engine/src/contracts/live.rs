@@ -36,7 +36,11 @@ pub(crate) struct LiveCache {
 impl LiveCache {
     /// Stands for this tenant's present contracts and no others. It is 0 until some are fetched.
     pub(super) fn generation(&self, config: &Config) -> u64 {
-        if self.changes.load(Ordering::Relaxed) == 0 { 0 } else { self.with(config, |fetched| fetched.generation) }
+        if self.changes.load(Ordering::Relaxed) == 0 {
+            0
+        } else {
+            self.with(config, |fetched| fetched.generation)
+        }
     }
 
     pub(super) fn catalogs(&self, config: &Config) -> Vec<Catalog> {
@@ -44,7 +48,9 @@ impl LiveCache {
     }
 
     pub fn fresh_listing(&self, config: &Config) -> Option<Vec<Listed>> {
-        self.with(config, |fetched| fetched.listing.clone()).filter(|(at, _)| at.elapsed() < FRESH_FOR).map(|(_, listing)| listing)
+        self.with(config, |fetched| fetched.listing.clone())
+            .filter(|(at, _)| at.elapsed() < FRESH_FOR)
+            .map(|(_, listing)| listing)
     }
 
     pub fn is_fresh(&self, config: &Config, id: &str) -> bool {
@@ -72,7 +78,8 @@ impl LiveCache {
     }
 
     fn with<T>(&self, config: &Config, action: impl FnOnce(&mut Fetched) -> T) -> T {
-        let key = config.target().map(|(tenant, origin)| format!("{} {origin}", tenant.id())).unwrap_or_default();
+        let key =
+            config.target().map(|(tenant, origin)| format!("{} {origin}", tenant.id())).unwrap_or_default();
         action(lock(&self.tenants).entry(key).or_default())
     }
 }

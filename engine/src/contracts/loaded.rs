@@ -23,7 +23,12 @@ pub struct Contracts {
 
 impl Contracts {
     pub(super) fn builtin() -> Self {
-        Self { catalog: Catalog::builtin(), image: None, warnings: Vec::new(), rule_warnings: Mutex::default() }
+        Self {
+            catalog: Catalog::builtin(),
+            image: None,
+            warnings: Vec::new(),
+            rule_warnings: Mutex::default(),
+        }
     }
 
     pub(super) fn sealed(catalog: Catalog, warnings: Vec<String>) -> io::Result<Self> {
@@ -69,9 +74,11 @@ fn seal(image: &[u8]) -> io::Result<File> {
     use nix::fcntl::{FcntlArg, SealFlag, fcntl};
     use nix::sys::memfd::{MFdFlags, memfd_create};
 
-    let mut file = File::from(memfd_create(c"contracts", MFdFlags::MFD_CLOEXEC | MFdFlags::MFD_ALLOW_SEALING)?);
+    let mut file =
+        File::from(memfd_create(c"contracts", MFdFlags::MFD_CLOEXEC | MFdFlags::MFD_ALLOW_SEALING)?);
     file.write_all(image)?;
-    let seals = SealFlag::F_SEAL_WRITE | SealFlag::F_SEAL_GROW | SealFlag::F_SEAL_SHRINK | SealFlag::F_SEAL_SEAL;
+    let seals =
+        SealFlag::F_SEAL_WRITE | SealFlag::F_SEAL_GROW | SealFlag::F_SEAL_SHRINK | SealFlag::F_SEAL_SEAL;
     fcntl(&file, FcntlArg::F_ADD_SEALS(seals))?;
     Ok(file)
 }

@@ -56,7 +56,8 @@ impl Local {
             SchemaSource::Path(path) => Some(path.clone()),
             SchemaSource::Url(_) => None,
         });
-        let paths = scapi_spec::list_files(&named.collect::<Vec<_>>()).map_err(|error| invalid(error.to_string()))?;
+        let paths =
+            scapi_spec::list_files(&named.collect::<Vec<_>>()).map_err(|error| invalid(error.to_string()))?;
         let stamp = digest(paths.iter().filter_map(|path| stamp_of(path)));
         let files = Arc::new(Files { paths, stamp, listed: Instant::now() });
         listings.insert(sources.to_vec(), files.clone());
@@ -88,13 +89,16 @@ impl Local {
         if !response.status().is_success() {
             return Err(failed(format!("HTTP {}", response.status())));
         }
-        let body = http::read_body(&mut response, |_, total| total <= MAX_CONTRACT_BYTES).await.map_err(|error| {
-            failed(match error {
-                BodyError::TooLarge => format!("it is over {MAX_CONTRACT_BYTES} bytes"),
-                BodyError::Network(error) => http::describe(error),
-            })
-        })?;
-        Contract::parse(&String::from_utf8_lossy(&body), &name, Origin::Local).map_err(|error| invalid(error.to_string()))
+        let body = http::read_body(&mut response, |_, total| total <= MAX_CONTRACT_BYTES).await.map_err(
+            |error| {
+                failed(match error {
+                    BodyError::TooLarge => format!("it is over {MAX_CONTRACT_BYTES} bytes"),
+                    BodyError::Network(error) => http::describe(error),
+                })
+            },
+        )?;
+        Contract::parse(&String::from_utf8_lossy(&body), &name, Origin::Local)
+            .map_err(|error| invalid(error.to_string()))
     }
 }
 

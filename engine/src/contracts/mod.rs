@@ -105,21 +105,32 @@ impl Library {
         let build = move || {
             let (stored, warnings) = compiled::load(&sources, cache.as_deref());
             let all: Vec<_> = [&stored].into_iter().chain(&in_memory).collect();
-            Contracts::sealed(if in_memory.is_empty() { stored.clone() } else { Catalog::merge(&all) }, warnings)
+            Contracts::sealed(
+                if in_memory.is_empty() { stored.clone() } else { Catalog::merge(&all) },
+                warnings,
+            )
         };
         let built = tokio::task::spawn_blocking(build).await.map_err(std::io::Error::other).flatten();
         let contracts = Arc::new(built.map_err(|error| {
-            Failure::new(Code::StorageFailed, format!("The contracts can't be shared with a worker: {error}."))
+            Failure::new(
+                Code::StorageFailed,
+                format!("The contracts can't be shared with a worker: {error}."),
+            )
         })?);
 
         let mut remembered = lock(&self.remembered);
-        remembered.retain(|(old, _)| (old.shown, &old.schemas, &old.synced) != (shown, &recipe.schemas, &recipe.synced));
+        remembered.retain(|(old, _)| {
+            (old.shown, &old.schemas, &old.synced) != (shown, &recipe.schemas, &recipe.synced)
+        });
         remembered.push_front((recipe, contracts.clone()));
         remembered.truncate(REMEMBERED);
         Ok(contracts)
     }
 
     fn recall(&self, recipe: &Recipe) -> Option<Arc<Contracts>> {
-        lock(&self.remembered).iter().find(|(known, _)| known == recipe).map(|(_, contracts)| contracts.clone())
+        lock(&self.remembered)
+            .iter()
+            .find(|(known, _)| known == recipe)
+            .map(|(_, contracts)| contracts.clone())
     }
 }

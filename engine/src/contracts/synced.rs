@@ -43,7 +43,11 @@ impl Stored {
 /// The host is part of the name, so that a stand-in server can't plant contracts for a real tenant.
 pub(crate) fn path(folders: &Folders, config: &Config) -> Option<PathBuf> {
     let (tenant, origin) = (config.tenant.as_ref()?, config.scapi_origin.as_ref()?);
-    Some(folders.data.as_ref()?.join("contracts").join(format!("{}@{}.json", tenant.id(), origin.host_str()?)))
+    Some(folders.data.as_ref()?.join("contracts").join(format!(
+        "{}@{}.json",
+        tenant.id(),
+        origin.host_str()?
+    )))
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Stored>, String> {
@@ -61,7 +65,9 @@ pub(crate) fn write(path: &Path, contracts: Vec<Stored>) -> std::io::Result<()> 
 
 /// What is usable in the file, and a warning for what isn't.
 pub(super) fn contracts(path: &Path) -> (Vec<Contract>, Vec<String>) {
-    let warning = |cause: String| format!("Synced contracts in {} are skipped: {cause}. Run `scapi-run spec sync`.", path.display());
+    let warning = |cause: String| {
+        format!("Synced contracts in {} are skipped: {cause}. Run `scapi-run spec sync`.", path.display())
+    };
     let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
     for stored in read(path).map_err(|cause| warnings.push(warning(cause))).unwrap_or_default() {
         match stored.contract(Origin::Synced) {

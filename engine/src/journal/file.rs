@@ -28,7 +28,8 @@ impl OpenFile {
         let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
         // The lock only tells readers that the run is alive, so a file system without locks will do.
         let _ = file.lock();
-        let mut open = Self { file, root: root.to_owned(), start: start.clone(), length: 0, among_writes: false };
+        let mut open =
+            Self { file, root: root.to_owned(), start: start.clone(), length: 0, among_writes: false };
         open.append(&Record::Start(start))?;
         Ok(open)
     }
@@ -65,7 +66,8 @@ impl OpenFile {
         for secret in secrets.iter().filter(|secret| secret.len() >= SHORTEST_MASKED) {
             for spelling in [secret.clone(), escaped(secret)?] {
                 if self.start.program.contains(&spelling) {
-                    self.start.program = self.start.program.replace(&spelling, &"*".repeat(escaped(&spelling)?.len()));
+                    self.start.program =
+                        self.start.program.replace(&spelling, &"*".repeat(escaped(&spelling)?.len()));
                     changed = true;
                 }
             }

@@ -9,6 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::record::Start;
 use crate::config::Folders;
 
+pub(super) const NO_HOME: &str = "neither HOME nor XDG_DATA_HOME is set";
+pub(super) const WAY_OUT: &str =
+    "Free or mend that folder, point XDG_DATA_HOME at another, or start with --no-journal.";
 const EXTENSION: &str = "jsonl";
 
 /// Runs that sent a write have a folder and a quota of their own, so that no flood of reads can
@@ -22,7 +25,8 @@ pub(super) struct Shelf {
 }
 
 pub(super) const READS: Shelf = Shelf { name: "reads", max_runs: 500, max_days: 30, max_bytes: None };
-pub(super) const WRITES: Shelf = Shelf { name: "writes", max_runs: 5000, max_days: 180, max_bytes: Some(1 << 30) };
+pub(super) const WRITES: Shelf =
+    Shelf { name: "writes", max_runs: 5000, max_days: 180, max_bytes: Some(1 << 30) };
 
 pub(super) fn root(folders: &Folders) -> Option<PathBuf> {
     Some(folders.data.as_ref()?.join("journal"))
@@ -74,7 +78,9 @@ impl Shelf {
                 newer_bytes += fs::metadata(path).map_or(0, |metadata| metadata.len());
                 over
             });
-            if (newer_runs >= self.max_runs || too_old || too_much) && File::open(path).is_ok_and(|file| !is_in_use(&file)) {
+            if (newer_runs >= self.max_runs || too_old || too_much)
+                && File::open(path).is_ok_and(|file| !is_in_use(&file))
+            {
                 // Another process may be tidying too.
                 let _ = fs::remove_file(path);
             }

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::folder::{self, READS, WRITES};
 use super::record::{Call, End, Record, Start, VERSION};
 use crate::config::Folders;
+use crate::storage::create_private_folder;
 
 /// The journals of past and running executions.
 #[derive(Debug)]
@@ -42,13 +43,26 @@ impl History {
         Self { root: folder::root(folders) }
     }
 
-    /// Where they are kept, if the environment names a home.
-    pub fn folder(&self) -> Option<&Path> {
-        self.root.as_deref()
+    /// The folder, if a run could write its journal there.
+    pub fn check_writable(&self) -> Result<PathBuf, Failure> {
+        let failed = |cause: String| {
+            Failure::new(
+                Code::JournalFailed,
+                format!("No write can be sent, since none can be recorded: {cause}."),
+            )
+            .with_hint(folder::WAY_OUT)
+        };
+        let root = self.root.clone().ok_or_else(|| failed(folder::NO_HOME.to_owned()))?;
+        let tried = create_private_folder(&root).and_then(|()| tempfile::tempfile_in(&root));
+        tried.map_err(|error| failed(format!("{}: {error}", root.display())))?;
+        Ok(root)
     }
 
     /// Every run, newest first, each read when it is reached. `writes_only` keeps those that sent a write.
-    pub fn runs(&self, writes_only: bool) -> Result<impl Iterator<Item = Result<Transcript, Failure>>, Failure> {
+    pub fn runs(
+        &self,
+        writes_only: bool,
+    ) -> Result<impl Iterator<Item = Result<Transcript, Failure>>, Failure> {
         // A file without a whole first line is a run that is just starting, or that died before any call.
         Ok(self.files(writes_only)?.into_iter().filter_map(|path| read(&path).transpose()))
     }
@@ -59,18 +73,25 @@ impl History {
         let mut files = self.files(false)?;
         files.retain(|path| folder::id_in_name(path).is_some_and(|id| id.starts_with(&prefix)));
         let not_found = |message: String| {
-            Failure::new(Code::ExecutionNotFound, message).with_hint("`scapi-run log` lists the runs that are kept.")
+            Failure::new(Code::ExecutionNotFound, message)
+                .with_hint("`scapi-run log` lists the runs that are kept.")
         };
         match files.as_slice() {
             [path] => read(path)?.ok_or_else(|| not_found(format!("The journal of {prefix} is empty."))),
             [] => Err(not_found(format!("No run's id begins with {prefix}."))),
-            several => Err(not_found(format!("{} runs' ids begin with {prefix}; give more of it.", several.len()))),
+            several => {
+                Err(not_found(format!("{} runs' ids begin with {prefix}; give more of it.", several.len())))
+            }
         }
     }
 
     fn files(&self, writes_only: bool) -> Result<Vec<PathBuf>, Failure> {
         let Some(root) = &self.root else { return Ok(Vec::new()) };
-        let mut files = if writes_only { Vec::new() } else { READS.files(root).map_err(|error| unreadable(root, &error))? };
+        let mut files = if writes_only {
+            Vec::new()
+        } else {
+            READS.files(root).map_err(|error| unreadable(root, &error))?
+        };
         files.extend(WRITES.files(root).map_err(|error| unreadable(root, &error))?);
         files.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
         Ok(files)

@@ -121,7 +121,13 @@ pub struct End {
 }
 
 impl Start {
-    pub(crate) fn new(execution_id: Uuid, program: String, config: &Config, dry_run: bool, simulated: bool) -> Self {
+    pub(crate) fn new(
+        execution_id: Uuid,
+        program: String,
+        config: &Config,
+        dry_run: bool,
+        simulated: bool,
+    ) -> Self {
         Self {
             version: VERSION,
             execution_id,

@@ -62,8 +62,11 @@ impl Writer {
         let queue = self.queue.get_or_init(|| {
             let (orders, incoming) = mpsc::channel();
             let queue = Queue { orders, backlog: Arc::default() };
-            let (desk, backlog) = (Desk { root: self.root.clone(), ..Desk::default() }, queue.backlog.clone());
-            let _ = std::thread::Builder::new().name("journal".into()).spawn(move || desk.work(&incoming, &backlog));
+            let (desk, backlog) =
+                (Desk { root: self.root.clone(), ..Desk::default() }, queue.backlog.clone());
+            let _ = std::thread::Builder::new()
+                .name("journal".into())
+                .spawn(move || desk.work(&incoming, &backlog));
             queue
         });
         let open = Some((start.execution_id, queue.clone()));
@@ -115,8 +118,11 @@ impl Journal {
         let (receipt, committed) = oneshot::channel();
         queue.push(Order::Commit(*id, call, receipt));
         committed.await.unwrap_or_else(|_| Err("its thread is not running".into())).map_err(|cause| {
-            Failure::new(Code::JournalFailed, format!("The write was not sent, since the journal can't record it: {cause}."))
-                .with_hint("Free or mend that folder, point XDG_DATA_HOME at another, or start with --no-journal.")
+            Failure::new(
+                Code::JournalFailed,
+                format!("The write was not sent, since the journal can't record it: {cause}."),
+            )
+            .with_hint(folder::WAY_OUT)
         })
     }
 
@@ -168,17 +174,20 @@ impl Desk {
         match order {
             Order::Open(start) => {
                 let id = start.execution_id;
-                let root = self.root.as_ref().ok_or_else(|| "neither HOME nor XDG_DATA_HOME is set".to_owned());
-                let file = root.and_then(|root| OpenFile::create(root, start).map_err(|error| self.explain(&error)));
+                let root = self.root.as_ref().ok_or_else(|| folder::NO_HOME.to_owned());
+                let file =
+                    root.and_then(|root| OpenFile::create(root, start).map_err(|error| self.explain(&error)));
                 self.files.insert(id, file);
                 self.tidy(&READS, self.opened);
                 self.opened += 1;
             }
             Order::Append(id, call) => drop(self.with_file(id, |file| file.append(&Record::Call(call)))),
-            Order::Commit(id, call, receipt) => match self.with_file(id, |file| file.append(&Record::Call(call))) {
-                Ok(()) => self.unsynced.entry(id).or_default().push(receipt),
-                failed => drop(receipt.send(failed)),
-            },
+            Order::Commit(id, call, receipt) => {
+                match self.with_file(id, |file| file.append(&Record::Call(call))) {
+                    Ok(()) => self.unsynced.entry(id).or_default().push(receipt),
+                    failed => drop(receipt.send(failed)),
+                }
+            }
             Order::Hide(id, secrets) => drop(self.with_file(id, |file| file.hide(&secrets))),
             Order::Close(id, end) => {
                 if let Err(cause) = self.with_file(id, |file| file.append(&Record::End(end))) {
@@ -193,8 +202,13 @@ impl Desk {
         }
     }
 
-    fn with_file(&mut self, id: Uuid, action: impl FnOnce(&mut OpenFile) -> std::io::Result<()>) -> Result<(), String> {
-        let file = self.files.get_mut(&id).ok_or("the run is over")?.as_mut().map_err(|cause| cause.clone())?;
+    fn with_file(
+        &mut self,
+        id: Uuid,
+        action: impl FnOnce(&mut OpenFile) -> std::io::Result<()>,
+    ) -> Result<(), String> {
+        let file =
+            self.files.get_mut(&id).ok_or("the run is over")?.as_mut().map_err(|cause| cause.clone())?;
         action(file).map_err(|error| self.explain(&error))
     }
 

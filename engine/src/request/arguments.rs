@@ -11,7 +11,8 @@ use crate::text::cut;
 
 const METHODS: [Method; 7] =
     [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE, Method::OPTIONS];
-const USAGE: &str = "Use scapi.request({method, path, params, query, body}) or scapi.call(id, {params, query, body}).";
+const USAGE: &str =
+    "Use scapi.request({method, path, params, query, body}) or scapi.call(id, {params, query, body}).";
 
 pub(super) struct Arguments {
     pub method: Method,
@@ -35,14 +36,21 @@ impl Arguments {
                 let operation = catalog.operation(&id).map_err(not_found)?;
                 (operation.method.clone(), operation.path.clone())
             }
-            (Some(_), None, None) => return Err(invalid("The operation's id must be a string.").with_hint(USAGE)),
-            (Some(_), ..) => return Err(invalid("An operation's id takes no `method` or `path`.").with_hint(USAGE)),
+            (Some(_), None, None) => {
+                return Err(invalid("The operation's id must be a string.").with_hint(USAGE));
+            }
+            (Some(_), ..) => {
+                return Err(invalid("An operation's id takes no `method` or `path`.").with_hint(USAGE));
+            }
             (None, method, path) => (text("method", method)?, text("path", path)?),
         };
-        let method = METHODS.into_iter().find(|known| method.eq_ignore_ascii_case(known.as_str())).ok_or_else(|| {
-            invalid(format!("{:?} is not a method.", cut(&method, 40)))
-                .with_hint("Use GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS.")
-        })?;
+        let method = METHODS
+            .into_iter()
+            .find(|known| method.eq_ignore_ascii_case(known.as_str()))
+            .ok_or_else(|| {
+                invalid(format!("{:?} is not a method.", cut(&method, 40)))
+                    .with_hint("Use GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS.")
+            })?;
         Ok(Self { method, path, params: object("params", params)?, query: object("query", query)? })
     }
 }
@@ -58,20 +66,25 @@ fn text(name: &str, value: Option<Value>) -> Result<String, Failure> {
 fn object(name: &str, value: Option<Value>) -> Result<Map<String, Value>, Failure> {
     match value {
         Some(Value::Object(members)) => Ok(members),
-        Some(_) => Err(invalid(format!("`{name}` must be an object.")).with_hint(format!("Write {name}: {{name: value}}."))),
+        Some(_) => Err(invalid(format!("`{name}` must be an object."))
+            .with_hint(format!("Write {name}: {{name: value}}."))),
         None => Ok(Map::new()),
     }
 }
 
 fn unknown_member(name: &str) -> Failure {
     let hint = match name {
-        "headers" | "token" | "auth" => "Headers can't be set: the token and the content type are added for you.",
+        "headers" | "token" | "auth" => {
+            "Headers can't be set: the token and the content type are added for you."
+        }
         "url" | "endpoint" => "Give the `path`, as in spec.paths; the host is added for you.",
         "data" | "json" | "payload" | "requestBody" => "The request's content goes in `body`, as an object.",
         "parameters" | "pathParams" | "queryParams" | "searchParams" => {
             "Values for {placeholders} go in `params`, and query parameters in `query`."
         }
-        _ => "A value for a {placeholder} goes in `params`, a query parameter in `query`, and content in `body`.",
+        _ => {
+            "A value for a {placeholder} goes in `params`, a query parameter in `query`, and content in `body`."
+        }
     };
     invalid(format!("A request has no member `{}`.", cut(name, 80))).with_hint(hint)
 }

@@ -24,7 +24,13 @@ enum Present {
 }
 
 impl Pipeline<'_> {
-    pub(super) async fn rehearse(&self, request: &Prepared, verdict: Verdict, place: usize, plan: &Plan) -> Response {
+    pub(super) async fn rehearse(
+        &self,
+        request: &Prepared,
+        verdict: Verdict,
+        place: usize,
+        plan: &Plan,
+    ) -> Response {
         let body = request.body.clone().unwrap_or_default();
         let mut write = PlannedWrite {
             operation: request.operation.call_id().to_string(),
@@ -55,8 +61,13 @@ impl Pipeline<'_> {
     fn unknown_fields(&self, request: &Prepared) -> Option<String> {
         let body = serde_json::from_slice(request.body.as_ref()?).ok()?;
         let unknown = self.routes.catalog().unknown_body_fields(&request.operation, &body);
-        let listed = unknown.get(..unknown.len().min(LISTED_UNKNOWN_FIELDS)).filter(|listed| !listed.is_empty())?;
-        let more = if listed.len() < unknown.len() { format!(" and {} more", unknown.len() - listed.len()) } else { String::new() };
+        let listed =
+            unknown.get(..unknown.len().min(LISTED_UNKNOWN_FIELDS)).filter(|listed| !listed.is_empty())?;
+        let more = if listed.len() < unknown.len() {
+            format!(" and {} more", unknown.len() - listed.len())
+        } else {
+            String::new()
+        };
         let warning = format!("The contract doesn't know these body fields: {}{more}.", listed.join(", "));
         Some(crate::text::cut(&warning, 2000).into_owned())
     }
@@ -64,7 +75,9 @@ impl Pipeline<'_> {
     async fn read_present(&self, write: &Prepared, plan: &Plan) -> Result<Present, String> {
         let catalog = self.routes.catalog();
         let route = catalog.route("GET", write.url.path()).ok();
-        let Some(getter) = route.map(|route| route.operation).filter(|getter| getter.path == write.operation.path) else {
+        let Some(getter) =
+            route.map(|route| route.operation).filter(|getter| getter.path == write.operation.path)
+        else {
             return Ok(Present::NotReadable);
         };
         // A POST to a list adds to it, and has no earlier values.
@@ -73,7 +86,8 @@ impl Pipeline<'_> {
         }
         let mut query = write.query.clone();
         query.retain(|name, _| declared(&getter.parameters, name).is_some());
-        let arguments = Arguments { method: Method::GET, path: write.url.path().to_owned(), params: Map::new(), query };
+        let arguments =
+            Arguments { method: Method::GET, path: write.url.path().to_owned(), params: Map::new(), query };
         let read = prepare(&arguments, Body::default(), self.run.config, self.run.limits, &catalog);
         let read = read.map_err(|failure| failure.to_string())?;
         let verdict = read.judge(&self.run.config.policy, &catalog);
@@ -82,11 +96,13 @@ impl Pipeline<'_> {
         if verdict.action != Action::Allow {
             return Err(format!("reading them is {}.", verdict.reason));
         }
-        let response = self.send(&read, &mut entry).await.map_err(|failure| entry.fail(failure).to_string())?;
+        let response =
+            self.send(&read, &mut entry).await.map_err(|failure| entry.fail(failure).to_string())?;
         match response.status {
             404 => Ok(Present::Absent),
             200 if plan.reserve(response.body.len()) => {
-                let mut document = serde_json::from_slice(&response.body).map_err(|_| "they are not JSON.")?;
+                let mut document =
+                    serde_json::from_slice(&response.body).map_err(|_| "they are not JSON.")?;
                 redact::json(&mut document, &self.run.scrubber);
                 Ok(Present::Document(document))
             }
@@ -106,10 +122,15 @@ fn describe_changes(write: &mut PlannedWrite, method: &Method, present: Present)
     let after = write.body.as_ref().filter(|_| !deletes);
     let changes = compare(before.as_ref(), after, deletes || (puts && after.is_some()));
     if puts && changes.iter().any(|change| change.after.is_none()) {
-        write.warnings.push("PUT replaces the document: fields left out may be reset. PATCH keeps them.".to_owned());
+        write
+            .warnings
+            .push("PUT replaces the document: fields left out may be reset. PATCH keeps them.".to_owned());
     }
     if before.is_none() && (deletes || method == Method::PATCH) {
-        write.warnings.push("Nothing is at this path now, so the write would fail unless an earlier one creates it.".to_owned());
+        write.warnings.push(
+            "Nothing is at this path now, so the write would fail unless an earlier one creates it."
+                .to_owned(),
+        );
     }
     (write.exists, write.changes) = (Some(before.is_some()), Some(changes));
 }

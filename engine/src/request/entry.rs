@@ -66,7 +66,8 @@ impl<'a> Entry<'a> {
         self.record.operation = Some(request.operation.call_id().to_string());
         self.record.verdict = Some(verdict.action);
         self.record.reason = Some(verdict.reason.clone());
-        self.record.body = body.filter(|_| request.write).and_then(|body| serde_json::value::to_raw_value(&body).ok());
+        self.record.body =
+            body.filter(|_| request.write).and_then(|body| serde_json::value::to_raw_value(&body).ok());
     }
 
     pub fn describe_export(&mut self, name: &str, secrets: Vec<String>) {

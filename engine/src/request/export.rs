@@ -35,7 +35,9 @@ impl Pipeline<'_> {
             .or(run.reads_only.then_some("the run is held to reads"));
         if let Some(ban) = ban {
             let failure = Failure::new(Code::SafetyBlocked, format!("{name}() is blocked: {ban}."))
-                .with_hint("An exported token is bound by no policy. scapi.request needs none: it adds its own.");
+                .with_hint(
+                    "An exported token is bound by no policy. scapi.request needs none: it adds its own.",
+                );
             return Err(entry.fail(failure));
         }
         Ok(async move {
@@ -44,7 +46,9 @@ impl Pipeline<'_> {
             entry.sending();
             let exported = match kind {
                 Export::Slas => Box::pin(run.tokens.export_slas(run.config, &options)).await,
-                Export::AccountManager => Box::pin(run.tokens.export_account_manager(run.config, &options)).await,
+                Export::AccountManager => {
+                    Box::pin(run.tokens.export_account_manager(run.config, &options)).await
+                }
             };
             entry.set(if exported.is_ok() { CallStatus::Completed } else { CallStatus::Failed });
             let token = exported.map_err(|failure| entry.fail(failure))?;

@@ -168,7 +168,11 @@ impl<'a> Pipeline<'a> {
         if self.calls.fetch_add(1, Ordering::Relaxed) < limit {
             return Ok(());
         }
-        Err(Failure::new(Code::CallLimit, format!("A program may make {limit} calls; this one was not sent.")).with_hint(
+        Err(Failure::new(
+            Code::CallLimit,
+            format!("A program may make {limit} calls; this one was not sent."),
+        )
+        .with_hint(
             "Ask for larger pages or several ids at once, or return an offset and go on in another run. \
              The user can raise --max-calls.",
         ))
@@ -209,7 +213,12 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    async fn approve(&self, request: &Prepared, verdict: &Verdict, entry: &mut Entry<'_>) -> Result<(), Failure> {
+    async fn approve(
+        &self,
+        request: &Prepared,
+        verdict: &Verdict,
+        entry: &mut Entry<'_>,
+    ) -> Result<(), Failure> {
         let (tenant, _) = self.run.config.target()?;
         let prompt = Prompt {
             execution_id: self.run.id,

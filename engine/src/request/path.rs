@@ -26,7 +26,11 @@ const UNSENDABLE: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'^').add(b'|').add(b'[').add(b']');
 
 /// The path that a request with this `path` and these `params` would go to, if it is well formed.
-pub fn encode_path(path: &str, params: &Map<String, Value>, organization_id: &str) -> Result<String, Failure> {
+pub fn encode_path(
+    path: &str,
+    params: &Map<String, Value>,
+    organization_id: &str,
+) -> Result<String, Failure> {
     finish(&fill(path, params)?, organization_id)
 }
 
@@ -48,7 +52,11 @@ pub(super) fn fill(path: &str, params: &Map<String, Value>) -> Result<String, Fa
             }
             Some(Value::String(id)) if !id.is_empty() => encode_id(id),
             Some(id @ (Value::Number(_) | Value::Bool(_))) => encode_id(&id.to_string()),
-            Some(_) => return Err(invalid(format!("`params.{name}` must be a number or a string that isn't empty."))),
+            Some(_) => {
+                return Err(invalid(format!(
+                    "`params.{name}` must be a number or a string that isn't empty."
+                )));
+            }
         };
         filled.push_str(&id);
         used.insert(name);
@@ -85,7 +93,9 @@ pub(super) fn finish(path: &str, organization_id: &str) -> Result<String, Failur
     if path.contains("//") {
         return refuse("has an empty segment", "Check that every id has a value.");
     }
-    let is_escape = |rest: &str| rest.as_bytes().first_chunk::<2>().is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+    let is_escape = |rest: &str| {
+        rest.as_bytes().first_chunk::<2>().is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit))
+    };
     if !path.split('%').skip(1).all(is_escape) {
         return refuse("has a `%` that begins no escape", use_params);
     }
@@ -100,7 +110,8 @@ pub(super) fn finish(path: &str, organization_id: &str) -> Result<String, Failur
         }
     }
     let mut segments = twice.split(|byte| *byte == b'/').skip(4);
-    let names_organization = segments.next().is_some_and(|segment| segment.eq_ignore_ascii_case(b"organizations"));
+    let names_organization =
+        segments.next().is_some_and(|segment| segment.eq_ignore_ascii_case(b"organizations"));
     if names_organization && segments.next().is_some_and(|segment| segment != organization_id.as_bytes()) {
         return Err(foreign_organization(organization_id));
     }

@@ -82,7 +82,13 @@ pub(super) fn compare(before: Option<&Value>, after: Option<&Value>, replaces: b
     changes
 }
 
-fn collect(field: String, before: Option<&Value>, after: Option<&Value>, replaces: bool, changes: &mut Vec<Change>) {
+fn collect(
+    field: String,
+    before: Option<&Value>,
+    after: Option<&Value>,
+    replaces: bool,
+    changes: &mut Vec<Change>,
+) {
     let is_root = field.is_empty();
     let (old, new) = (before.and_then(Value::as_object), after.and_then(Value::as_object));
     let descends = match (before, after) {
@@ -96,10 +102,17 @@ fn collect(field: String, before: Option<&Value>, after: Option<&Value>, replace
     }
     let added = new.into_iter().flat_map(|new| new.keys());
     let dropped = old.into_iter().flat_map(|old| old.keys());
-    for name in added.chain(dropped.filter(|name| replaces && new.is_none_or(|new| !new.contains_key(*name)))) {
+    for name in added.chain(dropped.filter(|name| replaces && new.is_none_or(|new| !new.contains_key(*name))))
+    {
         let inner = if is_root && !name.is_empty() { name.clone() } else { format!("{field}.{name}") };
         // Bounded, or a long name above many fields would be copied into each.
         let inner = crate::text::cut(&inner, 200).into_owned();
-        collect(inner, old.and_then(|old| old.get(name)), new.and_then(|new| new.get(name)), replaces, changes);
+        collect(
+            inner,
+            old.and_then(|old| old.get(name)),
+            new.and_then(|new| new.get(name)),
+            replaces,
+            changes,
+        );
     }
 }

@@ -55,14 +55,16 @@ pub(super) fn prepare(
     let organization_id = tenant.organization_id().to_string();
     let path = path::finish(&arguments.path, &organization_id)?;
     let route = catalog.route(arguments.method.as_str(), &path).map_err(not_found)?;
-    if route.path_parameters.iter().any(|(name, value)| name == "organizationId" && *value != organization_id) {
+    if route.path_parameters.iter().any(|(name, value)| name == "organizationId" && *value != organization_id)
+    {
         return Err(path::foreign_organization(&organization_id));
     }
     let operation = route.operation;
     let flow = operation.flow.as_ref().map_err(|reason| unsupported(&operation, reason))?;
     if let Some(problem) = &operation.transfer_problem {
         let message = format!("{} can't be called: {}.", operation.call_id(), problem.trim_end_matches('.'));
-        return Err(Failure::new(Code::TransferUnsupported, message).with_hint("Only JSON and text cross the bridge."));
+        return Err(Failure::new(Code::TransferUnsupported, message)
+            .with_hint("Only JSON and text cross the bridge."));
     }
 
     let mut query = arguments.query.clone();
@@ -86,7 +88,8 @@ pub(super) fn prepare(
     url.set_path(&path);
     url.set_query(Some(encoded.as_str()).filter(|encoded| !encoded.is_empty()));
     if url.path() != path {
-        return Err(invalid("The path would change on its way.").with_hint("Pass ids in `params`, which encodes them."));
+        return Err(invalid("The path would change on its way.")
+            .with_hint("Pass ids in `params`, which encodes them."));
     }
     let method = arguments.method.clone();
     let write = policy::is_write(&for_policy(&method, &url, &operation));
@@ -113,7 +116,8 @@ impl Prepared {
             shown.push(if index == 0 { '?' } else { '&' });
             match pair.split_once('=').filter(|(name, _)| redact::is_sensitive(name)) {
                 Some((name, _)) => {
-                    hidden.extend(form_urlencoded::parse(pair.as_bytes()).map(|(_, value)| value.into_owned()));
+                    hidden
+                        .extend(form_urlencoded::parse(pair.as_bytes()).map(|(_, value)| value.into_owned()));
                     shown.extend([name, "=", REDACTED]);
                 }
                 None => shown.push_str(pair),
@@ -140,7 +144,9 @@ fn for_policy<'a>(method: &'a Method, url: &'a Url, operation: &'a Operation) ->
 }
 
 fn check_required(operation: &Operation, query: &Map<String, Value>) -> Result<(), Failure> {
-    let given = |name: &str| query.get(name).is_some_and(|value| value.as_array().is_none_or(|items| !items.is_empty()));
+    let given = |name: &str| {
+        query.get(name).is_some_and(|value| value.as_array().is_none_or(|items| !items.is_empty()))
+    };
     let mut missing: Vec<&str> = Vec::new();
     for parameter in operation.parameters.iter().filter(|parameter| parameter.required) {
         let name = parameter.name.as_str();
@@ -149,15 +155,21 @@ fn check_required(operation: &Operation, query: &Map<String, Value>) -> Result<(
             ParameterLocation::Query | ParameterLocation::Path => {}
             ParameterLocation::Header | ParameterLocation::Cookie => {
                 let operation = operation.call_id();
-                return Err(invalid(format!("{operation} needs the header or cookie `{name}`, which a program can't set.")));
+                return Err(invalid(format!(
+                    "{operation} needs the header or cookie `{name}`, which a program can't set."
+                )));
             }
         }
     }
     match missing.as_slice() {
         [] => Ok(()),
         ["siteId"] => Err(missing_site(operation)),
-        names => Err(invalid(format!("{} needs the query parameter `{}`.", operation.call_id(), names.join("` and `")))
-            .with_hint(format!("Pass query: {{{}: ...}}.", names.join(": ..., ")))),
+        names => Err(invalid(format!(
+            "{} needs the query parameter `{}`.",
+            operation.call_id(),
+            names.join("` and `")
+        ))
+        .with_hint(format!("Pass query: {{{}: ...}}.", names.join(": ..., ")))),
     }
 }
 
@@ -177,14 +189,16 @@ fn check_body(operation: &Operation, body: Body<'_>, limits: &Limits) -> Result<
     let id = operation.call_id();
     let value = match body.json {
         [] => Value::Null,
-        json => serde_json::from_slice(json).map_err(|error| invalid(format!("The body can't be sent: {error}.")))?,
+        json => serde_json::from_slice(json)
+            .map_err(|error| invalid(format!("The body can't be sent: {error}.")))?,
     };
     match (&operation.body, value) {
-        (Some(declared), Value::Null) if declared.required => {
-            Err(invalid(format!("{id} needs a `body`.")).with_hint("Its schema is the operation's `requestBody` in `spec`."))
-        }
+        (Some(declared), Value::Null) if declared.required => Err(invalid(format!("{id} needs a `body`."))
+            .with_hint("Its schema is the operation's `requestBody` in `spec`.")),
         (_, Value::Null) => Ok(None),
-        (Some(declared), Value::String(text)) if declared.json && text.trim_start().starts_with(['{', '[']) => {
+        (Some(declared), Value::String(text))
+            if declared.json && text.trim_start().starts_with(['{', '[']) =>
+        {
             Err(invalid("The body is JSON text, which would be sent as one string.")
                 .with_hint("Pass the object itself, without JSON.stringify."))
         }
@@ -193,13 +207,16 @@ fn check_body(operation: &Operation, body: Body<'_>, limits: &Limits) -> Result<
             json if json.len() > limits.max_request_bytes => Err(too_large(json.len())),
             json => Ok(Some(json.into())),
         },
-        _ => Err(invalid(format!("{id} takes no JSON body.")).with_hint("Leave `body` out; parameters go in `query`.")),
+        _ => Err(invalid(format!("{id} takes no JSON body."))
+            .with_hint("Leave `body` out; parameters go in `query`.")),
     }
 }
 
 fn unsupported(operation: &Operation, reason: &Unsupported) -> Failure {
     let (code, needs) = match reason {
-        Unsupported::RegisteredShopper => (Code::RegisteredShopperUnsupported, "a registered shopper's token"),
+        Unsupported::RegisteredShopper => {
+            (Code::RegisteredShopperUnsupported, "a registered shopper's token")
+        }
         Unsupported::ShopperAuth => (Code::ShopperAuthUnsupported, "a trusted system's or agent's token"),
         Unsupported::Auth => (Code::AuthUnsupported, "a kind of authentication that is not managed here"),
     };

@@ -9,8 +9,15 @@ use super::invalid;
 use super::path::{COMPONENT, encode_id};
 
 /// `allowReserved`, short of what would end a value or change it.
-const RESERVED_ALLOWED: &AsciiSet =
-    &COMPONENT.remove(b':').remove(b'/').remove(b'?').remove(b'@').remove(b'$').remove(b',').remove(b'[').remove(b']');
+const RESERVED_ALLOWED: &AsciiSet = &COMPONENT
+    .remove(b':')
+    .remove(b'/')
+    .remove(b'?')
+    .remove(b'@')
+    .remove(b'$')
+    .remove(b',')
+    .remove(b'[')
+    .remove(b']');
 
 /// The query string for these values, by the service's rules and the operation's `parameters`.
 pub fn encode_query(query: &Map<String, Value>, parameters: &[Parameter]) -> Result<String, Failure> {
@@ -18,7 +25,11 @@ pub fn encode_query(query: &Map<String, Value>, parameters: &[Parameter]) -> Res
     for (name, value) in query {
         let declared = declared(parameters, name);
         let style = declared.and_then(|parameter| parameter.style.as_deref());
-        let escaped = if declared.is_some_and(|parameter| parameter.allow_reserved) { RESERVED_ALLOWED } else { COMPONENT };
+        let escaped = if declared.is_some_and(|parameter| parameter.allow_reserved) {
+            RESERVED_ALLOWED
+        } else {
+            COMPONENT
+        };
         let is_id_list = name == "ids" || name.ends_with("Ids");
         let is_id = is_id_list || name == "id" || name.ends_with("Id");
         let encode = |value: &Value| match value {
@@ -26,15 +37,20 @@ pub fn encode_query(query: &Map<String, Value>, parameters: &[Parameter]) -> Res
             Value::String(text) => Ok(utf8_percent_encode(text, escaped).to_string()),
             Value::Number(_) | Value::Bool(_) => Ok(component(&value.to_string())),
             _ => Err(invalid(format!("`query.{name}` holds a nested value, which a query can't carry."))
-                .with_hint("Use strings, numbers, booleans or a flat array. A search's query goes in `body`.")),
+                .with_hint(
+                    "Use strings, numbers, booleans or a flat array. A search's query goes in `body`.",
+                )),
         };
         let mut push = |name: &str, value: String| pairs.push(format!("{}={value}", component(name)));
         match value {
             Value::Null => {}
             // A list written as one string: its commas separate ids.
-            Value::String(list) if is_id_list => push(name, list.split(',').map(encode_id).collect::<Vec<_>>().join(",")),
+            Value::String(list) if is_id_list => {
+                push(name, list.split(',').map(encode_id).collect::<Vec<_>>().join(","))
+            }
             Value::Array(items) => {
-                let items: Vec<_> = items.iter().filter(|item| !item.is_null()).map(encode).collect::<Result<_, _>>()?;
+                let items: Vec<_> =
+                    items.iter().filter(|item| !item.is_null()).map(encode).collect::<Result<_, _>>()?;
                 match style {
                     _ if items.is_empty() => {}
                     _ if name == "refine" => items.into_iter().for_each(|item| push(name, item)),
@@ -66,7 +82,9 @@ pub fn encode_query(query: &Map<String, Value>, parameters: &[Parameter]) -> Res
 
 /// The operation's own declaration comes after the path's, and wins.
 pub(super) fn declared<'a>(parameters: &'a [Parameter], name: &str) -> Option<&'a Parameter> {
-    parameters.iter().rfind(|parameter| matches!(parameter.location, ParameterLocation::Query) && parameter.name == name)
+    parameters
+        .iter()
+        .rfind(|parameter| matches!(parameter.location, ParameterLocation::Query) && parameter.name == name)
 }
 
 fn component(text: &str) -> String {

@@ -57,9 +57,12 @@ impl Response {
 
 pub(super) fn allowed_headers(headers: &HeaderMap, scrubber: &Scrubber) -> Headers {
     let is_allowed = |name: &str| {
-        CORRELATION_HEADERS.contains(&name) || OTHER_HEADERS.contains(&name) || name.starts_with("x-ratelimit-")
+        CORRELATION_HEADERS.contains(&name)
+            || OTHER_HEADERS.contains(&name)
+            || name.starts_with("x-ratelimit-")
     };
-    let fitting = headers.iter().filter(|(name, value)| name.as_str().len() + value.len() <= MAX_HEADER_BYTES);
+    let fitting =
+        headers.iter().filter(|(name, value)| name.as_str().len() + value.len() <= MAX_HEADER_BYTES);
     fitting
         .filter(|(name, _)| is_allowed(name.as_str()))
         .filter_map(|(name, value)| Some((name.to_string(), scrubber.text(value.to_str().ok()?))))
@@ -81,14 +84,24 @@ impl Pipeline<'_> {
     ) -> Result<Response, Failure> {
         let status = incoming.status();
         let answered = || {
-            let trace = correlation_id(&headers).map(|id| format!(" (correlation id {id})")).unwrap_or_default();
-            format!("{} {} was answered with HTTP {}{trace}", request.method, request.url.path(), status.as_u16())
+            let trace =
+                correlation_id(&headers).map(|id| format!(" (correlation id {id})")).unwrap_or_default();
+            format!(
+                "{} {} was answered with HTTP {}{trace}",
+                request.method,
+                request.url.path(),
+                status.as_u16()
+            )
         };
         if status.is_redirection() {
-            return Err(Failure::new(Code::RedirectRefused, format!("{}, a redirect, which is never followed.", answered()))
-                .with_hint("Check the short code or base URL. A proxy or a login page may be in the way."));
+            return Err(Failure::new(
+                Code::RedirectRefused,
+                format!("{}, a redirect, which is never followed.", answered()),
+            )
+            .with_hint("Check the short code or base URL. A proxy or a login page may be in the way."));
         }
-        let media_type = incoming.headers().get(CONTENT_TYPE).map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let media_type =
+            incoming.headers().get(CONTENT_TYPE).map(|value| String::from_utf8_lossy(value.as_bytes()));
         if let Some(media_type) = media_type.filter(|media_type| status.is_success() && !is_text(media_type))
             && incoming.content_length() != Some(0)
         {
@@ -100,7 +113,8 @@ impl Pipeline<'_> {
         let max_total = limits.max_total_response_bytes.unwrap_or(usize::MAX);
         let mut over_total = false;
         let admit = |piece: usize, so_far: usize| {
-            over_total = self.response_bytes.fetch_add(piece, Ordering::Relaxed).saturating_add(piece) > max_total;
+            over_total =
+                self.response_bytes.fetch_add(piece, Ordering::Relaxed).saturating_add(piece) > max_total;
             so_far <= limits.max_response_bytes && !over_total
         };
         let body = match http::read_body(&mut incoming, admit).await {
@@ -116,7 +130,11 @@ impl Pipeline<'_> {
                 ));
             }
             Err(BodyError::Network(error)) => {
-                let hint = if request.write { "The server has handled it: do not repeat it." } else { "It is safe to try again." };
+                let hint = if request.write {
+                    "The server has handled it: do not repeat it."
+                } else {
+                    "It is safe to try again."
+                };
                 let message = format!("{}, but the body broke off: {}.", answered(), http::describe(error));
                 return Err(Failure::new(Code::NetworkError, message).with_hint(hint));
             }
@@ -134,19 +152,25 @@ impl Pipeline<'_> {
     fn diagnose(&self, request: &Prepared, status: u16, token: &Token) -> Option<Diagnostic> {
         let (code, meaning) = match status {
             401 => ("SCAPI_UNAUTHORIZED", "The server refused the token, and a renewed one too."),
-            403 => ("SCAPI_FORBIDDEN", "The server forbids this. `data` says why; a scope is only one possible cause."),
+            403 => (
+                "SCAPI_FORBIDDEN",
+                "The server forbids this. `data` says why; a scope is only one possible cause.",
+            ),
             _ => return None,
         };
         let operation = request.operation.call_id();
         let needs = match &request.credential {
-            Credential::Admin { scopes } => {
-                AdminNeed { operation: &operation, scopes, write: request.write }.explain(self.run.config.tenant.as_ref()?)
-            }
+            Credential::Admin { scopes } => AdminNeed { operation: &operation, scopes, write: request.write }
+                .explain(self.run.config.tenant.as_ref()?),
             Credential::Guest { scopes, site } => {
                 format!("{operation} accepts a guest of site {site} with the scope {}", scopes.join(" or "))
             }
         };
-        let held = if token.scopes.is_empty() { "no scope that it names".to_owned() } else { token.scopes.join(", ") };
+        let held = if token.scopes.is_empty() {
+            "no scope that it names".to_owned()
+        } else {
+            token.scopes.join(", ")
+        };
         let message = self.run.scrubber.text(&format!("{meaning} {needs}; the token has {held}."));
         Some(Diagnostic { code, message: crate::text::cut(&message, 2000).into_owned() })
     }

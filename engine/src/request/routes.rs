@@ -29,19 +29,26 @@ impl Routes {
         if !self.learns || request.method != Method::GET || response.status != 200 {
             return Ok(());
         }
-        let Some(rest) = request.url.path().strip_prefix("/dx/scapi-schemas/v1/organizations/") else { return Ok(()) };
-        let [_, "schemas", family, name, version] = rest.split('/').collect::<Vec<_>>()[..] else { return Ok(()) };
+        let Some(rest) = request.url.path().strip_prefix("/dx/scapi-schemas/v1/organizations/") else {
+            return Ok(());
+        };
+        let [_, "schemas", family, name, version] = rest.split('/').collect::<Vec<_>>()[..] else {
+            return Ok(());
+        };
         let id = format!("{family}/{name}/{version}");
         let document = serde_json::from_slice(&response.body).map_err(|error| error.to_string());
-        match document.and_then(|document| Contract::new(&id, document, Origin::Live, None).map_err(|error| error.to_string())) {
+        match document.and_then(|document| {
+            Contract::new(&id, document, Origin::Live, None).map_err(|error| error.to_string())
+        }) {
             Ok(contract) => {
                 let mut catalog = lock(&self.catalog);
                 *catalog = Catalog::merge(&[&catalog, &Catalog::compile(vec![contract])]);
                 Ok(())
             }
-            Err(error) if family == "custom" => {
-                Err(Failure::new(Code::SchemaInvalid, format!("The tenant's contract for {id} can't be used: {error}")))
-            }
+            Err(error) if family == "custom" => Err(Failure::new(
+                Code::SchemaInvalid,
+                format!("The tenant's contract for {id} can't be used: {error}"),
+            )),
             Err(_) => Ok(()),
         }
     }

@@ -68,12 +68,20 @@ impl Pipeline<'_> {
         let (run, operation) = (&self.run, request.operation.call_id());
         match &request.credential {
             Credential::Admin { scopes } => {
-                run.tokens.admin(run.config, &AdminNeed { operation: &operation, scopes, write: request.write }).await
+                run.tokens
+                    .admin(run.config, &AdminNeed { operation: &operation, scopes, write: request.write })
+                    .await
             }
-            Credential::Guest { scopes, site } => run.tokens.guest(run.config, site, run.caller).await.map_err(|failure| {
-                let message = format!("{operation} needs a guest with the scope {}. {}", scopes.join(" or "), failure.message);
-                Failure { message, ..failure }
-            }),
+            Credential::Guest { scopes, site } => {
+                run.tokens.guest(run.config, site, run.caller).await.map_err(|failure| {
+                    let message = format!(
+                        "{operation} needs a guest with the scope {}. {}",
+                        scopes.join(" or "),
+                        failure.message
+                    );
+                    Failure { message, ..failure }
+                })
+            }
         }
     }
 
@@ -86,14 +94,21 @@ impl Pipeline<'_> {
             builder = builder.header("x-dw-client-id", &client.id);
         }
         builder = match &request.body {
-            Some(body) => builder.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body.clone()),
+            Some(body) => {
+                builder.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body.clone())
+            }
             // Some gateways answer 411 to these without a length.
-            None if [Method::POST, Method::PUT, Method::PATCH].contains(&request.method) => builder.header(CONTENT_LENGTH, 0),
+            None if [Method::POST, Method::PUT, Method::PATCH].contains(&request.method) => {
+                builder.header(CONTENT_LENGTH, 0)
+            }
             None => builder,
         };
         let (client, outgoing) = builder.build_split();
         let outgoing = outgoing.map_err(|error| {
-            Failure::new(Code::ArgumentInvalid, format!("The request can't be sent: {}.", http::describe(error)))
+            Failure::new(
+                Code::ArgumentInvalid,
+                format!("The request can't be sent: {}.", http::describe(error)),
+            )
         })?;
         Ok((client, outgoing))
     }
@@ -122,7 +137,11 @@ fn unanswered(request: &Prepared, error: reqwest::Error, never_left: bool) -> Fa
         ),
         (false, write) => (
             format!("{} {} got no answer: {cause}.", request.method, request.url.path()),
-            if write { "It may have taken effect: read the data back before you repeat it." } else { "It is safe to try again." },
+            if write {
+                "It may have taken effect: read the data back before you repeat it."
+            } else {
+                "It is safe to try again."
+            },
         ),
     };
     Failure::new(Code::NetworkError, message).with_hint(hint)

@@ -115,7 +115,8 @@ async fn supervise(
     let mut reader = BufReader::new(reader);
     let relay_orders = async {
         while let Some(Order::Send(message, descriptor)) = queue.recv().await {
-            if link::send(&mut writer, &message.encode(), descriptor.as_ref().map(AsFd::as_fd)).await.is_err() {
+            if link::send(&mut writer, &message.encode(), descriptor.as_ref().map(AsFd::as_fd)).await.is_err()
+            {
                 break;
             }
         }
@@ -165,7 +166,10 @@ impl Freezer {
 impl Process {
     /// For a worker that the host started itself, and must end itself.
     pub fn foreign() -> Self {
-        Self { freezer: Freezer { worker: 0, orders: mpsc::unbounded_channel().0 }, ending: watch::channel(None).1 }
+        Self {
+            freezer: Freezer { worker: 0, orders: mpsc::unbounded_channel().0 },
+            ending: watch::channel(None).1,
+        }
     }
 
     pub fn freezer(&self) -> Freezer {
@@ -216,9 +220,15 @@ impl std::fmt::Display for Ending {
         match self.0 {
             Some(Kind::Exited(status)) => write!(formatter, "it exited with status {status}"),
             Some(Kind::Signalled(signal)) => {
-                write!(formatter, "it was ended by {}", Signal::try_from(signal).map_or("a signal", Signal::as_str))
+                write!(
+                    formatter,
+                    "it was ended by {}",
+                    Signal::try_from(signal).map_or("a signal", Signal::as_str)
+                )
             }
-            Some(Kind::SpawnFailed(errno)) => write!(formatter, "fork failed ({})", io::Error::from_raw_os_error(errno)),
+            Some(Kind::SpawnFailed(errno)) => {
+                write!(formatter, "fork failed ({})", io::Error::from_raw_os_error(errno))
+            }
             _ => formatter.write_str("its connection closed"),
         }
     }

@@ -76,7 +76,11 @@ impl FrameWriter {
 }
 
 /// Writes all of `bytes`, with a descriptor riding on the first of them.
-pub(super) async fn send(socket: &mut OwnedWriteHalf, bytes: &[u8], descriptor: Option<BorrowedFd<'_>>) -> io::Result<()> {
+pub(super) async fn send(
+    socket: &mut OwnedWriteHalf,
+    bytes: &[u8],
+    descriptor: Option<BorrowedFd<'_>>,
+) -> io::Result<()> {
     let mut sent = 0;
     if let Some(descriptor) = descriptor {
         let stream: &UnixStream = socket.as_ref();

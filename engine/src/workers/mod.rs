@@ -56,7 +56,8 @@ impl Worker {
     ) -> Result<(Self, Report), Failure> {
         let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;
         let mut worker = Self { reader, writer, process: Process::foreign() };
-        let report = worker.begin(Some(first), &accept).await?.ok_or_else(|| unavailable(&"it never got ready"))?;
+        let report =
+            worker.begin(Some(first), &accept).await?.ok_or_else(|| unavailable(&"it never got ready"))?;
         Ok((worker, report))
     }
 
@@ -66,7 +67,9 @@ impl Worker {
         first: Option<FirstFrame<'_>>,
         accept: &impl Fn(&Report) -> Result<(), Failure>,
     ) -> Result<Option<Report>, Failure> {
-        let Ok(Frame { header: FromWorker::Ready(report), .. }) = self.reader.next(0).await else { return Ok(None) };
+        let Ok(Frame { header: FromWorker::Ready(report), .. }) = self.reader.next(0).await else {
+            return Ok(None);
+        };
         accept(&report)?;
         Ok(match first {
             Some((frame, descriptor)) => self.writer.send(frame, descriptor).await.ok().map(|()| report),
@@ -147,7 +150,8 @@ impl Pool {
         }
         let server = match state.server.take().filter(ForkServer::is_alive) {
             Some(server) => server,
-            None => ForkServer::start(self.executable.as_deref(), self.settings).map_err(|error| unavailable(&error))?,
+            None => ForkServer::start(self.executable.as_deref(), self.settings)
+                .map_err(|error| unavailable(&error))?,
         };
         let (socket, process) = state.server.insert(server).spawn().map_err(|error| unavailable(&error))?;
         let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;

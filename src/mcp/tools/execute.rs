@@ -14,7 +14,6 @@ use crate::mcp::executions::{REMEMBERED, Source};
 use crate::mcp::server::Server;
 use crate::mcp::{approval, continuation, reply};
 
-const SIMULATED: &str = "The tenant is simulated: its data is invented.";
 const CANCEL_ARGUMENTS: [&str; 3] = ["action", "executionId", "skillRead"];
 
 pub(super) fn declare(limits: &Limits) -> Declaration {
@@ -89,8 +88,7 @@ async fn start(
         ..Execution::default()
     });
     let setup = server.setup.clone();
-    let tracked = server.executions.track(run, source, move |mut outcome| {
-        outcome.warnings.extend(setup.simulated.then(|| SIMULATED.into()));
+    let tracked = server.executions.track(run, source, move |outcome| {
         reply::of_execution(&outcome, &setup.engine.options().limits)
     });
     Ok(approval::follow(server, &tracked, &arguments.values, context).await)

@@ -86,6 +86,7 @@ codes! {
         ContinuationMismatch = "SCAPI_CONTINUATION_MISMATCH",
         ContinuationStale = "SCAPI_CONTINUATION_STALE";
     Config:
+        UsageInvalid = "SCAPI_USAGE_INVALID",
         ConfigInvalid = "SCAPI_CONFIG_INVALID",
         ConfigMissing = "SCAPI_CONFIG_MISSING",
         LocalSchemaInvalid = "SCAPI_LOCAL_SCHEMA_INVALID",

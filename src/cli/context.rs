@@ -1,0 +1,114 @@
+//! Turns the flags into a ready engine.
+
+use scapi_demo::Tenant;
+use scapi_engine::config::{Config, Launch, Selection};
+use scapi_engine::{Code, Engine, Failure, Limits, Options};
+
+use super::arguments::Shared;
+use super::exit::usage;
+
+/// The variables that still count under `--demo`: they say where the journal and caches are.
+const FOLDER_VARIABLES: [&str; 3] = ["HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Runs at most one program.
+    Runner,
+    /// Runs many, for an assistant.
+    Server,
+}
+
+pub struct Context {
+    pub engine: Engine,
+    /// Whether output is for programs to read.
+    pub json: bool,
+    /// Serves for as long as it is held.
+    _simulated: Option<Tenant>,
+}
+
+impl Context {
+    pub fn new(flags: &Shared, role: Role) -> Result<Self, Failure> {
+        let mut launch = Launch {
+            selection: Selection {
+                project_directory: flags.project_directory.clone(),
+                config_path: flags.config.clone(),
+                instance_name: flags.instance.clone(),
+            },
+            dotenv_file: flags.dotenv_file.clone(),
+            scapi_schemas: flags.scapi_schemas.clone(),
+            read_only: flags.read_only,
+            ..Launch::from_process()
+        };
+        let journal = !flags.no_journal && journal_is_on(&launch)?;
+        let simulated = flags.demo.then(|| simulate(&mut launch)).transpose()?;
+        let defaults = Options::new(launch, limits(flags, role));
+        let options = Options {
+            dry_run: flags.dry_run,
+            allow_token_export: flags.allow_token_export,
+            journal,
+            simulated: flags.demo,
+            require_sandbox: flags.require_sandbox,
+            jitless: flags.jitless,
+            spare_workers: if role == Role::Server { defaults.spare_workers } else { 0 },
+            approval_timeout: flags.approval_timeout.unwrap_or(defaults.approval_timeout),
+            ..defaults
+        };
+        Ok(Self { engine: Engine::new(options), json: flags.json, _simulated: simulated })
+    }
+
+    pub fn configuration(&self) -> Result<Config, Failure> {
+        self.engine.configuration(&Selection::default())
+    }
+
+    /// Does `work`, and then ends the workers and writes out the journal.
+    pub async fn closing<T>(&self, work: impl Future<Output = T>) -> T {
+        let result = work.await;
+        self.engine.shutdown().await;
+        result
+    }
+}
+
+fn limits(flags: &Shared, role: Role) -> Limits {
+    let base = if role == Role::Server { Limits::ASSISTANT } else { Limits::SCRIPT };
+    let timeout = flags.timeout.unwrap_or(base.timeout);
+    let max_calls = flags.max_calls.unwrap_or(base.max_calls);
+    let max_response_bytes = flags.max_response_bytes.unwrap_or(base.max_response_bytes);
+    // The total grows in step, or raising either of the two would be of no use.
+    let growth = max_calls.div_ceil(base.max_calls).max(max_response_bytes.div_ceil(base.max_response_bytes));
+    Limits {
+        timeout,
+        search_timeout: timeout.min(base.search_timeout),
+        max_calls,
+        max_concurrency: flags.max_concurrency.unwrap_or(base.max_concurrency),
+        max_response_bytes,
+        max_total_response_bytes: base.max_total_response_bytes.map(|total| total.saturating_mul(growth)),
+        max_result_bytes: flags.max_result_bytes.unwrap_or(base.max_result_bytes),
+        max_memory_mib: flags.max_memory_mib.unwrap_or(base.max_memory_mib),
+        ..base
+    }
+}
+
+/// From the process environment alone, so that no project can turn it off.
+fn journal_is_on(launch: &Launch) -> Result<bool, Failure> {
+    match launch.environment.get("SCAPI_JOURNAL").map(|value| value.trim().to_ascii_lowercase()).as_deref() {
+        None | Some("" | "on" | "true" | "1") => Ok(true),
+        Some("off" | "false" | "0") => Ok(false),
+        Some(_) => Err(Failure::new(Code::ConfigInvalid, "SCAPI_JOURNAL has an unknown value.")
+            .with_hint("Use `on` or `off`.")),
+    }
+}
+
+/// Starts a simulated tenant, and points `launch` at it and at nothing else.
+fn simulate(launch: &mut Launch) -> Result<Tenant, Failure> {
+    if launch.selection != Selection::default() || launch.dotenv_file.is_some() {
+        return Err(usage(
+            "--demo reads no configuration, so it can't take a project, file or instance.",
+            "Leave out one or the other.",
+        ));
+    }
+    let tenant = super::demo::start(scapi_demo::Options::default())?;
+    launch.environment.retain(|name, _| FOLDER_VARIABLES.contains(&name.as_str()));
+    launch.environment.extend(tenant.environment());
+    launch.isolated = true;
+    Ok(tenant)
+}

@@ -1,0 +1,149 @@
+// Written by `scapi-run spec types`: what a program can use, and the contracts that were loaded.
+// It is exact with these compiler options: {"lib": ["es2024"], "types": [], "checkJs": true}.
+/// <reference lib="es2024" />
+
+/** The program's input: `--input`, or the `input` of scapi_execute. */
+declare var input: any;
+/** Such as `f_ecom_zzte_053`, when a tenant is configured. */
+declare var organizationId: string | undefined;
+/** The default site, when one is configured. */
+declare var siteId: string | undefined;
+declare var scapi: Scapi.Client;
+declare var spec: Scapi.Spec;
+declare var codemode: Scapi.Snippets;
+/** Defined when a SLAS client is configured, or with --allow-token-export. */
+declare var auth: Scapi.Auth | undefined;
+declare function sleep(milliseconds: number): Promise<void>;
+
+declare namespace Scapi {
+  interface Client {
+    /** Sends a request. It resolves for every HTTP status, so check `ok`. */
+    request<Path extends AnyPath, Method extends MethodAt<Path>>(
+      request: { method: Method; path: Path } & Parts<At<Path, Method>>,
+    ): Promise<Response<At<Path, Method>["response"]>>;
+    /** The same by operation id, such as `product/products/getProduct`. */
+    call<Id extends keyof ScapiOperations>(id: Id, ...options: Options<ScapiOperations[Id]>): Promise<Response<ScapiOperations[Id]["response"]>>;
+    /** Every item of a list or a search. It throws rather than end early. */
+    paginate<Id extends keyof ScapiOperations>(request: { operation: Id } & Parts<ScapiOperations[Id]>): Items<ScapiOperations[Id]>;
+    paginate<Id extends keyof ScapiOperations>(id: Id, ...options: Options<ScapiOperations[Id]>): Items<ScapiOperations[Id]>;
+    paginate<Path extends AnyPath, Method extends MethodAt<Path>>(
+      request: { method: Method; path: Path } & Parts<At<Path, Method>>,
+    ): Items<At<Path, Method>>;
+  }
+
+  type Response<Data> = ({ ok: true; data: Data } | { ok: false; data: any }) & {
+    status: number;
+    /** Only those about retries, rate limits, ETags and correlation. Names are in lower case. */
+    headers: Record<string, string | undefined>;
+    /** For 401 and 403: what the operation needs, and what the token has. */
+    diagnostic?: { code: "SCAPI_UNAUTHORIZED" | "SCAPI_FORBIDDEN"; message: string };
+    /** Set on the stand-in that a write gets in a dry run. */
+    dryRun?: true;
+  };
+
+  /** What a failed call throws. */
+  interface Failure extends Error {
+    code: `SCAPI_${string}`;
+    hint?: string;
+  }
+
+  interface Spec {
+    apis: { id: string; apiFamily: string; apiName: string; apiVersion: string; schemaVersion: string; status: string; authTypes: string[]; origin?: string }[];
+    /** OpenAPI operations by path, then by method in lower case. References expand on access. */
+    paths: Record<string, Record<string, SpecOperation>>;
+    resolve(fragment: unknown, apiId: string): any;
+    /** Operations for a task in plain words, best first. */
+    search(query: string, options?: { limit?: number }): Promise<Hit[]>;
+  }
+  interface SpecOperation {
+    api: string;
+    operationId?: string;
+    summary?: string;
+    description?: string;
+    auth: { types: string[]; schemes: string[]; executable: boolean };
+    parameters: any[];
+    [member: string]: any;
+  }
+  interface Hit { api: string; method: string; path: string; operationId?: string; summary?: string; score: number; unsupported?: string; otherVersions?: string[] }
+
+  interface Snippet { name: string; description: string; effect: "read" | "write" | "destructive" }
+  interface Snippets {
+    search(query?: string): Promise<{ total: number; results: (Snippet & { kind: "snippet" })[] }>;
+    describe(name: string): Promise<Snippet & { inputSchema: any; code: string; savedAt?: string }>;
+    run(name: string, input?: unknown): Promise<any>;
+  }
+
+  interface Auth {
+    slas(options?: { flow?: "guest" | "registered"; siteId?: string; redirectUri?: string; shopperLogin?: string; shopperPassword?: string }): Promise<{
+      access_token: string; refresh_token: string; expires_in: number; token_type: string; usid: string; customer_id: string; id_token?: string;
+    }>;
+    accountManager(options?: { scopes?: string[]; scapi?: boolean }): Promise<{ accessToken: string; expires: string; scopes: string[] }>;
+  }
+
+  interface Shape { params: unknown; query: unknown; body: unknown; response: unknown }
+  /** A path that is no known template, such as one with its ids filled in, is not checked. */
+  interface Unchecked { params: Record<string, string | number>; query: Record<string, unknown>; body: unknown; response: any }
+  type AnyPath = keyof ScapiPaths | (string & {});
+  type MethodAt<Path> = Path extends keyof ScapiPaths ? EitherCase<keyof ScapiPaths[Path] & string> : string;
+  type EitherCase<Method extends string> = Method | Lowercase<Method>;
+  type At<Path, Method extends string> = Path extends keyof ScapiPaths
+    ? Extract<ScapiPaths[Path][Uppercase<Method> & keyof ScapiPaths[Path]], Shape>
+    : Unchecked;
+  type Parts<Operation extends Shape> =
+    & ({} extends Operation["params"] ? { params?: Operation["params"] } : { params: Operation["params"] })
+    & ({} extends Operation["query"] ? { query?: Operation["query"] } : { query: Operation["query"] })
+    & (undefined extends Operation["body"] ? { body?: Operation["body"] } : { body: Operation["body"] });
+  type Options<Operation extends Shape> = {} extends Parts<Operation> ? [options?: Parts<Operation>] : [options: Parts<Operation>];
+  type Items<Operation extends Shape> = AsyncGenerator<ItemOf<Operation["response"]>, void>;
+  type ItemOf<Page> = 0 extends 1 & Page ? any
+    : Page extends readonly (infer Item)[] ? Item
+    : "hits" extends keyof Page ? ItemOf<NonNullable<Page["hits"]>>
+    : "data" extends keyof Page ? ItemOf<NonNullable<Page["data"]>>
+    : any;
+
+  /** The DOM library's own declaration when an editor has loaded it, so that the two agree. */
+  type Web<Name extends string, Ours> = typeof globalThis extends { onmessage: any } & Record<Name, infer Theirs> ? Theirs : Ours;
+  interface Query extends Iterable<[string, string]> {
+    readonly size: number;
+    append(name: string, value: string): void;
+    delete(name: string, value?: string): void;
+    get(name: string): string | null;
+    getAll(name: string): string[];
+    has(name: string, value?: string): boolean;
+    set(name: string, value: string): void;
+    sort(): void;
+    entries(): IterableIterator<[string, string]>;
+    keys(): IterableIterator<string>;
+    values(): IterableIterator<string>;
+    forEach(visit: (value: string, name: string) => void): void;
+  }
+  interface Url extends Record<"href" | "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash", string> {
+    readonly origin: string;
+    readonly searchParams: Query;
+  }
+  type Encoding = "utf8" | "utf-8" | "base64" | "base64url" | "hex" | "latin1";
+  type Bytes = Omit<Uint8Array, "toString"> & { toString(encoding?: Encoding): string };
+  type Printer = Record<"log" | "info" | "debug" | "warn" | "error" | "dir" | "table" | "assert" | "trace" | "count" | "time" | "timeEnd" | "group" | "groupEnd", (...values: unknown[]) => void>;
+}
+
+declare var console: Scapi.Web<"console", Scapi.Printer>;
+declare var URL: Scapi.Web<"URL", { new (url: string, base?: string | Scapi.Url): Scapi.Url; canParse(url: string, base?: string): boolean }>;
+declare var URLSearchParams: Scapi.Web<"URLSearchParams", new (values?: string | Record<string, unknown> | Iterable<readonly [string, string]>) => Scapi.Query>;
+declare var TextEncoder: Scapi.Web<"TextEncoder", new () => { encode(text?: string): Uint8Array }>;
+declare var TextDecoder: Scapi.Web<"TextDecoder", new (label?: string, options?: { fatal?: boolean; ignoreBOM?: boolean }) => { decode(bytes?: ArrayBuffer | ArrayBufferView | Scapi.Bytes): string }>;
+declare var crypto: Scapi.Web<"crypto", { randomUUID(): string; getRandomValues<Array extends ArrayBufferView>(array: Array): Array }>;
+declare var performance: Scapi.Web<"performance", { now(): number }>;
+declare var Buffer: {
+  from(data: string | ArrayLike<number> | ArrayBuffer, encoding?: Scapi.Encoding): Scapi.Bytes;
+  byteLength(text: string, encoding?: Scapi.Encoding): number;
+  concat(parts: ArrayLike<number>[]): Scapi.Bytes;
+  isBuffer(value: unknown): value is Scapi.Bytes;
+};
+declare function atob(base64: string): string;
+declare function btoa(bytes: string): string;
+declare function structuredClone<Value>(value: Value): Value;
+declare function queueMicrotask(task: () => void): void;
+declare function setTimeout(task: (...values: any[]) => void, milliseconds?: number, ...values: any[]): number;
+declare function setInterval(task: (...values: any[]) => void, milliseconds?: number, ...values: any[]): number;
+declare function clearTimeout(timer: number | undefined): void;
+declare function clearInterval(timer: number | undefined): void;
