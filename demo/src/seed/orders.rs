@@ -110,9 +110,9 @@ struct Line {
 }
 
 fn line(world: World, dice: &mut Rng, position: u8, discount_percent: i64) -> Line {
-    // Cubing makes a few best sellers and a long tail; the stride spreads them over the catalog.
+    // Squaring makes a few best sellers and a long tail; the stride spreads them over the catalog.
     let roll = dice.f64();
-    let rank = (roll * roll * roll * world.products as f64) as usize;
+    let rank = (roll * roll * world.products as f64) as usize;
     let product = product(world, (rank * 37 + 4) % world.products);
     let quantity = pick(dice, &[1, 1, 1, 1, 1, 2, 2, 3]);
     let cents = product.cents * quantity;
