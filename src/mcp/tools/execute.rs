@@ -88,9 +88,9 @@ async fn start(
         ..Execution::default()
     });
     let setup = server.setup.clone();
-    let tracked = server.executions.track(run, source, move |outcome| {
-        reply::of_execution(&outcome, &setup.engine.options().limits)
-    });
+    let tracked = server
+        .executions
+        .track(run, source, move |outcome| reply::of_execution(&outcome, &setup.engine.options().limits));
     Ok(approval::follow(server, &tracked, &arguments.values, context).await)
 }
 

@@ -184,8 +184,7 @@ fn paused_runs_have_their_own_cap_and_hold_up_nothing() {
     for era in [Era::Handshake, Era::Stateless] {
         let world = World::new();
         let mut client = Client::connect(confirming(&world), (STDIO.0, era));
-        let mut pause =
-            |client: &mut Client| Dialogue::begin(client, execution(THREE_WRITES)).question(client);
+        let pause = |client: &mut Client| Dialogue::begin(client, execution(THREE_WRITES)).question(client);
         let forms: Vec<_> = (0..16).map(|_| pause(&mut client)).collect();
         assert_eq!(client.execute(READ)["result"], "SKU-00001");
         let over = client.execute(THREE_WRITES);

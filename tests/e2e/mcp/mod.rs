@@ -2,12 +2,12 @@
 
 mod approvals;
 mod cancellation;
-mod client;
+pub mod client;
 mod continuations;
 mod http;
 mod official_clients;
 mod protocol;
-mod server;
+pub mod server;
 mod skill;
 mod snippets;
 mod tools;

@@ -1,36 +1,31 @@
 //! Clients and checks that others wrote: the TypeScript SDKs, the Inspector and the conformance suite.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::process::Command;
 
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::client::{EVERY_WAY, Era, Transport, envelope, execution};
-use super::server::{HttpServer, TOKENS};
+use super::server::{HttpServer, TOKENS, eventually};
 use super::{READ, THREE_WRITES, confirming, each, mcp, skill, text, writes};
-use crate::support::World;
 use crate::support::node::{node_command, tools_dir};
+use crate::support::{World, finish};
 
 const MANUAL: &str = include_str!("../../../docs/mcp.md");
 
 /// Runs a script of `tests/node`, with the world's folder as its home.
 fn node(world: &World, script: &str) -> Command {
     let mut command = node_command();
-    command.arg(tools_dir().join(script)).current_dir(world.project()).env("HOME", world.project());
+    command.arg(tools_dir().join(script)).current_dir(world.project()).env("HOME", world.home());
     command
 }
 
-fn printed(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let [printed, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{printed}\n{errors}");
-    printed.into()
-}
-
 fn printed_json(command: &mut Command) -> Value {
-    let printed = printed(command);
-    serde_json::from_str(&printed).unwrap_or_else(|error| panic!("{error}: {printed}"))
+    let ran = finish(command);
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    ran.json()
 }
 
 /// `command` as an entry of a host's configuration.
@@ -55,7 +50,7 @@ fn with_server<T>(command: Command, transport: Transport, test: impl FnOnce(Valu
 #[test]
 fn the_official_sdks_call_approve_and_cancel() {
     let report =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/sales-report.js")).unwrap();
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/sales-report.js")).unwrap();
     let stalls = r#"async () => scapi.call("product/catalogs/getCatalog", {params: {catalogId: "stalls"}})"#;
     let calls = json!([
         { "params": execution(&report) },
@@ -69,16 +64,12 @@ fn the_official_sdks_call_approve_and_cancel() {
         let world = World::new();
         world.tenant.inject(Fault::new(Effect::Stall).path("/stalls"));
         let mut command = mcp(&world);
-        std::fs::write(
-            world.project().join("dw.json"),
-            r#"{"safety": {"rules": [{"method": "PATCH", "action": "confirm"}]}}"#,
-        )
-        .unwrap();
+        world.write("dw.json", r#"{"safety": {"rules": [{"method": "PATCH", "action": "confirm"}]}}"#);
         command.args(["--timeout", "10m"]);
         let seen = with_server(command, transport, |server| {
             let plan = json!({ "era": era.version(), "server": server, "calls": calls });
             let seen = printed_json(node(&world, "sdk-client.js").arg(plan.to_string()));
-            super::server::eventually("the stalled request is aborted", || world.tenant.abandoned() == 1);
+            eventually("the stalled request is aborted", || world.tenant.abandoned() == 1);
             seen
         });
         assert_eq!((seen["tools"].as_array().unwrap().len(), text(&seen["skill"])), (4, skill::SOURCE));
@@ -99,8 +90,7 @@ fn the_inspector_finds_portable_schemas_and_calls_a_tool() {
     for (transport, era) in EVERY_WAY {
         eprintln!("over {transport:?}, {era:?}");
         with_server(confirming(&world), transport, |server| {
-            let file = world.project().join("hosts.json");
-            std::fs::write(&file, json!({ "mcpServers": { "scapi": server } }).to_string()).unwrap();
+            let file = world.write("hosts.json", json!({ "mcpServers": { "scapi": server } }).to_string());
             let inspect = |flags: &[&str]| {
                 let mut command = node(&world, "node_modules/.bin/mcp-inspector");
                 command.args(["--cli", "--server", "scapi", "--config"]).arg(&file).args(flags);
@@ -117,6 +107,20 @@ fn the_inspector_finds_portable_schemas_and_calls_a_tool() {
     }
 }
 
+/// How many checks of a scenario pass, and the reasons of those that fail.
+fn conformance(world: &World, server: &HttpServer, era: Era, scenario: &str) -> (usize, Vec<String>) {
+    let reports = tempfile::tempdir().unwrap();
+    let mut command = node(world, "node_modules/.bin/conformance");
+    command.args(["server", "--url", &server.url, "--spec-version", era.version(), "--scenario", scenario]);
+    let ran = finish(command.arg("--output-dir").arg(reports.path()));
+    let report = fs::read_dir(reports.path()).unwrap().next().unwrap_or_else(|| panic!("{ran:?}")).unwrap();
+    let checks: Vec<Value> =
+        serde_json::from_slice(&fs::read(report.path().join("checks.json")).unwrap()).unwrap();
+    let failed = checks.iter().filter(|check| check["status"] == "FAILURE" || check["status"] == "WARNING");
+    let passed = checks.iter().filter(|check| check["status"] == "SUCCESS");
+    (passed.count(), failed.map(|check| check["errorMessage"].to_string()).collect())
+}
+
 #[test]
 fn the_conformance_scenarios_that_the_manual_names_pass() {
     let world = World::new();
@@ -128,21 +132,17 @@ fn the_conformance_scenarios_that_the_manual_names_pass() {
         let scenarios: Vec<_> = row.split('`').skip(1).step_by(2).collect();
         assert!(scenarios.len() >= 5);
         for scenario in scenarios {
-            let mut command = node(&world, "node_modules/.bin/conformance");
-            command.args([
-                "server",
-                "--url",
-                &server.url,
-                "--spec-version",
-                era.version(),
-                "--scenario",
-                scenario,
-            ]);
-            let printed = printed(&mut command);
-            assert!(
-                printed.contains(", 0 failed") && !printed.contains("Passed: 0/"),
-                "{scenario}: {printed}"
-            );
+            let (passed, failed) = conformance(&world, &server, era, scenario);
+            assert!(passed > 0 && failed.is_empty(), "{scenario}: {failed:?}");
         }
+    }
+    for (scenario, checks, excuse) in
+        [("server-stateless", 21, "the diagnostic tool"), ("caching", 7, "prompts/list")]
+    {
+        let (passed, failed) = conformance(&world, &server, Era::Stateless, scenario);
+        assert!(
+            passed == checks && failed.iter().all(|reason| reason.contains(excuse)),
+            "{passed}: {failed:?}"
+        );
     }
 }
