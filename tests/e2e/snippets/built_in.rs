@@ -1,0 +1,251 @@
+//! Every built-in snippet, on the simulated tenant.
+
+use scapi_demo::{Effect, Fault};
+use serde_json::{Value, json};
+
+use super::writes;
+use crate::support::World;
+
+/// What `snippet run` prints.
+#[track_caller]
+fn run(world: &World, name: &str, input: &Value) -> Value {
+    let finished = world.run(&["snippet", "run", &format!("builtin/{name}"), "--input", &input.to_string()]);
+    assert_eq!(finished.code, Some(0), "{finished:?}");
+    finished.json()
+}
+
+fn dry_run(world: &World, name: &str, input: &Value) -> Value {
+    world.execute_with(&["--dry-run"], &format!("codemode.run('builtin/{name}', {input})"))
+}
+
+/// The `list` of every page, following `nextOffset`.
+fn all_pages(world: &World, name: &str, mut input: Value, list: &str) -> Vec<Value> {
+    let mut items = Vec::new();
+    loop {
+        let page = run(world, name, &input);
+        items.extend(page[list].as_array().unwrap_or_else(|| panic!("{page}")).clone());
+        if page["nextOffset"].is_null() {
+            return items;
+        }
+        input["offset"] = page["nextOffset"].clone();
+    }
+}
+
+fn each(items: &[Value], pointer: &str) -> Value {
+    items.iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+fn always() -> Value {
+    json!({"from": "2000-01-01T00:00:00Z", "to": "2100-01-01T00:00:00+02:00"})
+}
+
+fn with(mut input: Value, key: &str, value: impl Into<Value>) -> Value {
+    input[key] = value.into();
+    input
+}
+
+fn new_product() -> Value {
+    let category = json!({"catalogId": "storefront", "categoryId": "tents"});
+    json!({"productId": "Tent, 100% new", "catalogId": "outdoor-master", "name": "Zelt für 2", "category": category})
+}
+
+fn cors(add: &[&str], remove: &[&str]) -> Value {
+    json!({"siteId": "RefArch", "clientId": "demo-public", "add": add, "remove": remove})
+}
+
+fn sale() -> Value {
+    json!({"catalogId": "storefront", "categoryId": "sale"})
+}
+
+#[test]
+fn create_product_creates_assigns_and_never_overwrites() {
+    let world = World::new();
+    let product = json!({
+        "id": "Tent, 100% new", "name": {"default": "Zelt für 2"}, "catalogId": "outdoor-master",
+        "onlineFlag": {"default": false},
+    });
+    let created =
+        json!({"ok": true, "created": true, "product": product, "category": new_product()["category"]});
+    assert_eq!(run(&world, "create-product", &new_product()), created);
+    assert_eq!(run(&world, "create-product", &new_product())["stage"], "exists");
+
+    let mut astray = with(new_product(), "productId", "other");
+    astray["category"]["categoryId"] = "none".into();
+    assert_eq!(run(&world, "create-product", &astray)["stage"], "category");
+    assert_eq!(writes(&world), ["PUT", "PUT"]);
+
+    let online = json!({"productId": "plain", "catalogId": "outdoor-master", "offline": false});
+    assert_eq!(run(&world, "create-product", &online)["product"]["onlineFlag"]["default"], true);
+}
+
+#[test]
+fn create_product_says_that_the_product_exists_when_its_assignment_fails() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::status(500, "{}")).method("PUT").path("/categories/"));
+    let result = run(&world, "create-product", &new_product());
+    assert_eq!(result["created"], true);
+    assert_eq!((&result["stage"], &result["ok"]), (&json!("assign"), &json!(false)));
+}
+
+#[test]
+fn campaign_promotions_joins_each_assignment_with_its_promotion() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::status(404, "{}")).path("/promotions/tents-20"));
+    let input = json!({"campaignId": "season-sale", "limit": 3});
+    let mut promotions = all_pages(&world, "campaign-promotions", input, "promotions");
+    promotions.sort_by_key(|promotion| promotion["assignment"]["rank"].as_u64());
+    assert_eq!(
+        each(&promotions, "/id"),
+        json!(["jackets-25", "tents-20", "sale-extra-15", "sale-free-express"])
+    );
+    assert_eq!(each(&promotions, "/promotionClass"), json!(["product", null, "product", "shipping"]));
+    assert_eq!(promotions[1]["error"]["status"], 404);
+    assert_eq!(promotions[2]["assignment"]["coupons"], json!(["EXTRA15"]));
+}
+
+#[test]
+fn failed_job_triage_names_the_failed_steps_newest_first() {
+    let world = World::new();
+    let failures = all_pages(&world, "failed-job-triage", always(), "failures");
+    let steps =
+        ["UploadOrderFile", "DownloadFeed", "DownloadFeed", "ValidateFeed", "UploadOrderFile", "ImportStock"];
+    assert_eq!(each(&failures, "/failedSteps/0/stepId"), json!(steps));
+    assert_eq!(failures[4]["message"], "The disk is full.");
+
+    let window = json!({"from": failures[3]["startTime"], "to": failures[2]["startTime"]});
+    assert_eq!(all_pages(&world, "failed-job-triage", window, "failures"), failures[2..4]);
+    let backwards = json!({"from": always()["to"], "to": always()["from"]});
+    let envelope = world.execute(&format!("codemode.run('builtin/failed-job-triage', {backwards})"));
+    assert!(envelope["error"].as_str().unwrap().contains("later than"), "{envelope}");
+}
+
+#[test]
+fn job_execution_review_leads_to_job_execution_inspect() {
+    let world = World::new();
+    assert_eq!(run(&world, "job-execution-review", &always())["total"], 70);
+    let review = run(&world, "job-execution-review", &with(always(), "jobId", "ExportOrders"));
+    assert_eq!(review["statusesOnPage"], json!({"OK": 12, "ERROR": 2}));
+
+    let input =
+        json!({"jobId": "ExportOrders", "executionId": review["executions"][0]["executionId"], "limit": 1});
+    assert!(run(&world, "job-execution-inspect", &input)["logFilePath"].as_str().unwrap().ends_with(".log"));
+    let steps = all_pages(&world, "job-execution-inspect", input, "steps");
+    assert_eq!(each(&steps, "/status"), json!(["OK", "ERROR"]));
+}
+
+#[test]
+fn code_version_inspect_names_the_active_version_from_any_page() {
+    let world = World::new();
+    let page = run(&world, "code-version-inspect", &json!({"limit": 1}));
+    assert_eq!((&page["active"], &page["rollback"]), (&json!("release-43"), &json!("release-42")));
+    let versions = all_pages(&world, "code-version-inspect", json!({"limit": 2}), "versions");
+    assert_eq!(each(&versions, "/id"), json!(["release-41", "release-42", "release-43", "release-44"]));
+}
+
+#[test]
+fn site_cartridge_inspect_finds_what_is_missing() {
+    let input =
+        json!({"siteId": "RefArchGlobal", "expectedCartridges": ["app_outdoor", "int_loyalty", "core"]});
+    let site = run(&World::new(), "site-cartridge-inspect", &input);
+    assert_eq!((&site["status"], &site["missing"]), (&json!("maintenance"), &json!(["int_loyalty"])));
+    assert_eq!(site["customCartridges"], json!(["app_outdoor_eu", "app_outdoor", "app_storefront_base"]));
+}
+
+#[test]
+fn cors_preferences_update_keeps_the_other_clients() {
+    let world = World::new();
+    let input = cors(&["https://new.example.com"], &["http://localhost:3000"]);
+    assert_eq!(run(&world, "cors-preferences-update", &input)["changed"], true);
+    assert_eq!(run(&world, "cors-preferences-update", &input)["changed"], false);
+    assert_eq!(run(&world, "cors-preferences-update", &with(input, "clientId", "third"))["changed"], true);
+    assert_eq!(writes(&world), ["PUT", "PUT"]);
+    let stored = world.result("async () => (await scapi.call('configuration/cors/getCorsPreferences')).data");
+    let clients = json!([
+        {"clientId": "demo-storefront", "origins": ["https://shop.example.com"]},
+        {"clientId": "demo-public", "origins": ["https://shop.example.com", "https://new.example.com"]},
+        {"clientId": "third", "origins": ["https://new.example.com"]},
+    ]);
+    assert_eq!(stored["corsClientPreferences"], clients);
+
+    // A write that is acknowledged but not stored.
+    world.tenant.inject(Fault::new(Effect::status(200, "{}")).method("PUT"));
+    assert_eq!(
+        run(&world, "cors-preferences-update", &cors(&["https://lost.example.com"], &[]))["stage"],
+        "verify"
+    );
+}
+
+/// The tenant has no categorization jobs of its own, so these tests script its answers.
+fn categorizing(statuses: &[&Value]) -> World {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::status(202, "")).method("POST").path("/rules-execution"));
+    for status in statuses {
+        let answer = Effect::status(200, &status.to_string());
+        world.tenant.inject(Fault::new(answer).method("GET").path("/rules-execution").times(1));
+    }
+    world
+}
+
+#[test]
+fn category_rules_run_waits_for_its_own_job() {
+    let old = json!({"jobStatus": "success", "lastRunDate": "2026-01-01T00:00:00Z", "matchedCount": 9});
+    let new = json!({"jobStatus": "success", "lastRunDate": "2026-01-02T00:00:00Z", "matchedCount": 3, "productIds": ["a", "b"]});
+    let world = categorizing(&[&old, &old, &new]);
+    let done = json!({"ok": true, "started": true, "finished": true, "job": new, "nextOffset": 2});
+    assert_eq!(run(&world, "category-rules-run", &sale()), done);
+    assert_eq!(world.tenant.api_requests()[1].json(), json!({"evaluation": true}));
+
+    let running = json!({"jobStatus": "inProgress"});
+    let world = categorizing(&[&old, &running, &running, &new]);
+    assert_eq!(
+        run(&world, "category-rules-run", &with(with(sale(), "execute", true), "polls", 1))["finished"],
+        false
+    );
+    assert_eq!(world.tenant.api_requests()[1].json(), json!({"evaluation": false}));
+    assert_eq!(run(&world, "category-rules-run", &sale())["stage"], "busy");
+    assert_eq!(run(&world, "category-rules-run", &with(sale(), "statusOnly", true))["job"], new);
+    assert_eq!(writes(&world), ["POST"]);
+}
+
+#[test]
+fn the_writing_snippets_plan_their_writes_in_a_dry_run() {
+    let world = categorizing(&[&json!({"jobStatus": "unavailable"})]);
+    let snippets = [
+        ("create-product", new_product(), 2),
+        ("cors-preferences-update", cors(&["https://new.example.com"], &[]), 1),
+        ("category-rules-run", sale(), 1),
+    ];
+    for (name, input, planned) in snippets {
+        let envelope = dry_run(&world, name, &input);
+        assert_eq!(envelope["result"]["dryRun"], true, "{envelope}");
+        assert_eq!(envelope["plan"].as_array().unwrap().len(), planned);
+    }
+    assert!(writes(&world).is_empty());
+}
+
+#[test]
+fn every_built_in_returns_a_refusal_with_its_stage_and_goes_no_further() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::status(403, r#"{"title": "Forbidden"}"#)).path("/organizations/"));
+    let inputs = json!({
+        "create-product": new_product(),
+        "campaign-promotions": {"campaignId": "welcome"},
+        "failed-job-triage": always(),
+        "job-execution-review": always(),
+        "job-execution-inspect": {"jobId": "ExportOrders", "executionId": "5003"},
+        "code-version-inspect": {},
+        "site-cartridge-inspect": {"siteId": "RefArch"},
+        "cors-preferences-update": cors(&["https://new.example.com"], &[]),
+        "category-rules-run": sale(),
+    });
+    let listed = world.run(&["snippet", "list", "--json"]).json();
+    for (index, snippet) in listed.as_array().unwrap().iter().enumerate() {
+        let name = snippet["name"].as_str().unwrap().trim_start_matches("builtin/");
+        let result = run(&world, name, &inputs[name]);
+        assert!(result["stage"].is_string() && result["ok"] == false, "{name}: {result}");
+        assert_eq!(
+            (&result["data"]["title"], world.tenant.api_requests().len()),
+            (&json!("Forbidden"), index + 1)
+        );
+    }
+}
