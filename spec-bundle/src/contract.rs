@@ -62,7 +62,7 @@ impl Contract {
             return Err(ContractError::too_large(name));
         }
         let fail = |problem: String| ContractError::new(name, problem);
-        let document = parse_document(text.trim_start_matches('\u{feff}')).map_err(fail)?;
+        let document = parse_document(text.trim_start_matches('\u{feff}'), name).map_err(fail)?;
         check(&document).map_err(fail)?;
         let id = id_of(&document).ok_or_else(|| {
             fail(
@@ -89,8 +89,8 @@ impl Contract {
     }
 }
 
-fn parse_document(text: &str) -> Result<Value, String> {
-    if text.trim_start().starts_with('{') {
+fn parse_document(text: &str, name: &str) -> Result<Value, String> {
+    if name.ends_with(".json") || text.trim_start().starts_with('{') {
         return serde_json::from_str(text).map_err(|error| format!("not valid JSON: {error}"));
     }
     // Strict booleans keep `NO` (Norway) and `on` as the strings that YAML 1.2 makes them.

@@ -33,12 +33,15 @@ pub struct FilterError(String);
 #[error("{0}")]
 pub struct ResolveError(String);
 
+/// The position of an operation's API in the image, and the operation's number in that API.
+pub(crate) type Place = (usize, usize);
+
 /// The operations of a catalog that pass a filter, numbered from 0.
 #[derive(Clone, Debug)]
 pub struct View {
     pub(crate) catalog: Catalog,
-    /// Each operation's API and its number there, sorted.
-    pub(crate) places: Vec<(usize, usize)>,
+    /// Sorted.
+    pub(crate) places: Vec<Place>,
     is_whole: bool,
     outline: bool,
 }

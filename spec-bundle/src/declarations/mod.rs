@@ -2,14 +2,15 @@
 
 mod types;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::image::Api;
 use crate::image::document::{essence, items, json_content, members};
 use crate::image::template::quote;
+use crate::image::{Api, split_version};
 use crate::route::placeholders;
 use crate::{Catalog, Operation};
 use types::{Types, identifier, key, union};
@@ -24,42 +25,41 @@ use types::{Types, identifier, key, union};
 /// - `organizationId` and `siteId` are optional, because the configuration supplies them.
 pub fn declarations(catalog: &Catalog) -> String {
     let mut text = String::from(PRELUDE);
-    let mut by_id = String::new();
+    let mut by_id: BTreeMap<String, Vec<(Arc<Operation>, String)>> = BTreeMap::new();
     let mut by_path: BTreeMap<String, String> = BTreeMap::new();
     let mut taken = HashSet::new();
-    let mut references = HashMap::new();
     for api in catalog.read().apis() {
         let namespace = identifier(api.id(), &mut taken);
-        let operations: Vec<_> = (0..api.rows().count())
-            .filter_map(|number| Some((number, catalog.decode(api, number)?)))
-            .collect();
-        write_namespace(&mut text, &namespace, api, &operations);
-        for (number, operation) in operations {
-            let reference =
-                format!("Scapi.{namespace}.Operations[{}]", quote(&member_name(api, number, &operation)));
+        let members = name_operations(catalog, api);
+        write_namespace(&mut text, &namespace, api, &members);
+        for Member { name, operation, .. } in members {
+            let reference = format!("Scapi.{namespace}.Operations[{}]", quote(&name));
             let _ = write!(
                 by_path.entry(operation.path.clone()).or_default(),
                 " {}: {reference};",
                 operation.method
             );
-            references.insert((operation.method, operation.path), reference);
-        }
-    }
-    text.push_str("}\n\n");
-
-    let mut written = HashSet::new();
-    for operation in catalog.operations() {
-        let Some(bare) = &operation.operation_id else { continue };
-        let unversioned = crate::image::split_version(&operation.api).0;
-        for id in [format!("{unversioned}/{bare}"), format!("{}/{bare}", operation.api), bare.clone()] {
-            let reference = references.get(&(operation.method.clone(), operation.path.clone()));
-            let means_this = catalog.operation(&id).is_ok_and(|found| found == operation);
-            if let Some(reference) = reference.filter(|_| means_this && written.insert(id.clone())) {
-                let _ = writeln!(by_id, "  {}: {reference};", quote(&id));
+            let Some(bare) = &operation.operation_id else { continue };
+            for id in [
+                format!("{}/{bare}", split_version(api.id()).0),
+                format!("{}/{bare}", api.id()),
+                bare.clone(),
+            ] {
+                by_id.entry(id).or_default().push((operation.clone(), reference.clone()));
             }
         }
     }
-    let _ = writeln!(text, "interface ScapiOperations {{\n{by_id}}}\n\ninterface ScapiPaths {{");
+    text.push_str("}\n\ninterface ScapiOperations {\n");
+    for (id, mut candidates) in by_id {
+        if candidates.len() > 1 {
+            let meant = catalog.operation(&id);
+            candidates.retain(|(operation, _)| meant.as_ref() == Ok(operation));
+        }
+        if let Some((_, reference)) = candidates.first() {
+            let _ = writeln!(text, "  {}: {reference};", quote(&id));
+        }
+    }
+    text.push_str("}\n\ninterface ScapiPaths {\n");
     for (path, methods) in by_path {
         let _ = writeln!(text, "  {}: {{{methods} }};", quote(&path));
     }
@@ -76,22 +76,36 @@ const PRELUDE: &str = "declare namespace Scapi {
     : T;
 ";
 
-/// The operation's id, unless it has none or shares it.
-fn member_name(api: Api, number: usize, operation: &Operation) -> String {
-    match &operation.operation_id {
-        Some(id) if api.rows().position(|row| row.operation_id() == id) == Some(number) => id.clone(),
-        _ => format!("{} {}", operation.method, operation.path),
-    }
+/// An operation in its API's `Operations`.
+struct Member {
+    /// Its id, unless it has none or an earlier operation has the same.
+    name: String,
+    number: usize,
+    operation: Arc<Operation>,
 }
 
-fn write_namespace(text: &mut String, namespace: &str, api: Api, operations: &[(usize, Operation)]) {
+fn name_operations(catalog: &Catalog, api: Api) -> Vec<Member> {
+    let mut taken = HashSet::new();
+    let members = (0..api.rows().count()).filter_map(|number| {
+        let operation = catalog.operation_at(api, number)?;
+        let id = operation.operation_id.clone().filter(|id| taken.insert(id.clone()));
+        Some(Member {
+            name: id.unwrap_or_else(|| format!("{} {}", operation.method, operation.path)),
+            number,
+            operation,
+        })
+    });
+    members.collect()
+}
+
+fn write_namespace(text: &mut String, namespace: &str, api: Api, members: &[Member]) {
     let types = Types::new(api);
     let _ = writeln!(text, "\n  namespace {namespace} {{");
     for (name, definition) in types.models() {
         let _ = writeln!(text, "    type {name} = {definition};");
     }
     text.push_str("    interface Operations {\n");
-    for (number, operation) in operations {
+    for Member { name, number, operation } in members {
         if let Some(summary) = &operation.summary {
             let line = summary.split_whitespace().collect::<Vec<_>>().join(" ");
             let _ = writeln!(text, "      /** {} */", line.replace("*/", "*\\/"));
@@ -99,7 +113,7 @@ fn write_namespace(text: &mut String, namespace: &str, api: Api, operations: &[(
         let _ = writeln!(
             text,
             "      {}: {{\n        params: {};\n        query: {};\n        body: {};\n        response: {};\n      }};",
-            key(&member_name(api, *number, operation)),
+            key(name),
             params(operation),
             query(&types, &types.schemas.member(*number, "parameters")),
             body(&types, &types.schemas.member(*number, "requestBody")),
@@ -110,7 +124,7 @@ fn write_namespace(text: &mut String, namespace: &str, api: Api, operations: &[(
 }
 
 fn params(operation: &Operation) -> String {
-    let names: std::collections::BTreeSet<_> = placeholders(&operation.path).collect();
+    let names: BTreeSet<_> = placeholders(&operation.path).collect();
     let fields = names.iter().map(|name| {
         format!(" {}{}: string | number;", key(name), if name == "organizationId" { "?" } else { "" })
     });

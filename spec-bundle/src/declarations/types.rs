@@ -1,5 +1,6 @@
 //! Writes one API's schemas as TypeScript types.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
@@ -31,16 +32,30 @@ impl<'a> Types<'a> {
     }
 
     pub(super) fn models(&self) -> impl Iterator<Item = (&str, String)> {
-        self.names.iter().filter_map(|(at, name)| {
-            let schema = self.schemas.target(at)?;
-            // TypeScript refuses an alias that is one of its own parts.
-            let circular = std::cell::Cell::new(false);
-            parts([schema], |other| {
-                circular.set(circular.get() || other == *at);
-                self.schemas.target(other)
-            });
-            Some((name.as_str(), if circular.get() { "any".into() } else { self.write(schema) }))
-        })
+        self.names
+            .iter()
+            .filter_map(|(at, name)| Some((name.as_str(), self.model(at, self.schemas.target(at)?))))
+    }
+
+    fn model(&self, at: &str, schema: &Value) -> String {
+        let is_circular = Cell::new(false);
+        let parts = parts([schema], |other| {
+            is_circular.set(is_circular.get() || other == at);
+            self.schemas.target(other)
+        });
+        // TypeScript refuses an alias that is one of its own parts.
+        if is_circular.get() {
+            return "any".into();
+        }
+        // A result narrows the `hits` that it inherits, which an intersection would leave untyped.
+        let mut names = HashSet::new();
+        let overrides =
+            !parts.iter().flat_map(|part| members(&part["properties"])).all(|(name, _)| names.insert(name));
+        let has_choices = parts.iter().any(|part| part.get("oneOf").or(part.get("anyOf")).is_some());
+        (overrides && !has_choices)
+            .then(|| self.object(&parts))
+            .flatten()
+            .unwrap_or_else(|| self.write(schema))
     }
 
     pub(super) fn is_array(&self, schema: &Value) -> bool {
@@ -80,7 +95,7 @@ impl<'a> Types<'a> {
             "string" | "boolean" | "null" => Some(name.to_owned()),
             "integer" | "number" => Some("number".into()),
             "array" => Some(format!("{}[]", self.write(&schema["items"]))),
-            "object" => self.object(schema).or(factors.is_empty().then(|| FREE_FORM.into())),
+            "object" => self.object(&[schema]).or(factors.is_empty().then(|| FREE_FORM.into())),
             _ => None,
         };
         match &schema["type"] {
@@ -89,13 +104,19 @@ impl<'a> Types<'a> {
                 Some(union(names.iter().filter_map(|name| of_type(name.as_str()?)).collect()))
             }
             _ if schema.get("items").is_some() => of_type("array"),
-            _ => self.object(schema),
+            _ => self.object(&[schema]),
         }
     }
 
-    fn object(&self, schema: &Value) -> Option<String> {
-        let required: HashSet<_> = items(&schema["required"]).iter().filter_map(Value::as_str).collect();
-        let fields: String = members(&schema["properties"])
+    /// The fields of all `parts`, of which the first to declare one decides its type.
+    fn object(&self, parts: &[&Value]) -> Option<String> {
+        let required: HashSet<_> =
+            parts.iter().flat_map(|part| items(&part["required"])).filter_map(Value::as_str).collect();
+        let mut seen = HashSet::new();
+        let fields: String = parts
+            .iter()
+            .flat_map(|part| members(&part["properties"]))
+            .filter(|(name, _)| seen.insert(*name))
             .map(|(name, field)| {
                 format!(
                     " {}{}: {};",
@@ -105,12 +126,11 @@ impl<'a> Types<'a> {
                 )
             })
             .collect();
-        match (fields.is_empty(), map_values(schema)) {
+        let is_open = parts.iter().any(|part| part["additionalProperties"] == true);
+        match (fields.is_empty(), parts.iter().find_map(|part| map_values(part))) {
             (true, None) => None,
             (true, Some(values)) => Some(format!("{{ [key: string]: {} }}", self.write(values))),
-            (false, None) if schema["additionalProperties"] != true => {
-                Some(format!("({{{fields} }} & Custom)"))
-            }
+            (false, None) if !is_open => Some(format!("({{{fields} }} & Custom)")),
             (false, _) => Some(format!("{{{fields} [key: string]: any }}")),
         }
     }

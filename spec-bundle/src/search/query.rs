@@ -15,6 +15,8 @@ const MAX_PARTICLE_DISTANCE: usize = 5;
 const SYNONYM_WEIGHT: f32 = 0.85;
 /// "Show" or "change" is mostly spent on the action, but an operation may also be named by it.
 const VERB_WEIGHT: f32 = 0.35;
+/// A verb that describes the things is mostly a filter's value, and seldom an operation's name.
+const DESCRIBING_WEIGHT: f32 = 0.6;
 
 pub(super) struct Query {
     pub(super) action: Option<Action>,
@@ -49,11 +51,21 @@ impl Query {
             query.add(terms.collect(), meanings, describes);
             start = end;
         }
+        // An unknown verb, as in "archive the order", more likely changes something than reads it.
+        if typed
+            .get(1)
+            .is_some_and(|second| matches!(second.as_str(), "a" | "an" | "the" | "some" | "our" | "my"))
+            && !words::is_filler(&typed[0])
+            && meanings(&stems[0]).is_none()
+        {
+            query.action = query.action.or(Some(Action::Update));
+        }
         query
     }
 
     fn add(&mut self, terms: Vec<String>, meanings: &str, describes: bool) {
-        let action = meanings.split(',').find_map(action_named).filter(|_| !describes);
+        let verb = meanings.split(',').find_map(action_named);
+        let action = verb.filter(|_| !describes);
         let decides = self.action.is_none() && action.is_some();
         self.action = self.action.or(action);
 
@@ -66,6 +78,9 @@ impl Query {
             weight: SYNONYM_WEIGHT,
         }));
         concept.retain(|wording| !wording.terms.is_empty());
+        if verb.is_some() && describes {
+            concept.iter_mut().for_each(|wording| wording.weight *= DESCRIBING_WEIGHT);
+        }
         if !concept.is_empty() && !self.concepts.contains(&concept) {
             self.concepts.push(concept);
         }

@@ -7,9 +7,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::query::{Query, Wording};
-use crate::View;
 use crate::image::terms::{Action, Posting};
 use crate::image::{Api, Row, Section};
+use crate::view::{Place, View};
 
 /// What an operation keeps of its score when the query names none of its name.
 const UNCOVERED: f32 = 0.5;
@@ -26,7 +26,7 @@ struct Matches {
 /// The view's APIs, each with the index of its first operation.
 struct Index<'a> {
     view: &'a View,
-    apis: Vec<(Api<'a>, usize, &'a [(usize, usize)])>,
+    apis: Vec<(Api<'a>, usize, &'a [Place])>,
 }
 
 /// A score for each operation of the view; 0 where nothing matches.

@@ -23,7 +23,7 @@ export const none = found.hits[0].brnd;
 type Orders = ScapiPaths["/checkout/orders/v1/organizations/{organizationId}/orders"]["GET"];
 export const query: Orders["query"] = { status: "new", limit: 5 };
 // @ts-expect-error: not in the enum
-export const status: Orders["query"] = { status: "fresh" };
+export const status: ScapiOperations["getSchemas"]["query"] = { status: "fresh" };
 declare const orders: Orders["response"];
 export const total: number | undefined = orders.data[0].orderTotal;
 
