@@ -1,4 +1,5 @@
 // Takes a category's sold-out products offline. It writes: see the plan first with --dry-run.
+// It sets the default online flag, so a site that has a flag of its own keeps it.
 // Input: {"catalogId": "storefront", "categoryId": "accessories"}. Scope: sfcc.products.rw.
 async (input) => {
   const { catalogId = "storefront", categoryId = "accessories" } = input ?? {};

@@ -40,9 +40,11 @@ fn create(call: &mut Call) -> Answer {
     let missing = || Reply::bad_request("A new product needs an 'owningCatalogId'.");
     let catalog = fields.get("owningCatalogId").and_then(Value::as_str).ok_or_else(missing)?;
     Resource::new(&CATALOGS, "", catalog).read(call)?;
-    for (name, default) in
-        [("type", json!({"item": true})), ("online", json!(false)), ("onlineFlag", json!({"default": false}))]
-    {
+    for (name, default) in [
+        ("type", json!({"item": true, "master": false})),
+        ("online", json!(false)),
+        ("onlineFlag", json!({"default": false})),
+    ] {
         fields.entry(name).or_insert(default);
     }
     product(call).put(call, fields)

@@ -23,7 +23,7 @@ impl Field {
         })
     }
 
-    /// Its values in a document: one per locale, site or list item. The path's step `*` gives a map's keys.
+    /// Its values in a document: one per locale, site or list item. The step `*` names the flags that are set.
     pub fn values(self, document: &Value) -> Vec<Value> {
         let mut found = Vec::new();
         self.0.split('|').for_each(|path| collect(document, path, &mut found));
@@ -36,7 +36,9 @@ fn collect(value: &Value, path: &str, found: &mut Vec<Value>) {
         Value::Null => {}
         Value::Array(items) => items.iter().for_each(|item| collect(item, path, found)),
         Value::Object(map) if path.is_empty() => map.values().for_each(|item| collect(item, path, found)),
-        Value::Object(map) if path == "*" => found.extend(map.keys().map(|key| key.as_str().into())),
+        Value::Object(map) if path == "*" => {
+            found.extend(map.iter().filter(|(_, flag)| **flag == true).map(|(key, _)| key.as_str().into()));
+        }
         _ if path.is_empty() => found.push(value.clone()),
         _ => {
             let (step, rest) = path.split_once('.').unwrap_or((path, ""));

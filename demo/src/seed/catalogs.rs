@@ -33,7 +33,7 @@ pub const CATALOGS: Kind = Kind {
                 "name": {"default": name},
                 "online": true,
                 "rootCategory": "root",
-                "assignedSites": sites.iter().map(|id| json!({"id": id})).collect::<Vec<_>>(),
+                "assignedSites": sites.iter().map(|id| json!({"id": id, "displayName": {"default": id}})).collect::<Vec<_>>(),
                 "creationDate": world.ago(900 * DAY),
             })
         };

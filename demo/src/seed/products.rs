@@ -92,7 +92,7 @@ fn document(world: World, row: usize) -> Value {
         "id": id,
         "name": {"default": name},
         "brand": brand,
-        "type": {"item": true},
+        "type": {"item": true, "master": false},
         "online": online,
         "onlineFlag": {"default": online},
         "searchable": {"default": true},
