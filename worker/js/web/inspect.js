@@ -6,8 +6,9 @@ import {
 } from "ext:core/ops";
 import { Buffer } from "./buffer.js";
 import {
-  String, bareArray, functionText, hasOwn, includes, indexOf, is, isArray, isEnumerable, isIdentifier, join, keys, mapForEach,
-  mapSize, min, push, regExpText, repeat, setForEach, setSize, slice, stringify, typedArrayLength, typedArrayName,
+  ObjectPrototype, String, bareArray, functionText, getPrototypeOf, hasOwn, includes, indexOf, is, isArray,
+  isEnumerable, isIdentifier, join, keys, mapForEach, mapSize, min, push, regExpText, repeat, setForEach, setSize,
+  slice, stringify, typedArrayLength, typedArrayName,
 } from "./builtins.js";
 import { bytesOf } from "./bytes.js";
 import { dateForm, isError } from "./json_forms.js";
@@ -21,6 +22,8 @@ const MAX_STRING_CHARS = 10_000;
 /** Once this much is written, every open object ends with a count of what is left. */
 const MAX_CHARS = 100_000;
 const LINE_WIDTH = 80;
+/** A getter or a proxy that throws is no reason for logging to fail. */
+const UNREADABLE = "[Unreadable]";
 const { isBuffer } = Buffer;
 
 /**
@@ -57,6 +60,12 @@ function functionLabel(callable) {
   const name = typeof callable.name === "string" ? callable.name : "";
   if (slice(functionText(callable), 0, 6) === "class ") return `[class ${name || "(anonymous)"}]`;
   return `[${op_get_constructor_name(callable)}${name ? `: ${name}` : " (anonymous)"}]`;
+}
+
+/** @param {object} value */
+function className(value) {
+  if (isArray(value)) return "Array";
+  return getPrototypeOf(value) === ObjectPrototype ? "Object" : op_get_constructor_name(value);
 }
 
 /** @param {Uint8Array} bytes */
@@ -126,8 +135,7 @@ export class Inspector {
       this.#written += (text?.length ?? 0) + 2 * depth + 4;
       return text ?? this.#container(value, depth);
     } catch {
-      // A getter or a proxy threw, which is no reason for logging to fail.
-      return "[Unreadable]";
+      return UNREADABLE;
     }
   }
 
@@ -140,7 +148,7 @@ export class Inspector {
       if (this.#ancestors[level] === value) return "[Circular]";
     }
     this.#ancestors[depth] = value;
-    const name = isArray(value) ? "Array" : op_get_constructor_name(value);
+    const name = className(value);
     if (depth > MAX_DEPTH) return `[${name}]`;
     /** @param {unknown} member */
     const show = (member) => this.show(member, depth + 1);
@@ -191,7 +199,11 @@ export class Inspector {
       const key = names[index] ?? "";
       const label = key.length <= MAX_STRING_CHARS && isIdentifier(key) ? key : quote(key);
       this.#written += label.length;
-      return `${label}: ${this.show(object[key], depth + 1)}`;
+      try {
+        return `${label}: ${this.show(object[key], depth + 1)}`;
+      } catch {
+        return `${label}: ${UNREADABLE}`;
+      }
     });
     return layOut(open, entries, "}", depth);
   }

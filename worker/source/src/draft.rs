@@ -12,11 +12,18 @@ use crate::lines;
 pub struct Edit {
     range: Range<usize>,
     text: String,
+    /// Whether the text's start counts as the place of the code after it.
+    is_prefix: bool,
 }
 
 impl Edit {
     pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { range, text: text.into() }
+        Self { range, text: text.into(), is_prefix: false }
+    }
+
+    /// Like [`Edit::replace`], for a keyword at which V8 may report an error of the code after it.
+    pub fn prefix(range: Range<usize>, keyword: &str) -> Self {
+        Self { is_prefix: true, ..Self::replace(range, keyword) }
     }
 
     pub fn insert(at: usize, text: impl Into<String>) -> Self {
@@ -67,10 +74,11 @@ impl Draft {
         let mut code = String::with_capacity(self.code.len() + 128);
         let mut kept = Vec::with_capacity(edits.len());
         let mut done = 0;
-        for Edit { range, text } in edits {
+        for Edit { range, text, is_prefix } in edits {
             let Some(stretch) = self.code.get(done..range.start) else { continue };
             kept.push(Kept { start: code.len(), source: done..range.start });
             code.push_str(stretch);
+            kept.extend(is_prefix.then(|| Kept { start: code.len(), source: range.end..range.end + 1 }));
             code.push_str(&text);
             done = range.end;
         }

@@ -180,7 +180,7 @@ fn return_value(statement: &Statement, edits: &mut Vec<Edit>) {
     match statement {
         Statement::ExpressionStatement(it) => {
             let value = without_discard(&it.expression).span();
-            edits.push(Edit::replace(it.span.start as usize..value.start as usize, "return "));
+            edits.push(Edit::prefix(it.span.start as usize..value.start as usize, "return "));
         }
         Statement::BlockStatement(block) => return_last(&block.body),
         Statement::TryStatement(it) => {

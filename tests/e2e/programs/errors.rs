@@ -1,0 +1,108 @@
+//! Every failure has a code, a place in the text as sent, and the console lines so far.
+
+use serde_json::json;
+
+use super::{FrontEnds, WRITE};
+
+/// Each program fails at its `§`.
+fn check(rows: &[(&str, &str, &[&str])]) {
+    let mut front_ends = FrontEnds::new();
+    for (marked, code, words) in rows {
+        let mut lines = marked.trim_start_matches('\u{feff}').lines().zip(1..);
+        let (line, number) = lines.find(|(line, _)| line.contains('§')).unwrap();
+        let column = line.chars().position(|character| character == '§').unwrap() + 1;
+        let envelope = front_ends.failure(&marked.replace('§', ""), code, words);
+        let location = json!({ "line": number, "column": column, "source": line.replace('§', "") });
+        assert_eq!(envelope["location"], location, "{envelope}");
+    }
+}
+
+#[test]
+fn syntax_errors() {
+    let code = "SCAPI_SYNTAX_ERROR";
+    check(&[
+        ("async () => {\n  const total = §;\n}", code, &["Unexpected"]),
+        ("Try:\n```ts\nconst a: number[] = [1, 2§;\n```", code, &["`]`"]),
+        ("const id = §“SKU-1”;", code, &["straight quotes"]),
+        ("async () => {\n  let a;\n  let §a;\n}", code, &["already been declared"]),
+        ("type A = 1;\nlet a: A;\nlet §a: A;", code, &["already been declared"]),
+        ("async () => {\n  [1].map((n) => §await sleep(n));\n}", code, &["async"]),
+        ("async function one() {}\n§async function two() {}", code, &["`one` or `two`", "main"]),
+    ]);
+}
+
+#[test]
+fn a_program_that_is_nested_too_deeply_is_refused() {
+    let mut front_ends = FrontEnds::new();
+    let nested = |levels| format!("{}7{}", "(".repeat(levels), ")".repeat(levels));
+    assert_eq!(front_ends.result(&format!("{} as number", nested(200))), 7);
+    for program in [nested(15_000), format!("async () => {}", nested(15_000))] {
+        front_ends.failure(&program, "SCAPI_SYNTAX_ERROR", &["nested too deeply"]);
+    }
+}
+
+#[test]
+fn throws() {
+    let code = "SCAPI_PROGRAM_ERROR";
+    check(&[
+        ("async () => {\n  throw §new Error('no stock');\n}", code, &["no stock"]),
+        ("\u{feff}#!/usr/bin/env scapi-run\r\nconst é = '😀'; input.a.§b;\r\n", code, &["TypeError", "'b'"]),
+        (
+            "Run this:\n\n```ts\ninterface A {\n  b: A;\n}\nenum E { X }\nconst a: A = input;\na.b!.§b;\n```",
+            code,
+            &["'b'"],
+        ),
+        (
+            "const read = (text: string) =>\n  JSON.§parse(text);\nawait sleep(1);\nread('{')",
+            code,
+            &["SyntaxError"],
+        ),
+        ("setTimeout(() => { throw §new Error('late'); });\nawait sleep(60_000);", code, &["late"]),
+        ("const url = §new URL('/products');", code, &["Invalid URL", "/products"]),
+    ]);
+}
+
+#[test]
+fn bad_requests() {
+    let (not_found, invalid) = ("SCAPI_OPERATION_NOT_FOUND", "SCAPI_ARGUMENT_INVALID");
+    let request = |method: &str, rest: &str| {
+        let path = format!("/product/products/v1/organizations/{{organizationId}}/{rest}");
+        format!("await sleep(1);\nawait scapi.§request({{ method: '{method}', path: '{path}' }});")
+    };
+    check(&[
+        (&request("GET", "prodcts/SKU-00001"), not_found, &["/products/{productId}"]),
+        (&request("POST", "products/SKU-00001"), not_found, &["GET", "PUT", "PATCH", "DELETE"]),
+        (&request("GET", "products/{productId}"), invalid, &["`productId`"]),
+        (&request("PATCH", "products/SKU-00001"), invalid, &["body"]),
+        ("await scapi.§call('product/products/getProdcut');", not_found, &["product/products/getProduct"]),
+        ("await scapi.§call('product/shopper-products/getProducts');", invalid, &["ids"]),
+        ("await scapi.§request({ method: 'GET', url: '/products' });", invalid, &["`url`", "`path`"]),
+    ]);
+}
+
+#[test]
+fn a_caught_error_has_the_same_code_and_hint() {
+    let mut front_ends = FrontEnds::new();
+    for failing in ["await scapi.call('getProdcut')", "await fetch('/')", "process.env", "spec.operations"] {
+        let envelope = front_ends.envelope(failing);
+        let caught =
+            front_ends.result(&format!("try {{ {failing}; }} catch ({{ code, hint }}) {{ [code, hint] }}"));
+        assert!(caught[0].is_string() && caught[1].is_string(), "{caught}");
+        assert_eq!(caught, json!([envelope["code"], envelope["hint"]]));
+    }
+}
+
+#[test]
+fn a_failure_keeps_the_console_lines_and_the_requests() {
+    let mut front_ends = FrontEnds::with(&["--max-memory-mib", "64"]);
+    for (ending, code) in [
+        ("throw { status: 409 };", "SCAPI_PROGRAM_ERROR"),
+        ("await new Promise(() => {});", "SCAPI_PROGRAM_STALLED"),
+        ("for (const all = []; ; ) all.push(new Array(1e5).fill(1));", "SCAPI_MEMORY_LIMIT"),
+    ] {
+        let program = format!("console.log('before', 1);\nawait {WRITE};\nconsole.warn('after');\n{ending}");
+        let envelope = front_ends.failure(&program, code, &[]);
+        assert_eq!(envelope["logs"], json!(["before 1", "after"]));
+        assert_eq!(envelope["operations"][0]["status"], "completed");
+    }
+}
