@@ -13,7 +13,7 @@ import { descendants, parse, property } from "./syntax.js";
  * @property {string} id
  * @property {string} method In lower case.
  * @property {string} path Relative to the API.
- * @property {{name: string, required?: boolean, schema: Schema}[]} query
+ * @property {{name: string, required?: boolean, schema: Schema}[]} parameters Those of the path and the query.
  * @property {Schema} [body]
  * @property {string} [mediaType] Of the body, if it isn't JSON.
  * @property {Schema} [response]
@@ -55,18 +55,17 @@ function readOperation(signature, method, models) {
   const send = descendants(method, ts.isPropertyAccessExpression).find(({ expression }) =>
     expression.getText().endsWith(".StaticClient"),
   );
-  const path = option("path");
-  const query = descendants(property(signature, "parameters"), ts.isPropertySignature)
-    .filter(({ name }) => !path.includes(`{${name.text}}`))
-    .map(({ name, questionToken, type }) => ({ name: name.text, required: !questionToken, schema: models.schema(type) }));
+  const parameters = descendants(property(signature, "parameters"), ts.isPropertySignature).map(
+    ({ name, questionToken, type }) => ({ name: name.text, required: !questionToken, schema: models.schema(type) }),
+  );
   const options = descendants(signature, ts.isTypeLiteralNode)[0];
   const body = options.members.find(({ name }) => name.text === "body");
   const [response] = signature.type.typeArguments;
   return {
     id: signature.name.text,
     method: send.name.text,
-    path,
-    query,
+    path: option("path"),
+    parameters,
     body: body && models.schema(body.type),
     mediaType: option("Content-Type"),
     response: response.kind === ts.SyntaxKind.VoidKeyword ? undefined : models.schema(response),

@@ -46,9 +46,10 @@ function describe(api, operation) {
     name,
     in: "path",
     required: true,
-    schema: { type: "string" },
+    schema: operation.parameters.find((parameter) => parameter.name === name)?.schema ?? { type: "string" },
   }));
-  const inQuery = operation.query.map(({ name, required, schema }) => ({
+  const others = operation.parameters.filter(({ name }) => !operation.path.includes(`{${name}}`));
+  const inQuery = others.map(({ name, required, schema }) => ({
     name,
     in: "query",
     required: required || undefined,

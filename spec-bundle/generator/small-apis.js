@@ -38,7 +38,7 @@ const hits = (item) =>
 function operation(route, { query = {}, body, response } = {}) {
   const [method, path, id] = route.split(" ");
   const parameters = Object.entries(query).map(([name, schema]) => ({ name, schema }));
-  return { id, method, path: `/organizations/{organizationId}${path}`, query: parameters, body, response };
+  return { id, method, path: `/organizations/{organizationId}${path}`, parameters, body, response };
 }
 
 const schemaFilter = { ...each(string, "apiFamily apiName apiVersion"), status: oneOf("current deprecated") };

@@ -14,6 +14,7 @@ const CONTEXT: u8 = 80;
 const SUMMARY: u8 = 65;
 const API: u8 = 65;
 const PATH: u8 = 55;
+const PURPOSE: u8 = 55;
 const INPUT: u8 = 40;
 const OUTPUT: u8 = 25;
 const PROSE: u8 = 25;
@@ -92,6 +93,16 @@ pub fn index(operations: &[(Operation, Declared)]) -> (Vec<u8>, Vec<u8>) {
     (table::write(postings.keys()), table::write(postings.values()))
 }
 
+/// The words that `purposes.txt` has for an operation.
+fn purposes(facts: &Operation) -> impl Iterator<Item = &'static str> {
+    let api = facts.api.split('/').nth(1).filter(|_| !facts.api.starts_with("custom/"));
+    let id = format!("^{}$", facts.operation_id.as_deref().unwrap_or_default());
+    include_str!("purposes.txt").lines().filter_map(move |line| {
+        let (parts, words) = line.strip_prefix(api?)?.strip_prefix(' ')?.split_once(" = ")?;
+        parts.split(' ').any(|part| id.contains(part)).then_some(words)
+    })
+}
+
 /// The terms of one operation.
 #[derive(Default)]
 struct Bag(HashMap<String, Posting>);
@@ -104,6 +115,7 @@ impl Bag {
         bag.add(facts.summary.as_deref().unwrap_or_default(), SUMMARY);
         bag.add(super::split_version(&facts.api).0, API);
         bag.add(own_path, PATH);
+        purposes(facts).for_each(|words| bag.add(words, PURPOSE));
         bag.add(declared.method, OUTPUT);
         for tag in items(&declared.operation["tags"]).iter().filter_map(Value::as_str) {
             bag.add(tag, PATH);

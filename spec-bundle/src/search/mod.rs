@@ -1,5 +1,6 @@
 //! Ranks operations against a task in plain words.
 
+mod intent;
 mod query;
 mod rank;
 

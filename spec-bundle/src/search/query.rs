@@ -1,5 +1,6 @@
 //! Reads a task: what it wants done, and to which things.
 
+use super::intent::Intent;
 use crate::image::table::Table;
 use crate::image::terms::Action;
 use crate::image::words;
@@ -19,7 +20,7 @@ const VERB_WEIGHT: f32 = 0.35;
 const DESCRIBING_WEIGHT: f32 = 0.6;
 
 pub(super) struct Query {
-    pub(super) action: Option<Action>,
+    pub(super) intent: Intent,
     pub(super) concepts: Vec<Concept>,
 }
 
@@ -37,7 +38,7 @@ impl Query {
         let mut typed = words::split(&text.chars().take(MAX_QUERY_CHARS).collect::<String>());
         join_particles(&mut typed);
         let stems: Vec<_> = typed.iter().map(|word| words::stem(word)).collect();
-        let mut query = Self { action: None, concepts: Vec::new() };
+        let mut query = Self { intent: Intent::Unstated, concepts: Vec::new() };
         let mut start = 0;
         while start < stems.len() {
             let longest = (start + 1..=stems.len().min(start + MAX_PHRASE_WORDS))
@@ -46,19 +47,14 @@ impl Query {
             let (end, meanings) = longest.unwrap_or((start + 1, ""));
             let terms = (start..end).filter(|&at| !words::is_filler(&typed[at])).map(|at| stems[at].clone());
             // In "orders that were cancelled" the verb describes the orders, and asks for no change.
-            let describes =
-                typed[start] != stems[start] && ["ed", "ing"].iter().any(|end| typed[start].ends_with(end));
+            let describes = typed[start] != stems[start]
+                && ["ed", "ing"].iter().any(|end| typed[start].ends_with(end))
+                && (start == 0 || typed[start - 1] != "by");
             query.add(terms.collect(), meanings, describes);
             start = end;
-        }
-        // An unknown verb, as in "archive the order", more likely changes something than reads it.
-        if typed
-            .get(1)
-            .is_some_and(|second| matches!(second.as_str(), "a" | "an" | "the" | "some" | "our" | "my"))
-            && !words::is_filler(&typed[0])
-            && meanings(&stems[0]).is_none()
-        {
-            query.action = query.action.or(Some(Action::Update));
+            if start == 1 && query.intent == Intent::Unstated && is_command(&typed) {
+                query.intent = Intent::SomeChange;
+            }
         }
         query
     }
@@ -66,8 +62,10 @@ impl Query {
     fn add(&mut self, terms: Vec<String>, meanings: &str, describes: bool) {
         let verb = meanings.split(',').find_map(action_named);
         let action = verb.filter(|_| !describes);
-        let decides = self.action.is_none() && action.is_some();
-        self.action = self.action.or(action);
+        let decides = self.intent == Intent::Unstated && action.is_some();
+        if let Some(action) = action {
+            self.intent = self.intent.with(action, self.concepts.len());
+        }
 
         let synonyms: Vec<_> =
             meanings.split(',').filter(|one| !one.is_empty() && !one.starts_with('@')).collect();
@@ -85,6 +83,17 @@ impl Query {
             self.concepts.push(concept);
         }
     }
+}
+
+/// Whether the first word stands where a verb does, as in "archive the order".
+fn is_command(typed: &[String]) -> bool {
+    let [first, second, ..] = typed else { return false };
+    let determiners =
+        ["a", "an", "the", "some", "our", "my", "this", "these", "that", "those", "all", "every"];
+    !words::is_filler(first)
+        && first != "how"
+        && !first.ends_with('s')
+        && determiners.contains(&second.as_str())
 }
 
 /// Moves a particle next to its verb, where the two make a known phrase.

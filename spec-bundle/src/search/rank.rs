@@ -7,8 +7,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::query::{Query, Wording};
-use crate::image::terms::{Action, Posting};
-use crate::image::{Api, Row, Section};
+use crate::image::terms::Posting;
+use crate::image::{Api, Section};
 use crate::view::{Place, View};
 
 /// What an operation keeps of its score when the query names none of its name.
@@ -72,27 +72,12 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
     let image = view.catalog.read();
     for ((score, coverage), &(api, number)) in scores.iter_mut().zip(coverage).zip(&view.places) {
         if *score > 0.0 {
-            *score *= (UNCOVERED + (1.0 - UNCOVERED) * coverage / 100.0)
-                * suitability(query.action, image.api(api).row(number));
+            let row = image.api(api).row(number);
+            *score *= UNCOVERED + (1.0 - UNCOVERED) * coverage / 100.0;
+            *score *= query.intent.fit(row.action()) * if row.executable() { 1.0 } else { UNCALLABLE };
         }
     }
     scores
-}
-
-fn suitability(wanted: Option<Action>, row: Row) -> f32 {
-    use Action::{Create, Delete, List, Read, Update};
-    let fit = match (wanted, row.action()) {
-        (Some(wanted), action) if wanted == action => 1.0,
-        // A task with no verb, such as "orders from last week", is a question.
-        (None, List) | (Some(Read), List) => 0.95,
-        (None, Read) => 0.9,
-        (None, _) => 0.7,
-        (Some(List), Read) | (Some(Create), Update) => 0.7,
-        (Some(Update), Create) => 0.6,
-        (Some(Update), Delete) | (Some(Delete), Update) => 0.5,
-        _ => 0.4,
-    };
-    if row.executable() { fit } else { fit * UNCALLABLE }
 }
 
 impl<'a> Index<'a> {

@@ -1,0 +1,44 @@
+//! What a task wants done, and how well an operation's action suits that.
+
+use crate::image::terms::Action::{self, Create, Delete, List, Read, Update};
+
+/// How many words may come before a verb that still leads the task.
+const LEADING_WORDS: usize = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Intent {
+    /// No verb, as in "orders from last week", which is mostly a question.
+    Unstated,
+    /// A verb that we don't know, which more likely changes something than reads it.
+    SomeChange,
+    /// A verb deep in the sentence, which may not be what is asked.
+    Hinted(Action),
+    Stated(Action),
+}
+
+impl Intent {
+    /// The intent after a verb that has `words_before` meaningful words before it.
+    pub(super) fn with(self, action: Action, words_before: usize) -> Self {
+        match self {
+            Self::Unstated if words_before <= LEADING_WORDS => Self::Stated(action),
+            Self::Unstated => Self::Hinted(action),
+            decided => decided,
+        }
+    }
+
+    /// A factor for the score, up to 1.
+    pub(super) fn fit(self, action: Action) -> f32 {
+        match (self, action) {
+            (Self::Stated(wanted) | Self::Hinted(wanted), _) if wanted == action => 1.0,
+            (Self::Hinted(_), _) => 0.8,
+            (Self::Unstated | Self::Stated(Read), List) => 0.95,
+            (Self::Unstated, Read) => 0.9,
+            (Self::Unstated, _) => 0.8,
+            (Self::SomeChange, Update | Create) => 1.0,
+            (Self::SomeChange, _) => 0.7,
+            (Self::Stated(List), Read) | (Self::Stated(Create), Update) => 0.7,
+            (Self::Stated(Update), Create | Delete) | (Self::Stated(Delete), Update | Create) => 0.6,
+            (Self::Stated(_), _) => 0.4,
+        }
+    }
+}
