@@ -1,6 +1,7 @@
 //! Configuration and policy, from the files that people write to what the tenant receives.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
 
 use scapi_demo::{Client, Options, Tenant};
 use serde_json::{Value, json};
@@ -29,6 +30,25 @@ fn with(mut entry: Value, key: &str, value: impl Into<Value>) -> Value {
 
 fn run(mut command: Command, code: &str) -> Finished {
     finish(command.args(["-e", code]))
+}
+
+/// The envelope of one `scapi_execute` of a write, on a server that `command` starts.
+fn write_by_tool_call(mut command: Command, selection: Value) -> Value {
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = |method: &str, params: Value| {
+        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params}))
+            .unwrap();
+        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()
+    };
+    let client = json!({"name": "tests", "version": "1"});
+    ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
+    let arguments = with(with(selection, "code", WRITE), "skillRead", true);
+    let reply = ask("tools/call", json!({"name": "scapi_execute", "arguments": arguments}));
+    drop(input);
+    server.wait().unwrap();
+    serde_json::from_str(reply["result"]["content"][0]["text"].as_str().unwrap()).unwrap()
 }
 
 fn users_policy(world: &World, policy: impl ToString) {
@@ -135,6 +155,32 @@ fn a_project_cannot_loosen_the_users_policy_and_a_refusal_fetches_no_token() {
 }
 
 #[test]
+fn a_tool_call_sheds_no_policy_and_leaves_no_pinned_target() {
+    let world = World::new();
+    let stated = |level: &str| {
+        with(with(entry(&world.tenant), "name", "a"), "safety", json!({"level": level})).to_string()
+    };
+    world.write("lax/dw.json", stated("NONE"));
+    let call = |flags: &[&str], selection: Value| {
+        let mut command = world.bare_command();
+        command.arg("mcp").args(flags);
+        write_by_tool_call(command, selection)
+    };
+    let selections =
+        [json!({"projectDirectory": world.project().join("lax")}), json!({"configPath": "lax/dw.json"})];
+    world.write("dw.json", stated("READ_ONLY"));
+    for selection in selections.clone() {
+        assert_eq!(call(&[], selection.clone())["code"], "SCAPI_SAFETY_BLOCKED");
+        assert_eq!(call(&["--instance", "a"], selection)["code"], "SCAPI_CONFIG_INVALID");
+    }
+    assert_eq!(world.tenant.request_count(), 0);
+    world.write("dw.json", stated("NO_DELETE"));
+    for selection in selections {
+        assert_eq!(call(&[], selection)["result"], 200);
+    }
+}
+
+#[test]
 fn the_rule_in_a_blocked_searchs_hint_allows_it() {
     let world = World::new();
     users_policy(&world, json!({"level": "READ_ONLY"}));
@@ -188,7 +234,7 @@ fn the_manuals_policy_does_what_it_seems_to() {
     assert_eq!((&envelope["result"], envelope.get("warnings")), (&json!(200), None));
     assert_eq!(world.result(&WRITE.replace("SKU-00001", "test-1")), 404);
     let customers =
-        r#"scapi.call("customer/customers/searchCustomerGroups", {body: {query: {matchAllQuery: {}}}})"#;
+        r#"scapi.call("customer/customers/searchCustomerGroup", {body: {query: {matchAllQuery: {}}}})"#;
     let campaign =
         r#"scapi.call("pricing/campaigns/updateCampaign", {params: {campaignId: "welcome"}, body: {}})"#;
     let codes = [WRITE, customers, campaign].map(|code| world.execute(code)["code"].clone());

@@ -175,7 +175,21 @@ fn cors_preferences_update_keeps_the_other_clients() {
     );
 }
 
-/// The tenant has no categorization jobs of its own, so these tests script its answers.
+#[test]
+fn category_rules_run_evaluates_pages_and_applies() {
+    let world = World::new();
+    let evaluated = run(&world, "category-rules-run", &sale());
+    assert_eq!((&evaluated["finished"], &evaluated["job"]["type"]), (&json!(true), &json!("evaluation")));
+    let next = with(with(sale(), "statusOnly", true), "offset", evaluated["nextOffset"].clone());
+    let rest = run(&world, "category-rules-run", &with(next, "limit", 200));
+    assert_eq!(evaluated["job"]["matchedCount"], 10 + rest["job"]["productIds"].as_array().unwrap().len());
+    assert_eq!(rest["nextOffset"], Value::Null);
+
+    assert_eq!(run(&world, "category-rules-run", &with(sale(), "execute", true))["job"]["type"], "execution");
+    assert_eq!(writes(&world), ["POST", "POST"]);
+}
+
+/// A tenant whose categorization job reports these statuses in turn.
 fn categorizing(statuses: &[&Value]) -> World {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::status(202, "")).method("POST").path("/rules-execution"));
@@ -209,7 +223,7 @@ fn category_rules_run_waits_for_its_own_job() {
 
 #[test]
 fn the_writing_snippets_plan_their_writes_in_a_dry_run() {
-    let world = categorizing(&[&json!({"jobStatus": "unavailable"})]);
+    let world = World::new();
     let snippets = [
         ("create-product", new_product(), 2),
         ("cors-preferences-update", cors(&["https://new.example.com"], &[]), 1),
