@@ -7,6 +7,7 @@ use crate::support::{catalog_of, published, whole};
 
 const TUNING: &str = include_str!("tasks/tuning.tsv");
 const HELD_OUT: &str = include_str!("tasks/held-out.tsv");
+const UNSEEN: &str = include_str!("tasks/unseen.tsv");
 
 fn label(api: &str, operation_id: Option<&str>) -> String {
     format!("{}/{}", api.split('/').nth(1).unwrap(), operation_id.unwrap_or_default())
@@ -51,6 +52,13 @@ fn finds_the_held_out_tasks() {
     assert!(top_five_rate("built-in, held out", &Catalog::builtin(), HELD_OUT) >= 0.9);
     let Some(published) = published() else { return };
     assert!(top_five_rate("published, held out", &published.catalog, HELD_OUT) >= 0.9);
+}
+
+#[test]
+fn finds_tasks_written_after_tuning() {
+    assert!(top_five_rate("built-in, unseen", &Catalog::builtin(), UNSEEN) >= 0.7);
+    let Some(published) = published() else { return };
+    assert!(top_five_rate("published, unseen", &published.catalog, UNSEEN) >= 0.7);
 }
 
 #[test]
