@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, Implementation,
-    InitializeRequestParams, InitializeResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
+    CacheScope, CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, DiscoverResult,
+    ErrorCode, Implementation, InitializeRequestParams, InitializeResult, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -131,5 +132,22 @@ impl ServerHandler for Server {
             .with_ttl_ms(CACHE_MILLISECONDS)
             .with_cache_scope(CacheScope::Private)
             .into())
+    }
+
+    /// rmcp also brings here a method that it knows, when the parameters don't fit.
+    async fn on_custom_request(
+        &self,
+        CustomRequest { method, .. }: CustomRequest,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        let known = match method.as_str() {
+            "initialize" => context.protocol_version().is_none_or(|version| version.has_initialize()),
+            other => ["tools/list", "resources/list", "resources/read"].contains(&other),
+        };
+        Err(if known {
+            ErrorData::invalid_params(format!("The parameters don't fit {method}."), None)
+        } else {
+            ErrorData::new(ErrorCode::METHOD_NOT_FOUND, format!("Unknown method {method:.100}."), None)
+        })
     }
 }

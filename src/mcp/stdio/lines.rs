@@ -78,6 +78,8 @@ impl Lines {
         match &request.request {
             ClientRequest::InitializeRequest(_) => self.initialized = true,
             ClientRequest::PingRequest(_) | ClientRequest::DiscoverRequest(_) => {}
+            // The server says what is wrong with it.
+            ClientRequest::CustomRequest(malformed) if malformed.method == "initialize" => {}
             _ if self.initialized => {}
             other if other.get_meta().protocol_version().is_some_and(|version| !version.has_initialize()) => {
             }

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use reqwest::{RequestBuilder, Response};
+use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::approvals::{Dialogue, action};
@@ -125,6 +126,29 @@ fn sessions_and_versions_are_validated() {
         send(end.bearer_auth(TOKENS[token]));
         assert_eq!(list(0, Some(&session), Some(VERSION)), afterwards);
     }
+}
+
+#[test]
+fn ending_a_session_stops_its_runs() {
+    let (world, http) = (World::new(), http_client());
+    world.tenant.inject(Fault::new(Effect::Stall));
+    let mut command = mcp(&world);
+    command.args(["--timeout", "10m"]);
+    let server = HttpServer::start(command);
+    let session = open_session(&server, &http, VERSION);
+    let within = |request: RequestBuilder| {
+        request
+            .bearer_auth(TOKENS[0])
+            .header("mcp-session-id", &session)
+            .header("mcp-protocol-version", VERSION)
+    };
+    let call =
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": execution(THREE_WRITES) });
+    let _open = send(within(server.post(&http, &call)));
+    eventually("the write arrives", || writes(&world) == 1);
+    assert!(send(within(http.delete(&server.url))).status().is_success());
+    eventually("the request is aborted", || world.tenant.abandoned() == 1);
+    assert_eq!(writes(&world), 1);
 }
 
 #[test]

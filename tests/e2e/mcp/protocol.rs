@@ -4,14 +4,16 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::process::Stdio;
 
 use nix::sys::signal::Signal;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initialize};
-use super::server::{HttpServer, Process, descendants, eventually, is_alive};
-use super::{READ, STDIO, each, mcp};
+use super::server::{HttpServer, Process, TOKENS, descendants, eventually, is_alive};
+use super::skill::URIS;
+use super::{READ, STDIO, THREE_WRITES, each, mcp, text, writes};
 use crate::support::World;
 
 #[test]
@@ -39,8 +41,9 @@ fn a_stateless_call_needs_no_greeting_but_an_earlier_client_s_does() {
     assert_eq!(client.execute("async () => 1")["result"], 1);
     client.era = Era::Handshake;
     assert_eq!(client.result("ping", json!({})), json!({}));
+    assert!(text(&client.request("initialize", json!({}))["error"]["message"]).contains("parameters"));
     let refused = client.request("tools/call", execution(READ));
-    assert!(super::text(&refused["error"]["message"]).contains("initialize"), "{refused}");
+    assert!(text(&refused["error"]["message"]).contains("initialize"), "{refused}");
     assert_eq!(world.tenant.request_count(), 0);
     assert_eq!(client.ready().execute(READ)["result"], "SKU-00001");
 }
@@ -91,7 +94,7 @@ fn cache_hints_are_private_and_only_in_the_stateless_era() {
         let mut results = vec![
             client.result("tools/list", json!({})),
             client.result("resources/list", json!({})),
-            client.result("resources/read", json!({ "uri": super::skill::URIS[0] })),
+            client.result("resources/read", json!({ "uri": URIS[0] })),
         ];
         results.extend((way.1 == Era::Stateless).then(|| client.greet()));
         for result in results {
@@ -107,6 +110,7 @@ fn only_unknown_tools_and_methods_are_protocol_errors() {
     for way in EVERY_WAY {
         let mut client = Client::connect(mcp(&world), way);
         assert_eq!(client.request("tools/call", json!({ "name": "scapi" }))["error"]["code"], -32602);
+        assert_eq!(client.request("resources/read", json!({ "uri": 1 }))["error"]["code"], -32602);
         assert_eq!(client.request("no/such", json!({}))["error"]["code"], -32601);
         assert_eq!(client.call("scapi_execute", json!({}))["code"], "SCAPI_SKILL_REQUIRED");
         let thrown = client.execute("async () => { console.log('to stdout?'); throw new Error('no') }");
@@ -205,8 +209,8 @@ fn end_of_input_or_a_signal_ends_the_server_and_its_workers() {
         command.args(["--timeout", "10m"]);
         let mut client = Client::connect(command, STDIO);
         client.begin("tools/call", execution("async () => { for (;;); }"));
-        let stalled = client.begin("tools/call", execution(super::THREE_WRITES));
-        eventually("the write arrives", || super::writes(&world) == 1);
+        let stalled = client.begin("tools/call", execution(THREE_WRITES));
+        eventually("the write arrives", || writes(&world) == 1);
         let workers = descendants(client.server_id());
         assert!(workers.len() >= 2);
         match signal {
@@ -224,11 +228,30 @@ fn end_of_input_or_a_signal_ends_the_server_and_its_workers() {
 }
 
 #[test]
+fn a_host_that_stops_reading_can_t_keep_the_server_alive() {
+    let world = World::new();
+    let requests: String = (0..200)
+        .map(|id| json!({ "jsonrpc": "2.0", "id": id, "method": "initialize", "params": initialize("2025-11-25", &json!({})) }))
+        .map(|request| format!("{request}\n"))
+        .collect();
+    for output_closes in [false, true] {
+        let mut server = Process(mcp(&world).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+        server.0.stdin.as_mut().unwrap().write_all(requests.as_bytes()).unwrap();
+        if output_closes {
+            server.0.stdout = None;
+        } else {
+            server.0.stdin = None;
+        }
+        assert!(server.exit_status().success());
+    }
+}
+
+#[test]
 fn a_signal_ends_the_http_server_and_its_workers() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::Stall));
     let server = HttpServer::start(mcp(&world));
-    let mut client = Client::http(&server, super::server::TOKENS[0], Era::Handshake).ready();
+    let mut client = Client::http(&server, TOKENS[0], Era::Handshake).ready();
     client.begin("tools/call", execution(READ));
     eventually("the request arrives", || world.tenant.api_requests().len() == 1);
     let workers = descendants(server.id());
