@@ -12,18 +12,19 @@ use deno_core::snapshot::{CreateSnapshotOptions, create_snapshot};
 deno_core::extension!(
     scapi_globals,
     deps = [scapi_web],
-    esm_entry_point = "ext:scapi_globals/main.js",
+    esm_entry_point = "ext:scapi_globals/rehearsal.js",
     esm = [
         dir "js",
         "bridge.js",
         "builtins.js",
         "console.js",
         "failure.js",
+        "hints.js",
         "main.js",
         "natives.js",
         "operations.js",
         "paginate.js",
-        "restricted.js",
+        "rehearsal.js",
         "scapi.js",
         "snippets.js",
         "spec.js",
@@ -45,7 +46,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         skip_op_registration: false,
         extensions: vec![web::scapi_web::init(), scapi_globals::init()],
         extension_transpiler: None,
-        with_runtime_cb: None,
+        with_runtime_cb: Some(Box::new(|runtime| {
+            runtime.v8_isolate().perform_microtask_checkpoint();
+            runtime.execute_script("check", "void connect").expect("js/rehearsal.js must run to its end");
+        })),
     };
     let snapshot = create_snapshot(options, None)?.output;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("snapshot.bin"), snapshot)?)

@@ -10,6 +10,11 @@ import { natives } from "./natives.js";
 const pending = bareTable();
 let lastId = 0;
 
+/** Numbers calls from 1 again, after a rehearsal. */
+export function resetCalls() {
+  lastId = 0;
+}
+
 /**
  * Asks the parent for something.
  * @param {Caller} caller

@@ -29,7 +29,11 @@ export function define(object, key, value, enumerable = true) {
 /** @type {(value: unknown) => value is Record<string, any>} */
 export const isObject = (value) => typeof value === "object" && value !== null;
 
-/** A `WeakMap` whose methods a program can't replace. */
+/**
+ * A `WeakMap` whose methods a program can't replace.
+ * @template Value
+ * @extends {WeakMap<object, Value>}
+ */
 export class SafeWeakMap extends WeakMap {}
 define(SafeWeakMap.prototype, "get", WeakMap.prototype.get);
 define(SafeWeakMap.prototype, "set", WeakMap.prototype.set);

@@ -4,8 +4,8 @@ import { op_is_native_error } from "ext:core/ops";
 import { formatLog } from "ext:scapi_web/format.js";
 import { JsonProblem, toJson } from "ext:scapi_web/json.js";
 import { Error, SafeWeakMap, define, isObject, isPrototypeOf, parse, setPrototypeOf, slice } from "./builtins.js";
+import { hintFor, missingGlobal } from "./hints.js";
 import { natives } from "./natives.js";
-import { missingGlobal } from "./restricted.js";
 
 /** @type {WeakMap<object, Failure>} Kept apart from the errors, so that a program can't forge a code. */
 const failures = new SafeWeakMap();
@@ -65,7 +65,7 @@ export function serialize(value, name, code) {
   try {
     return toJson(value, name);
   } catch (thrown) {
-    if (!isPrototypeOf(JsonProblem.prototype, thrown)) throw thrown;
+    if (!isObject(thrown) || !isPrototypeOf(JsonProblem.prototype, thrown)) throw thrown;
     const { kind, message } = /** @type {JsonProblem} */ (thrown);
     if (kind !== "promise") throw coded({ code, message, hint: "Use plain data: copy the fields that you need." });
     const hint = "Put `await` before the call, or wrap a list of promises in `await Promise.all(...)`.";
@@ -99,7 +99,11 @@ function describe(thrown) {
     // The program may have added to the message before it threw the error again.
     const prefix = `${failure.code}: `;
     const isPrefixed = slice(message, 0, prefix.length) === prefix;
-    return { code: failure.code, message: isPrefixed ? slice(message, prefix.length) : message, hint: failure.hint };
+    return {
+      code: failure.code,
+      message: isPrefixed ? slice(message, prefix.length) : message,
+      hint: failure.hint,
+    };
   }
   const name = formatLog([error.name]);
   if (name === "RangeError" && isRefusedBuffer(message)) natives.outOfMemory();
@@ -114,7 +118,3 @@ function describe(thrown) {
  */
 const isRefusedBuffer = (message) =>
   message === "Array buffer allocation failed" || message === "ArrayBuffer.prototype.resize: Out of memory";
-
-/** @param {string} message */
-const hintFor = (message) =>
-  message === "Maximum call stack size exceeded" ? "A function calls itself without end, or too deeply. Use a loop." : undefined;

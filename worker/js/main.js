@@ -2,13 +2,13 @@
 // hooks runs at build time, into the snapshot.
 
 import { webGlobals } from "ext:scapi_web/globals.js";
-import { checkAllAnswered, rejectCall, resolveCall } from "./bridge.js";
+import { checkAllAnswered, rejectCall, resetCalls, resolveCall } from "./bridge.js";
 import { global, parse } from "./builtins.js";
 import { console } from "./console.js";
 import { coded, fail, serialize } from "./failure.js";
+import { MODULE_HINT, NETWORK_HINT } from "./hints.js";
 import { setNatives } from "./natives.js";
 import { withoutProxies } from "./operations.js";
-import { MODULE_HINT, NETWORK_HINT } from "./restricted.js";
 import { callersGlobals } from "./snippets.js";
 import { resetSpec, spec } from "./spec.js";
 import { fireTimer, timerGlobals } from "./timers.js";
@@ -27,8 +27,9 @@ const { scapi, codemode, auth } = callersGlobals({ readsOnly: false }, () => has
  * @param {string | undefined} siteId
  * @param {boolean} isAuthDefined
  */
-async function start(program, inputJson, organizationId, siteId, isAuthDefined) {
+export async function start(program, inputJson, organizationId, siteId, isAuthDefined) {
   hasAuth = isAuthDefined;
+  resetCalls();
   resetSpec();
   global.auth = hasAuth ? auth : undefined;
   global.organizationId = organizationId;
@@ -41,28 +42,34 @@ async function start(program, inputJson, organizationId, siteId, isAuthDefined) 
  * The JSON of what the program returned.
  * @param {unknown} result
  */
-function serializeResult(result) {
+export function serializeResult(result) {
   checkAllAnswered();
   return serialize(result, "result", "SCAPI_RESULT_INVALID");
 }
 
 /** The error for an `import()`. */
-const refuseImport = () => coded({ code: "SCAPI_RUNTIME_RESTRICTED", message: "A program can't import.", hint: MODULE_HINT });
+const refuseImport = () =>
+  coded({ code: "SCAPI_RUNTIME_RESTRICTED", message: "A program can't import.", hint: MODULE_HINT });
 
 /**
  * Called once, at boot. The hooks are in the order of `Hook` in worker/src/hooks.rs.
  * @param {Natives} natives
+ * @param {string[]} removed The globals to delete.
  */
-function connect(natives) {
+export function connect(natives, removed = REMOVED) {
   setNatives(natives);
-  for (let index = 0; index < REMOVED.length; index++) delete global[REMOVED[index]];
+  for (let index = 0; index < removed.length; index++) delete global[removed[index]];
   return [start, resolveCall, rejectCall, fireTimer, serializeResult, fail, refuseImport];
 }
 
 for (const name of ["fetch", "WebSocket", "EventSource", "XMLHttpRequest"]) {
   // Not an arrow, so that `new` gets the same answer.
   global[name] = function () {
-    throw coded({ code: "SCAPI_DIRECT_NETWORK_DISABLED", message: `A program can't use ${name}.`, hint: NETWORK_HINT });
+    throw coded({
+      code: "SCAPI_DIRECT_NETWORK_DISABLED",
+      message: `A program can't use ${name}.`,
+      hint: NETWORK_HINT,
+    });
   };
 }
 
@@ -75,5 +82,5 @@ function structuredClone(value) {
   }
 }
 
-Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, structuredClone, connect });
+Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, structuredClone });
 Object.assign(global, { auth: undefined, organizationId: undefined, siteId: undefined, input: undefined });

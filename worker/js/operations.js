@@ -4,7 +4,17 @@
 // light members and takes the traps away. The heavy ones then expand when they are first read.
 
 import {
-  ObjectPrototype, Proxy, SafeWeakMap, define, defineProperty, getPrototypeOf, isArray, isObject, keys, parse, setPrototypeOf,
+  ObjectPrototype,
+  Proxy,
+  SafeWeakMap,
+  define,
+  defineProperty,
+  getPrototypeOf,
+  isArray,
+  isObject,
+  keys,
+  parse,
+  setPrototypeOf,
 } from "./builtins.js";
 import { codedFromJson } from "./failure.js";
 import { natives } from "./natives.js";
@@ -62,7 +72,8 @@ class Unfilled {
    * @param {unknown} receiver
    */
   get(target, key, receiver) {
-    const known = key === "summary" ? this.#row[5] : key === "operationId" ? this.#row[4] : key === "api" ? this.#row[3] : null;
+    const known =
+      key === "summary" ? this.#row[5] : key === "operationId" ? this.#row[4] : key === "api" ? this.#row[3] : null;
     return known ?? reflectGet(this.#fill(target), key, receiver);
   }
 
@@ -84,7 +95,14 @@ class Unfilled {
 
   static {
     setPrototypeOf(this.prototype, null);
-    const traps = ["defineProperty", "deleteProperty", "getOwnPropertyDescriptor", "has", "ownKeys", "preventExtensions"];
+    const traps = [
+      "defineProperty",
+      "deleteProperty",
+      "getOwnPropertyDescriptor",
+      "has",
+      "ownKeys",
+      "preventExtensions",
+    ];
     for (const trap of traps) {
       const forward = reflectGet(Reflect, trap);
       /** @type {(this: Unfilled, target: object, key: unknown, descriptor: unknown) => unknown} */
@@ -119,6 +137,7 @@ export function withoutProxies(value, copies = new SafeWeakMap()) {
   if (copy) return copy;
   copies.set(value, (copy = isArray(value) ? [] : {}));
   const names = keys(value);
-  for (let at = 0; at < names.length; at++) define(copy, names[at], withoutProxies(reflectGet(value, names[at]), copies));
+  for (let at = 0; at < names.length; at++)
+    define(copy, names[at], withoutProxies(reflectGet(value, names[at]), copies));
   return copy;
 }

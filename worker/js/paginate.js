@@ -1,6 +1,16 @@
 // Reads a list or a search page by page, holding one page at a time.
 
-import { Number, define, isArray, isObject, isSafeInteger, min, slice, stringify, toLowerCase } from "./builtins.js";
+import {
+  Number,
+  define,
+  isArray,
+  isObject,
+  isSafeInteger,
+  min,
+  slice,
+  stringify,
+  toLowerCase,
+} from "./builtins.js";
 import { coded, failureOf, here } from "./failure.js";
 import { askContracts } from "./operations.js";
 
@@ -47,7 +57,10 @@ async function* items(send, request, site) {
   let offset = start;
   /** @type {(why: string, hint?: string) => Error} */
   const failed = (why, hint) =>
-    coded({ code: "SCAPI_PAGINATION_FAILED", message: `Paging stopped after ${offset - start} items: ${why}`, hint }, site);
+    coded(
+      { code: "SCAPI_PAGINATION_FAILED", message: `Paging stopped after ${offset - start} items: ${why}`, hint },
+      site,
+    );
 
   let previous;
   for (;;) {
@@ -64,7 +77,8 @@ async function* items(send, request, site) {
     offset += page.length;
     const isShortSinglePage = !isPaged && !(page.length >= limit);
     if (total === undefined ? page.length === 0 || isShortSinglePage : offset >= total) return;
-    if (!isPaged) throw failed("the page is not the whole list, and the operation takes no `offset`.", "Narrow the request.");
+    if (!isPaged)
+      throw failed("the page is not the whole list, and the operation takes no `offset`.", "Narrow the request.");
     if (page.length === 0) {
       throw failed(`a page was empty, though \`total\` is ${total}.`, offset >= OFFSET_CAP ? CAP_HINT : undefined);
     }
@@ -91,14 +105,20 @@ async function readPage(send, request, offset, site, failed) {
   if (!ok) {
     const detail = typeof data === "string" ? data : (data?.detail ?? data?.title);
     const why = typeof detail === "string" ? `: ${slice(detail, 0, MAX_DETAIL_CHARS)}` : ".";
-    const error = failed(`HTTP ${status}${why}`, status === 400 && offset >= OFFSET_CAP ? CAP_HINT : diagnostic?.message);
+    const error = failed(
+      `HTTP ${status}${why}`,
+      status === 400 && offset >= OFFSET_CAP ? CAP_HINT : diagnostic?.message,
+    );
     define(error, "response", response);
     throw error;
   }
   const page = listIn(data ?? {});
   if (!page) throw failed("the response has no `data` or `hits` list.", "Read it with scapi.request.");
   if (page.length > 0 && typeof data.offset === "number" && data.offset !== offset) {
-    throw failed(`the service answered offset ${offset} with offset ${data.offset}.`, "Read it with scapi.request.");
+    throw failed(
+      `the service answered offset ${offset} with offset ${data.offset}.`,
+      "Read it with scapi.request.",
+    );
   }
   return { page, total: typeof data?.total === "number" ? data.total : undefined };
 }
@@ -115,7 +135,8 @@ function listIn(data) {
   if (list !== undefined) return isArray(list) ? list : undefined;
   if (data.total === 0 || data.offset >= data.total) return [];
   for (const key in data) {
-    if (key !== "limit" && key !== "offset" && key !== "total" && key !== "query" && key !== "sorts") return undefined;
+    if (key !== "limit" && key !== "offset" && key !== "total" && key !== "query" && key !== "sorts")
+      return undefined;
   }
   return [];
 }
@@ -128,6 +149,10 @@ function listIn(data) {
 function pagingOf({ operation, method, path }) {
   const verb = typeof method === "string" ? toLowerCase(method) : "get";
   const isById = typeof operation === "string";
-  const known = askContracts("paging", isById ? operation : typeof path === "string" ? path : "", isById ? "" : verb);
+  const known = askContracts(
+    "paging",
+    isById ? operation : typeof path === "string" ? path : "",
+    isById ? "" : verb,
+  );
   return known ?? { place: verb === "post" ? "body" : "query", isPaged: true, maxPageSize: null };
 }

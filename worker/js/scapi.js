@@ -44,7 +44,8 @@ export function scapiFor(caller) {
      * @param {unknown} request
      * @param {object} [options] For a `request` that is an operation id, as in `call`.
      */
-    paginate: (request, options) => paginate(send, typeof request === "string" ? { ...options, operation: request } : request),
+    paginate: (request, options) =>
+      paginate(send, typeof request === "string" ? { ...options, operation: request } : request),
   };
 }
 

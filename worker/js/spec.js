@@ -22,7 +22,11 @@ const unknownMembers = new Proxy(
       get(target, key, receiver) {
         const isProbe = typeof key === "symbol" || key === "then" || key === "toJSON";
         if (isProbe || key in ObjectPrototype) return reflectGet(target, key, receiver);
-        throw coded({ code: "SCAPI_SPEC_UNKNOWN_MEMBER", message: `spec has no member "${key}".`, hint: MEMBERS_HINT });
+        throw coded({
+          code: "SCAPI_SPEC_UNKNOWN_MEMBER",
+          message: `spec has no member "${key}".`,
+          hint: MEMBERS_HINT,
+        });
       },
     },
     null,
@@ -48,7 +52,9 @@ spec.resolve = (value, apiId) => {
     const hint = "Pass the operation's `api`, as in spec.resolve(schema, operation.api).";
     throw coded({ code: "SCAPI_ARGUMENT_INVALID", message: "spec.resolve needs the id of an API.", hint });
   }
-  return value === undefined ? value : askContracts("resolve", serialize(value, "value", "SCAPI_ARGUMENT_INVALID"), apiId);
+  return value === undefined
+    ? value
+    : askContracts("resolve", serialize(value, "value", "SCAPI_ARGUMENT_INVALID"), apiId);
 };
 
 /**

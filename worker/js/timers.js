@@ -10,7 +10,8 @@ let lastId = 0;
 
 /** @type {(callback: unknown) => asserts callback is Function} */
 const checkCallback = (callback) => {
-  if (typeof callback !== "function") throw new TypeError("The callback must be a function. To wait, use `await sleep(ms)`.");
+  if (typeof callback !== "function")
+    throw new TypeError("The callback must be a function. To wait, use `await sleep(ms)`.");
 };
 
 /**

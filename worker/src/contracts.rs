@@ -24,7 +24,7 @@ impl Contracts {
         Self { image, ..Self::default() }
     }
 
-    /// The JSON for a `Question` of `js/natives.d.ts`.
+    /// The JSON for a `Question` of `js/types.d.ts`.
     pub fn answer(
         &mut self,
         run: &Run,

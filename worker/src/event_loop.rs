@@ -28,37 +28,43 @@ pub fn run(scope: &mut v8::PinScope, host: &Host, run: Run, source: &str, input:
     host.program.replace(Some(program));
     host.run.replace(run);
     let promise = call(scope, host, Hook::Start, &arguments).cast::<v8::Promise>();
+    // Timers and answers take turns, so that neither a busy interval nor a stream of answers starves the other.
+    let mut is_timers_turn = false;
     loop {
         scope.perform_microtask_checkpoint();
-        if promise.state() != v8::PromiseState::Pending || !turn(scope, host) {
+        let can_go_on = host.unanswered.get() > 0 || host.timers.borrow().time_left().is_some();
+        if promise.state() != v8::PromiseState::Pending || !can_go_on {
             return finish(scope, host, promise);
         }
+        v8::scope!(let scope, scope);
+        if is_timers_turn {
+            fire_timer(scope, host)
+        } else {
+            await_answer(scope, host)
+        }
+        is_timers_turn = !is_timers_turn;
     }
 }
 
-/// Waits for an answer or a timer and delivers it. Says whether there was anything to wait for.
-fn turn(scope: &mut v8::PinScope, host: &Host) -> bool {
-    v8::scope!(let scope, scope);
-    // The collector leaves some of its work to this thread.
-    while v8::Platform::pump_message_loop(&v8::V8::get_current_platform(), scope, false) {}
-    let patience = host.timers.borrow().time_left();
-    if patience.is_none() && host.unanswered.get() == 0 {
-        return false;
-    }
-    // Each gets a turn, so that neither a busy interval nor a stream of answers starves the other.
-    let answer =
-        host.link.borrow_mut().next(patience).map(|(header, payload)| read_answer(scope, header, payload));
-    if let Some((hook, arguments)) = answer {
-        host.unanswered.update(|count| count.saturating_sub(1));
-        call(scope, host, hook, &arguments);
-        return true;
-    }
+fn fire_timer(scope: &mut v8::PinScope, host: &Host) {
     let due = host.timers.borrow_mut().take_due();
     if let Some(id) = due {
         let id = v8::Number::new(scope, id as f64).into();
         call(scope, host, Hook::FireTimer, &[id]);
     }
-    true
+}
+
+/// Delivers the next answer, unless a timer falls due first.
+fn await_answer(scope: &mut v8::PinScope, host: &Host) {
+    // The collector leaves some of its work to this thread.
+    while v8::Platform::pump_message_loop(&v8::V8::get_current_platform(), scope, false) {}
+    let patience = host.timers.borrow().time_left();
+    let answer =
+        host.link.borrow_mut().next(patience).map(|(header, payload)| read_answer(scope, header, payload));
+    if let Some((hook, arguments)) = answer {
+        host.unanswered.update(|count| count.saturating_sub(1));
+        call(scope, host, hook, &arguments);
+    }
 }
 
 fn read_answer<'s>(scope: &v8::PinScope<'s, '_>, header: ToWorker, payload: &[u8]) -> (Hook, [Value<'s>; 3]) {

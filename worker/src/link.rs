@@ -60,6 +60,12 @@ impl Link {
         Some((message, &frame[header..]))
     }
 
+    /// Queues a frame for a rehearsal to read. Nothing real may be waiting in the inbox.
+    pub fn pretend(&mut self, header: &ToWorker, payload: &[u8]) {
+        self.inbox = encode(header, &[payload]).unwrap_or_default();
+        (self.start, self.end) = (0, self.inbox.len());
+    }
+
     fn lengths(&self) -> Option<(usize, usize)> {
         let prefix = self.inbox[self.start..self.end].first_chunk()?;
         let Ok(lengths) = decode_lengths(*prefix, usize::MAX) else { exit(1) };

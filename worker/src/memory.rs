@@ -21,6 +21,8 @@ const MOST_MIB: usize = 1024 * 1024;
 const CODE_BYTES: usize = 64 * MIB;
 /// Where new objects start. With less, work on a few thousand records is mostly garbage collection.
 const YOUNG_BYTES: usize = 48 * MIB;
+/// Enough for a pass over every operation of `spec.paths` without a collection.
+const FIRST_YOUNG_BYTES: usize = 6 * MIB;
 /// Thread stacks, the allocators' arenas, locale data, the compilers and frames on their way.
 const NATIVE_BYTES: usize = 128 * MIB;
 
@@ -63,6 +65,7 @@ pub fn isolate_parameters(settings: Settings) -> v8::CreateParams {
     v8::CreateParams::default()
         .set_max_old_generation_size_in_bytes(limit_bytes(settings))
         .set_max_young_generation_size_in_bytes(YOUNG_BYTES.min(limit_bytes(settings) / 2))
+        .set_initial_young_generation_size_in_bytes(FIRST_YOUNG_BYTES.min(limit_bytes(settings) / 2))
         .set_code_range_size_in_bytes(CODE_BYTES)
         .array_buffer_allocator(allocator.make_shared())
 }

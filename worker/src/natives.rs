@@ -1,5 +1,5 @@
 //! Everything that the worker's JavaScript can ask of Rust, apart from the web globals' ops.
-//! `js/natives.d.ts` has the signatures.
+//! `js/types.d.ts` has the signatures.
 //!
 //! These are made at boot and not as ops in the snapshot, so that the build script needs none of their code.
 

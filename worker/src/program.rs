@@ -53,31 +53,30 @@ impl Program {
             let text = message.get(scope).to_rust_string_lossy(scope);
             failure.message =
                 text.trim_start_matches("Uncaught ").trim_start_matches("SyntaxError: ").to_owned();
-            failure.location = locate_message(scope, &prepared, message);
+            let column = (message.get_start_column() as u32).wrapping_add(1);
+            failure.location =
+                message.get_line_number(scope).and_then(|line| prepared.locate(line as u32, column));
         }
         Err(failure)
     }
 
     /// The innermost place in this program that was on the stack when `error` was made.
     pub fn locate(&self, scope: &v8::PinScope, error: v8::Local<v8::Value>) -> Option<Location> {
-        let Some(stack) = v8::Exception::get_stack_trace(scope, error) else {
-            // V8 keeps only the top of a stack that overflowed.
-            let message = error.is_native_error().then(|| v8::Exception::create_message(scope, error))?;
-            let name = strings::from_v8(scope, message.get_script_resource_name(scope)?)?;
-            return locate_message(scope, &self.prepared, message).filter(|_| name == MAIN);
-        };
+        let stack = v8::Exception::get_stack_trace(scope, error)?;
         (0..stack.get_frame_count())
             .filter_map(|index| stack.get_frame(scope, index))
             .filter(|frame| frame.get_script_id() == self.script_id as usize)
             .find_map(|frame| self.prepared.locate(frame.get_line_number() as u32, frame.get_column() as u32))
+            .or_else(|| self.locate_in_text(scope, error))
     }
-}
 
-fn locate_message(
-    scope: &v8::PinScope,
-    prepared: &Prepared,
-    message: v8::Local<v8::Message>,
-) -> Option<Location> {
-    prepared
-        .locate(message.get_line_number(scope)? as u32, (message.get_start_column() as u32).wrapping_add(1))
+    /// Only the text of `error.stack` has the places of a stack that overflowed, and of awaiting callers.
+    fn locate_in_text(&self, scope: &v8::PinScope, error: v8::Local<v8::Value>) -> Option<Location> {
+        let stack = error.try_cast::<v8::Object>().ok()?.get(scope, strings::to_v8(scope, "stack"))?;
+        strings::from_v8(scope, stack)?.lines().skip(1).find_map(|frame| {
+            let (line, column) =
+                frame.trim_end_matches(')').rsplit_once(&format!("{MAIN}:"))?.1.split_once(':')?;
+            self.prepared.locate(line.parse().ok()?, column.parse().ok()?)
+        })
+    }
 }

@@ -225,3 +225,17 @@ fn intl_and_hot_code_work_under_confinement_with_and_without_the_jit() {
         assert_eq!(outcome.value(), json!([8999994, "aa", "1.234,50\u{a0}€", "09:00:00", 0, "en-US"]));
     }
 }
+
+#[test]
+fn common_slips_get_a_hint() {
+    for (slip, advice) in [
+        ("spec.apis()", "array"),
+        ("scapi.get('/p')", "request("),
+        ("auth.slas()", "SLAS client id"),
+        ("({status: 200}).json()", "`data`"),
+        ("{ for (const item of scapi.paginate({})); }", "for await"),
+    ] {
+        let slipped = failure(&format!("async () => {slip}"));
+        assert!(slipped.hint.as_ref().is_some_and(|hint| hint.contains(advice)), "{slipped:?}");
+    }
+}

@@ -6,7 +6,7 @@ use std::process::Command;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use scapi_frames::FromWorker;
-use scapi_frames::control::{Kind, Message};
+use scapi_frames::control::{Kind, Message, Settings};
 
 use crate::support::{Answer, HOST, Program, SETTINGS, Server, Worker};
 
@@ -123,5 +123,23 @@ fn a_worker_holds_its_own_socket_alone_and_every_thread_is_confined() {
         let socket = fs::read_link(child.join("fd/0")).unwrap();
         assert!(!sockets.contains(&socket));
         sockets.push(socket);
+    }
+}
+
+#[test]
+fn rehearsals_leave_no_trace_in_a_worker_that_waited() {
+    let source =
+        "async () => [(await scapi.request({})).data, spec.apis.length, Object.keys(spec.paths).every(path =>
+        path.startsWith('/product/products/')), (await spec.search('product', {limit: 1})).length]";
+    let program = Program::new(source).with(|program| {
+        (program.run.api, program.run.max_searches) = (Some("product/products".into()), 1);
+    });
+    // The least memory is the hardest case for them.
+    let mut server = Server::start(Settings { max_memory_mib: 1, ..SETTINGS });
+    let workers = [0, 15, 50, 1500].map(|wait| (wait, server.spawn()));
+    for (wait, mut worker) in workers {
+        std::thread::sleep(std::time::Duration::from_millis(wait));
+        let outcome = worker.run(&program, |_, _| Answer::Http(200, "7".into()));
+        assert_eq!((outcome.payload.as_str(), outcome.calls[0].0.id), ("[7,1,true,1]", 1));
     }
 }

@@ -1,8 +1,9 @@
-// What other runtimes have and this one doesn't, with the way out for each.
+// The way out of the errors that V8 itself throws, above all for what other runtimes have and this one lacks.
 
-import { ReferenceError, define, defineProperty, slice } from "./builtins.js";
+import { ReferenceError, define, defineProperty, includes, slice } from "./builtins.js";
 
-export const NETWORK_HINT = "Call the Commerce API with `await scapi.request({method, path})`. No other host is reachable.";
+export const NETWORK_HINT =
+  "Call the Commerce API with `await scapi.request({method, path})`. No other host is reachable.";
 export const MODULE_HINT = "There are no modules. URL, Buffer, TextEncoder, crypto and the timers are globals.";
 const GLOBALS_HINT =
   "Check the spelling, or declare it. The globals are scapi, spec, codemode, input, organizationId, siteId, " +
@@ -31,6 +32,35 @@ const HINTS = {
   Worker: ENGINE_HINT,
   Temporal: "Use Date, and Intl.DateTimeFormat for time zones.",
 };
+
+const AUTH_HINT =
+  "`auth` is defined only when a SLAS client id is configured or token export is allowed. scapi.request needs no token.";
+const DATA_HINT = "A response is {status, ok, data, headers}, and `data` is parsed already.";
+
+/** Parts of V8's messages for common slips. The first that matches wins. */
+const SLIPS = [
+  ["Maximum call stack size exceeded", "A function calls itself without end, or too deeply. Use a loop."],
+  ["spec.apis is not a function", "spec.apis is an array."],
+  ["scapi.paginate", "Read it with `for await (const item of scapi.paginate(request))`."],
+  ["(reading 'slas')", AUTH_HINT],
+  ["(reading 'accountManager')", AUTH_HINT],
+  [".json is not a function", DATA_HINT],
+];
+
+/**
+ * The hint for an error with this message, if it is a common slip.
+ * @param {string} message
+ */
+export function hintFor(message) {
+  for (let index = 0; index < SLIPS.length; index++) {
+    if (includes(message, SLIPS[index][0])) return SLIPS[index][1];
+  }
+  const isUnknownMethod =
+    slice(message, 0, "scapi.".length) === "scapi." && includes(message, " is not a function");
+  return isUnknownMethod
+    ? "scapi has request({method, path}), call(operationId, options) and paginate(request)."
+    : undefined;
+}
 
 const SUFFIX = " is not defined";
 
