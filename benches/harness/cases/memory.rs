@@ -1,0 +1,69 @@
+//! The memory of a server that has run a program and then rested, as Linux accounts it.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::Duration;
+
+use super::TRIVIAL_PROGRAM;
+use super::discovery::answer;
+use crate::Result;
+use crate::figures::{Figures, Unit};
+use crate::mcp::{Mcp, Tool};
+use crate::stage::Stage;
+
+pub const MEMORY: &str = "Memory at rest";
+pub const WORKER: &str = "A waiting worker, private";
+pub const SERVER: &str = "The server with its pool, private";
+const SERVER_AND_SHARED: &str = "The same, with its share of shared pages";
+
+const SAMPLES: usize = 3;
+/// Long enough for a waiting worker to finish warming up.
+const REST: Duration = Duration::from_millis(1500);
+
+pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
+    if !cfg!(target_os = "linux") {
+        figures.skip(MEMORY, "it is read from Linux's /proc");
+        return Ok(());
+    }
+    for _ in 0..SAMPLES {
+        let mut server = Mcp::start(stage.scapi_run(stage.contracts.as_deref()), Tool::Execute)?;
+        if answer(&mut server, TRIVIAL_PROGRAM)? != 1 {
+            return Err("scapi-run gave a wrong answer".into());
+        }
+        sleep(REST);
+        let fork_servers = children(&[server.process_id()])?;
+        let workers = children(&fork_servers)?;
+        if workers.is_empty() {
+            return Err("no worker is waiting".into());
+        }
+        let all = [&[server.process_id()][..], &fork_servers, &workers].concat();
+        let mut add = |subject, mebibytes| figures.add(MEMORY, subject, Unit::Mebibytes, mebibytes);
+        for worker in workers {
+            add(WORKER, mebibytes(&[worker], "Private_")?);
+        }
+        add(SERVER, mebibytes(&all, "Private_")?);
+        add(SERVER_AND_SHARED, mebibytes(&all, "Pss:")?);
+    }
+    Ok(())
+}
+
+fn children(parents: &[u32]) -> Result<Vec<u32>> {
+    let ids = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let parent_of = |id: u32| -> Option<u32> {
+        let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
+    };
+    Ok(ids.filter(|&id| parent_of(id).is_some_and(|parent| parents.contains(&parent))).collect())
+}
+
+/// The sum of the lines that begin with `prefix`, over `processes`.
+fn mebibytes(processes: &[u32], prefix: &str) -> Result<f64> {
+    let mut kibibytes = 0.0;
+    for id in processes {
+        let rollup = fs::read_to_string(format!("/proc/{id}/smaps_rollup"))?;
+        for line in rollup.lines().filter(|line| line.starts_with(prefix)) {
+            kibibytes += line.split_whitespace().nth(1).unwrap_or_default().parse::<f64>()?;
+        }
+    }
+    Ok(kibibytes / 1024.0)
+}

@@ -1,0 +1,55 @@
+//! Installs the peers from npm, once.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::Result;
+
+pub struct Installed {
+    pub folder: PathBuf,
+    /// The `node` on `PATH`, behind any version manager's script, or why no peer can run.
+    pub node: std::result::Result<PathBuf, String>,
+}
+
+pub fn peers(folder: PathBuf) -> Installed {
+    let node = install(&folder).map_err(|error| format!("Node and npm are needed ({error})"));
+    Installed { folder, node }
+}
+
+fn install(folder: &Path) -> Result<PathBuf> {
+    let found = Command::new("node").args(["-p", "process.execPath + '\\n' + process.version"]).output()?;
+    let found = String::from_utf8(found.stdout)?;
+    let node = PathBuf::from(found.lines().next().ok_or("node printed nothing")?);
+    let wanted = found + &fs::read_to_string(folder.join("package-lock.json"))?;
+    let marker = folder.join("node_modules/.installed");
+    if fs::read_to_string(&marker).is_ok_and(|installed| installed == wanted) {
+        return Ok(node);
+    }
+    eprintln!("Installing the peers. isolated-vm is compiled, which takes some minutes, once.");
+    run(Command::new("npm").arg("ci").current_dir(folder))?;
+    if let Err(error) = compile_isolated_vm(folder, &node) {
+        eprintln!("isolated-vm can't be built: {error}. Remove {} to try again.", marker.display());
+    }
+    fs::write(marker, wanted)?;
+    Ok(node)
+}
+
+fn compile_isolated_vm(folder: &Path, node: &Path) -> Result<()> {
+    let mut npm = Command::new("npm");
+    npm.args(["run", "rebuild"]).current_dir(folder.join("node_modules/isolated-vm"));
+    // With headers beside Node, the build needs no download.
+    if let Some(prefix) = node.ancestors().nth(2).filter(|prefix| prefix.join("include/node").is_dir()) {
+        npm.env("npm_config_nodedir", prefix);
+    }
+    run(&mut npm)
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let output = command.stdin(Stdio::null()).output()?;
+    if output.status.success() {
+        return Ok(());
+    }
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    Err(format!("npm ended with {}", output.status).into())
+}

@@ -1,0 +1,56 @@
+//! Measures scapi-run and its peers in one run, and checks every answer.
+//!
+//! `cargo bench` runs every case; `cargo bench -- WORD...` runs those whose name holds one of the words.
+//! `docs/performance.md` gives the method.
+
+mod cases;
+mod contender;
+mod dialogue;
+mod figures;
+mod install;
+mod mcp;
+mod peer;
+mod report;
+mod stage;
+mod targets;
+
+use std::process::ExitCode;
+
+use crate::figures::Figures;
+use crate::stage::Stage;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    // `cargo test --all-targets` starts benchmarks too, unoptimized and without this flag.
+    if !flags.iter().any(|flag| flag == "--bench") {
+        return ExitCode::SUCCESS;
+    }
+    match run(&words) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(words: &[String]) -> Result<()> {
+    let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
+    let selected: Vec<_> = cases::ALL.iter().filter(|(name, _)| is_wanted(name)).collect();
+    if selected.is_empty() {
+        let names: Vec<_> = cases::ALL.iter().map(|(name, _)| *name).collect();
+        return Err(format!("No case matches. The cases are: {}.", names.join(", ")).into());
+    }
+    let stage = Stage::new()?;
+    let mut figures = Figures::default();
+    if stage.contracts.is_none() {
+        figures.skip("The real contracts", "../shared/scapi-contracts is absent; the built-in ones stand in");
+    }
+    for (name, measure) in selected {
+        eprintln!("Measuring {name}");
+        measure(&stage, &mut figures).map_err(|error| format!("{name}: {error}"))?;
+    }
+    report::publish(&figures)
+}

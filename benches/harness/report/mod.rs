@@ -1,0 +1,62 @@
+//! Writes the figures as JSON, as tables and as a chart.
+
+mod chart;
+mod tables;
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::figures::Figures;
+use crate::targets::{self, Verdict};
+
+const FORMAT_VERSION: u32 = 1;
+
+pub fn publish(figures: &Figures) -> Result<()> {
+    let (verdicts, machine) = (targets::judge(figures), machine());
+    let tables = tables::markdown(figures, &verdicts, &machine);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
+    fs::create_dir_all(&folder)?;
+    fs::write(folder.join("results.json"), format!("{:#}\n", to_json(figures, &verdicts, &machine)))?;
+    fs::write(folder.join("results.md"), &tables)?;
+    fs::write(folder.join("performance.svg"), chart::svg(figures))?;
+    println!("\n{tables}");
+    eprintln!("results.json, results.md and performance.svg are in {}", folder.display());
+    Ok(())
+}
+
+fn machine() -> String {
+    let read = |path| fs::read_to_string(path).unwrap_or_default();
+    let (processors, kernel) = (read("/proc/cpuinfo"), read("/proc/sys/kernel/osrelease"));
+    let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let (system, architecture) = (std::env::consts::OS, std::env::consts::ARCH);
+    format!("{cores} cores of {}, {system} {}", model.unwrap_or(architecture), kernel.trim())
+}
+
+fn to_json(figures: &Figures, verdicts: &[Verdict], machine: &str) -> Value {
+    let rows = figures.rows.iter().map(|row| {
+        json!({
+            "case": row.case,
+            "subject": row.subject,
+            "unit": row.unit.symbol(),
+            "median": row.median(),
+            "p95": row.p95(),
+            "samples": row.samples,
+        })
+    });
+    let targets = verdicts.iter().map(|verdict| {
+        let measured = verdict.outcome.map(|(figure, _)| figure);
+        json!({ "case": verdict.what, "target": verdict.goal, "measured": measured, "status": verdict.status() })
+    });
+    json!({
+        "version": FORMAT_VERSION,
+        "machine": machine,
+        "peers": figures.versions,
+        "skipped": figures.skipped,
+        "targets": targets.collect::<Value>(),
+        "figures": rows.collect::<Value>(),
+    })
+}

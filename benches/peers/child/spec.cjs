@@ -1,0 +1,51 @@
+// `spec` as Salesforce's server builds it: every operation is expanded before the program starts, and the
+// search index is made anew in each run that searches.
+
+const METHODS = ["get", "head", "post", "put", "patch", "delete", "options"];
+const MAX_DEPTH = 20;
+
+function expand(value, document, open = [], depth = 0) {
+  if (value === null || typeof value !== "object" || depth > MAX_DEPTH) return value;
+  const inner = (member) => expand(member, document, open, depth + 1);
+  if (Array.isArray(value)) return value.map(inner);
+  const reference = value.$ref;
+  if (typeof reference !== "string" || !reference.startsWith("#/")) {
+    const copy = {};
+    for (const key in value) copy[key] = inner(value[key]);
+    return copy;
+  }
+  if (open.includes(reference)) return value;
+  const steps = reference.slice(2).split("/");
+  const target = steps.reduce((parent, step) => parent[step.replaceAll("~1", "/").replaceAll("~0", "~")], document);
+  return expand(target, document, [...open, reference], depth + 1);
+}
+
+function search(paths, query, limit) {
+  const MiniSearch = require("minisearch");
+  const index = new MiniSearch({
+    fields: ["summary", "words", "path", "description"],
+    storeFields: ["path", "method", "operationId"],
+  });
+  for (const [path, item] of Object.entries(paths)) {
+    for (const [method, { operationId, summary, description }] of Object.entries(item)) {
+      const words = operationId?.replace(/[A-Z]/g, " $&");
+      index.add({ id: `${method} ${path}`, path, method, operationId, words, summary, description });
+    }
+  }
+  const fuzzy = (term) => term.length > 4 && 0.2;
+  const boost = { summary: 3, words: 3, path: 2, description: 1.5 };
+  return index.search(query, { prefix: true, fuzzy, boost }).slice(0, limit);
+}
+
+exports.specOf = (contracts) => {
+  const paths = {};
+  for (const { id, document } of contracts) {
+    for (const [template, item] of Object.entries(document.paths)) {
+      for (const method of METHODS.filter((name) => item[name])) {
+        const parameters = [...(item.parameters ?? []), ...(item[method].parameters ?? [])];
+        (paths[`/${id}${template}`] ??= {})[method] = expand({ ...item[method], api: id, parameters }, document);
+      }
+    }
+  }
+  return { paths, search: async (query, { limit = 10 } = {}) => search(paths, query, limit) };
+};
