@@ -1,8 +1,13 @@
 //! End-to-end tests: the real executable, real V8, and the simulated tenant over HTTP on loopback.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod authentication;
 mod configuration;
+mod contracts;
 mod mcp;
-mod snippets;
 mod programs;
+mod requests;
+mod runner;
+mod snippets;
+mod safety;
 mod support;

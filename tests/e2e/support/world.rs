@@ -44,6 +44,13 @@ impl World {
         path
     }
 
+    /// Makes keys and certificates in the project.
+    pub fn openssl(&self, arguments: &str) {
+        let run =
+            finish(Command::new("openssl").args(arguments.split_whitespace()).current_dir(self.project()));
+        assert_eq!(run.code, Some(0), "{run:?}");
+    }
+
     /// The executable, with a home and no configuration.
     pub fn bare_command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_scapi-run"));

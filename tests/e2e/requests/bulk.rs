@@ -1,0 +1,102 @@
+//! `scapi.paginate`, up to a catalog of real size.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use scapi_demo::{Effect, Fault, Options};
+use serde_json::{Value, json};
+
+use crate::mcp::server::{Process, descendants};
+use crate::support::{World, assert_fails};
+
+const ALL_PRODUCTS: &str = "{operation: 'searchProducts', body: {query: {matchAllQuery: {}}}}";
+const ALL_ORDERS: &str = "{method: 'GET', path: '/checkout/orders/v1/organizations/{organizationId}/orders'}";
+
+/// How many items a request gives, and how many of them differ.
+fn counting(request: &str) -> String {
+    format!(
+        "const ids = []; for await (const item of scapi.paginate({request})) ids.push(item.id ?? item.orderNo); [ids.length, new Set(ids).size]"
+    )
+}
+
+fn peak_kib(process: u32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .unwrap()
+        .trim()
+        .trim_end_matches(" kB")
+        .parse()
+        .unwrap()
+}
+
+#[test]
+fn every_item_comes_once_however_the_service_pages() {
+    for options in
+        [Options::default(), Options { page_cap: 37, omit_empty_pages: true, ..Options::default() }]
+    {
+        let world = World::with(options);
+        assert_eq!(world.result(&counting(ALL_PRODUCTS)), json!([300, 300]));
+        assert_eq!(world.result(&counting(ALL_ORDERS)), json!([450, 450]));
+    }
+}
+
+#[test]
+fn a_total_saves_the_last_request_and_a_break_saves_the_rest() {
+    let world = World::new();
+    world.result(&counting(ALL_PRODUCTS));
+    assert_eq!(world.tenant.api_requests().len(), 2);
+    world.result(&format!("for await (const item of scapi.paginate({ALL_ORDERS})) break"));
+    assert_eq!(world.tenant.api_requests().len(), 3);
+}
+
+#[test]
+fn paging_never_ends_early_in_silence() {
+    let world = World::new();
+    let limited = world.execute_with(&["--max-calls", "2"], &counting(ALL_ORDERS));
+    assert_fails(&limited, "SCAPI_PAGINATION_FAILED", &["400 items", "SCAPI_CALL_LIMIT"]);
+    world.tenant.inject(Fault::new(Effect::status(500, "{}")).after(1));
+    assert_fails(&world.execute(&counting(ALL_PRODUCTS)), "SCAPI_PAGINATION_FAILED", &["200 items", "500"]);
+
+    let large = World::with(Options { orders: 10_050, record: false, gzip: false, ..Options::default() });
+    assert_fails(
+        &large.execute(&counting(ALL_ORDERS)),
+        "SCAPI_PAGINATION_FAILED",
+        &["10000 items", "Narrow"],
+    );
+}
+
+#[test]
+fn fifty_thousand_products_page_in_flat_memory_while_one_request_in_ten_is_throttled() {
+    let world = World::with(Options { products: 50_000, gzip: false, ..Options::default() });
+    world.tenant.inject(Fault::new(Effect::retry_after(429, "0")).one_in(10));
+    // The pause at each mark keeps the worker alive to be measured.
+    let code = format!(
+        "let count = 0, bytes = 0;
+         for await (const product of scapi.paginate({ALL_PRODUCTS})) {{
+           bytes += JSON.stringify(product).length;
+           if (++count % 25000 === 0) {{ console.log('mark'); await sleep(1500); }}
+         }}
+         ({{count, bytes}})"
+    );
+    let mut command = world.command();
+    command.args(["--max-memory-mib", "24", "-e", &code]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut runner = Process(command.spawn().unwrap());
+    let marks = BufReader::new(runner.0.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .filter(|line| line == "mark");
+    let parent = runner.0.id();
+    let peaks: Vec<_> = marks
+        .map(|_| peak_kib(parent) + descendants(parent).iter().map(|(id, _)| peak_kib(*id)).sum::<u64>())
+        .collect();
+    let result: Value = serde_json::from_reader(runner.0.stdout.take().unwrap()).unwrap();
+    assert_eq!(result["count"], 50_000);
+    let second_half_kib = result["bytes"].as_u64().unwrap() / 2 / 1024;
+    eprintln!(
+        "peak memory at half and at the end: {peaks:?} KiB; the second half's products: {second_half_kib} KiB"
+    );
+    assert!(peaks[1] - peaks[0] < second_half_kib / 2, "{peaks:?}");
+    assert_eq!(world.tenant.api_requests().iter().filter(|request| request.status == Some(429)).count(), 27);
+}

@@ -1,0 +1,57 @@
+//! The small subcommands, and the manual's list of codes.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use nix::sys::signal::Signal;
+use scapi_engine::Code;
+use serde_json::Value;
+
+use crate::mcp::server::Process;
+use crate::support::{World, finish};
+
+#[test]
+fn demo_serves_other_processes_until_it_is_stopped() {
+    let world = World::new();
+    let mut demo = Process(
+        world
+            .bare_command()
+            .args(["demo", "--json", "--products", "1234"])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
+    let line = BufReader::new(demo.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let served: Value = serde_json::from_str(&line).unwrap();
+    assert_eq!(served["simulated"], true);
+    let environment = served["environment"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, value)| (name, value.as_str().unwrap()));
+    let count = "(await scapi.call('searchProducts', {body: {query: {matchAllQuery: {}}}})).data.total";
+    assert_eq!(finish(world.bare_command().envs(environment).args(["-e", count])).json(), 1234);
+    demo.signal(Signal::SIGINT);
+    assert_eq!(demo.exit_status().code(), Some(0));
+}
+
+#[test]
+fn completions_complete_commands_and_flags() {
+    let world = World::new();
+    let script = world.write("completions.bash", world.run(&["completions", "bash"]).stdout);
+    let complete = |typed: &str| {
+        let probe = r#"source "$0"; COMP_WORDS=(scapi-run "$1"); COMP_CWORD=1; $(complete -p scapi-run | sed 's/.*-F \([^ ]*\).*/\1/') scapi-run "$1" scapi-run; echo "${COMPREPLY[@]}""#;
+        finish(Command::new("bash").args(["-c", probe]).arg(&script).arg(typed)).stdout
+    };
+    assert_eq!((complete("doc"), complete("--dry")), ("doctor\n".into(), "--dry-run\n".into()));
+    for shell in ["zsh", "fish"] {
+        assert!(world.run(&["completions", shell]).stdout.contains("dry-run"));
+    }
+}
+
+#[test]
+fn the_manual_explains_every_code() {
+    let manual = include_str!("../../../docs/errors.md");
+    let missing: Vec<_> = Code::ALL.iter().filter(|code| !manual.contains(&format!("`{code}`"))).collect();
+    assert!(missing.is_empty(), "docs/errors.md lacks {missing:?}");
+}

@@ -1,0 +1,144 @@
+//! Each limit, from both sides.
+
+use std::time::Duration;
+
+use scapi_demo::{Effect, Fault};
+use serde_json::json;
+
+use super::WRITE;
+use crate::mcp::client::{Client, Era, envelope, execution};
+use crate::support::{World, assert_fails, statuses};
+
+const MIB: usize = 1024 * 1024;
+
+/// The status or the error code of each of `count` reads, made in turn.
+fn reads(count: usize) -> String {
+    format!(
+        "const all = []; for (let n = 0; n < {count}; n++) all.push(await scapi.call('getCatalogs').then((r) => r.status, (e) => e.code)); all"
+    )
+}
+
+fn server(world: &World) -> Client {
+    let mut command = world.command();
+    command.arg("mcp");
+    Client::stdio(command, Era::Handshake).ready()
+}
+
+#[test]
+fn calls_past_the_limit_are_refused_and_refused_calls_count() {
+    let world = World::new();
+    let ended = world.execute_with(
+        &["--max-calls", "3"],
+        &format!("await scapi.request({{}}).catch(() => {{}}); {}", reads(3)),
+    );
+    assert_eq!(ended["result"], json!([200, 200, "SCAPI_CALL_LIMIT"]));
+    assert_eq!(statuses(&ended), ["not_sent", "completed", "completed"]);
+    assert_eq!(world.tenant.api_requests().len(), 2);
+    let under_mcp = server(&world).execute(&format!("{}.slice(19)", reads(21)));
+    assert_eq!(under_mcp["result"], json!([200, "SCAPI_CALL_LIMIT"]));
+}
+
+#[test]
+fn requests_run_in_parallel_up_to_the_limit_and_the_rest_queue() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::Delay(Duration::from_millis(400))));
+    let code =
+        "(await Promise.all(Array.from({length: 9}, () => scapi.call('getCatalogs')))).map((r) => r.status)";
+    assert_eq!(world.execute_with(&["--max-concurrency", "3"], code)["result"], json!(vec![200; 9]));
+    assert_eq!((world.tenant.peak_concurrency(), world.tenant.tokens_issued()), (3, 1));
+}
+
+#[test]
+fn executions_past_the_limit_queue() {
+    let world = World::new();
+    let mut client = server(&world);
+    let calls: Vec<_> = (0..24)
+        .map(|n| (n, client.begin("tools/call", execution(&format!("await sleep(50); {n}")))))
+        .collect();
+    for (n, id) in calls {
+        assert_eq!(envelope(&client.reply(id)["result"])["result"], n);
+    }
+}
+
+#[test]
+fn a_response_is_bounded_after_decompression() {
+    for (effect, fits) in
+        [(Effect::BodyOfSize(5000), true), (Effect::BodyOfSize(5001), false), (Effect::GzipBomb(MIB), false)]
+    {
+        let world = World::new();
+        world.tenant.inject(Fault::new(effect));
+        let ended = world
+            .execute_with(&["--max-response-bytes", "5000"], "(await scapi.call('getCatalogs')).data.length");
+        assert_eq!(statuses(&ended), ["completed"]);
+        if fits {
+            assert_eq!(ended["result"], 4998);
+        } else {
+            assert_fails(&ended, "SCAPI_RESPONSE_TOO_LARGE", &["5000", "`limit`", "`select`"]);
+        }
+    }
+}
+
+#[test]
+fn only_the_server_bounds_all_responses_together() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::BodyOfSize(MIB)));
+    assert_eq!(
+        server(&world).execute(&reads(6))["result"],
+        json!([200, 200, 200, 200, 200, "SCAPI_RESPONSE_TOO_LARGE"])
+    );
+    assert_eq!(world.result(&reads(6)), json!(vec![200; 6]));
+}
+
+#[test]
+fn a_request_body_is_bounded() {
+    let world = World::new();
+    let send = |bytes: usize| {
+        world.execute(&WRITE.replace("\"Acme\"", &format!("'x'.repeat({})", bytes - r#"{"brand":""}"#.len())))
+    };
+    assert_eq!(statuses(&send(MIB)), ["completed"]);
+    let refused = send(MIB + 1);
+    assert_fails(&refused, "SCAPI_REQUEST_TOO_LARGE", &["1048577"]);
+    assert_eq!((statuses(&refused), world.tenant.api_requests().len()), (vec!["not_sent"], 1));
+}
+
+#[test]
+fn a_result_is_bounded() {
+    let world = World::new();
+    let returning =
+        |chars: usize| world.execute_with(&["--max-result-bytes", "1000"], &format!("'x'.repeat({chars})"));
+    assert_eq!(returning(998)["status"], "completed");
+    assert_fails(&returning(999), "SCAPI_RESULT_TOO_LARGE", &["1001"]);
+}
+
+#[test]
+fn only_the_server_bounds_the_console() {
+    let world = World::new();
+    let logging =
+        |lines: usize| format!("for (let n = 0; n < {lines}; n++) console.log('x'.repeat(1023)); 'done'");
+    let mut client = server(&world);
+    assert_eq!(client.execute(&logging(64))["result"], "done");
+    assert_fails(&client.execute(&logging(65)), "SCAPI_CONSOLE_LIMIT", &["65536"]);
+    let run = world.run(&["-e", &logging(3000)]);
+    assert_eq!((run.code, run.stderr.lines().filter(|line| line.starts_with('x')).count()), (Some(0), 3000));
+}
+
+#[test]
+fn a_program_is_bounded() {
+    let world = World::new();
+    for (bytes, exit) in [(MIB, 0), (MIB + 1, 4), (50 * MIB, 4)] {
+        world.write("large.js", format!("1 //{}", "x".repeat(bytes - 4)));
+        assert_eq!(world.run(&["large.js"]).code, Some(exit), "{bytes}");
+    }
+}
+
+#[test]
+fn the_memory_flag_sets_the_limit() {
+    let world = World::new();
+    for code in [
+        "new Uint8Array(150e6).fill(1).length",
+        "Array.from({length: 150}, () => new Array(125e3).fill(0.5)).length * 1e6",
+    ] {
+        assert_eq!(world.result(code), 150_000_000);
+        assert_fails(&world.execute_with(&["--max-memory-mib", "64"], code), "SCAPI_MEMORY_LIMIT", &["64"]);
+    }
+}
