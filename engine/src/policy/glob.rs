@@ -43,7 +43,7 @@ enum Segment {
 enum Text {
     Literal(String),
     /// Compiled on first use, since configuration is loaded on every call.
-    Wild(globset::Glob, OnceLock<GlobMatcher>),
+    Wild(Box<globset::Glob>, OnceLock<Box<GlobMatcher>>),
 }
 
 impl Glob {
@@ -145,7 +145,7 @@ impl Text {
         }
         let glob = GlobBuilder::new(text).backslash_escape(true).build();
         let glob = glob.map_err(|_| "has an unclosed `[`, a backward range or a stray `\\`")?;
-        Ok(Self::Wild(glob, OnceLock::new()))
+        Ok(Self::Wild(glob.into(), OnceLock::new()))
     }
 
     fn source(&self) -> &str {
@@ -163,7 +163,7 @@ impl Text {
                 let narrow = glob.glob().is_ascii();
                 let found: String =
                     found.chars().map(|it| if narrow && !it.is_ascii() { '\x7f' } else { it }).collect();
-                matcher.get_or_init(|| glob.compile_matcher()).is_match(found)
+                matcher.get_or_init(|| glob.compile_matcher().into()).is_match(found)
             }
         }
     }

@@ -7,7 +7,8 @@ use super::*;
 #[test]
 fn each_source_beats_the_weaker_ones() {
     let mut home = Home::new();
-    let steps: [(fn(Home) -> Home, &str); 5] = [
+    type Step = fn(Home) -> Home;
+    let steps: [(Step, &str); 5] = [
         (|home| home.json("shop/package.json", json!({"b2c": {"siteId": "package"}})), "package"),
         (|home| home.env("PUBLIC__app__defaultSiteId", "storefront"), "storefront"),
         (|home| home.dw(json!({"site-id": "dw"})), "dw"),
