@@ -1,12 +1,12 @@
 // `spec` as Salesforce's server builds it: every operation is expanded before the program starts, and the
-// search index is made anew in each run that searches.
+// search index is made anew in each run that searches. It lacks that server's cut at depth 20, as scapi-run
+// does, so that the answers can be compared.
 
 const METHODS = ["get", "head", "post", "put", "patch", "delete", "options"];
-const MAX_DEPTH = 20;
 
-function expand(value, document, open = [], depth = 0) {
-  if (value === null || typeof value !== "object" || depth > MAX_DEPTH) return value;
-  const inner = (member) => expand(member, document, open, depth + 1);
+function expand(value, document, open = []) {
+  if (value === null || typeof value !== "object") return value;
+  const inner = (member) => expand(member, document, open);
   if (Array.isArray(value)) return value.map(inner);
   const reference = value.$ref;
   if (typeof reference !== "string" || !reference.startsWith("#/")) {
@@ -17,7 +17,7 @@ function expand(value, document, open = [], depth = 0) {
   if (open.includes(reference)) return value;
   const steps = reference.slice(2).split("/");
   const target = steps.reduce((parent, step) => parent[step.replaceAll("~1", "/").replaceAll("~0", "~")], document);
-  return expand(target, document, [...open, reference], depth + 1);
+  return expand(target, document, [...open, reference]);
 }
 
 function search(paths, query, limit) {
