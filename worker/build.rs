@@ -38,6 +38,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::metadata=v8_lib_dir={folder}");
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
     }
+    scapi_v8_link::load_by_full_path!();
     scapi_v8_link::load_locale_data()
         .map_err(|status| format!("ICU refused its data, with status {status}"))?;
     let options = CreateSnapshotOptions {

@@ -2,6 +2,7 @@
 
 mod errors;
 mod globals;
+mod manual;
 mod results;
 mod shapes;
 

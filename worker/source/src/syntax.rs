@@ -132,6 +132,13 @@ fn lacks_function_name(code: &str, error: usize) -> bool {
     })
 }
 
+/// The parser points at either character of a `\n` outside a string.
+fn is_at_escaped_line_break(code: &str, error: usize) -> bool {
+    [error, error.saturating_sub(1)]
+        .iter()
+        .any(|at| code.get(*at..).is_some_and(|rest| rest.starts_with("\\n")))
+}
+
 fn offset_of(error: &OxcDiagnostic) -> usize {
     let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
     label.map_or(0, |label| label.offset() as usize)
@@ -150,7 +157,8 @@ fn explain(draft: &Draft, error: &OxcDiagnostic) -> Failure {
     });
     let hint = match draft.code().get(offset..).and_then(|rest| rest.chars().next()) {
         Some('“' | '”' | '‘' | '’') => Some("Use straight quotes: \" or '.".to_owned()),
-        _ if draft.code().get(offset..).is_some_and(|rest| rest.starts_with("\\n")) => {
+        Some('\u{1b}') => Some("Remove the terminal's colour codes from the text.".to_owned()),
+        Some('\\' | 'n') if is_at_escaped_line_break(draft.code(), offset) => {
             Some("The line breaks arrived as `\\n`: the program was escaped once too often.".to_owned())
         }
         _ => related.or_else(|| error.help.as_deref().map(str::to_owned)),

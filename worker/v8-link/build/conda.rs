@@ -28,12 +28,32 @@ pub fn link(out: &Path) -> Result<()> {
         fs::remove_file(&alias)?;
     }
     std::os::unix::fs::symlink(&libraries, &alias)?;
+    write_signposts(&libraries, out)?;
     println!("cargo::rustc-link-search=native={}", alias.display());
     println!("cargo::rustc-link-lib=dylib:+verbatim={LIBRARY}");
     println!("cargo::rustc-link-lib=dylib=icuuc");
     println!("cargo::rustc-cfg=conda_forge");
     println!("cargo::metadata=lib_dir={}", libraries.display());
     println!("cargo::rerun-if-changed={}", libraries.join(LIBRARY).display());
+    Ok(())
+}
+
+/// Builds what `load_by_full_path!` links: stubs whose `soname` is a real library's full path.
+fn write_signposts(libraries: &Path, out: &Path) -> Result<()> {
+    for (name, library, symbol) in [
+        ("node", LIBRARY, "node_module_register"),
+        // The system's own would be loaded first, and may be too old for V8.
+        ("stdcxx", "libstdc++.so.6", "__cxa_demangle"),
+        ("gcc", "libgcc_s.so.1", "__register_frame"),
+    ] {
+        let source = out.join(format!("signpost_{name}.c"));
+        fs::write(&source, format!("void {symbol}(void) {{}}\n"))?;
+        let mut compiler = cc::Build::new().try_get_compiler()?.to_command();
+        compiler.args(["-shared", "-nostdlib", "-Xlinker", "-soname", "-Xlinker"]).arg(libraries.join(library));
+        if !compiler.arg(&source).arg("-o").arg(out.join(format!("libsignpost_{name}.so"))).status()?.success() {
+            return Err(format!("can't compile {}", source.display()).into());
+        }
+    }
     Ok(())
 }
 

@@ -11,3 +11,30 @@ pub fn load_locale_data() -> Result<(), i32> {
     v8::icu::set_common_data_77(deno_core_icudata::ICU_DATA)?;
     Ok(())
 }
+
+/// Lets the build script that uses it find V8 when that is a shared library.
+///
+/// A build script can't have an rpath, and `cargo check` and `cargo clippy` give it no library path. So
+/// it refers to one symbol of each of three stubs, which makes the linker record the libraries' full paths.
+#[cfg(conda_forge)]
+#[macro_export]
+macro_rules! load_by_full_path {
+    () => {{
+        #[link(name = "signpost_node")]
+        #[link(name = "signpost_stdcxx")]
+        #[link(name = "signpost_gcc")]
+        unsafe extern "C" {
+            fn node_module_register();
+            fn __cxa_demangle();
+            fn __register_frame();
+        }
+        std::hint::black_box([node_module_register, __cxa_demangle, __register_frame]);
+    }};
+}
+
+/// Does nothing, since this build's V8 is linked statically.
+#[cfg(not(conda_forge))]
+#[macro_export]
+macro_rules! load_by_full_path {
+    () => {};
+}
