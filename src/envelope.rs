@@ -109,7 +109,7 @@ impl<'a> Envelope<'a> {
     }
 
     /// The same within `max_bytes`. The result is never cut; what is cut says so.
-    pub fn to_json_within(mut self, max_bytes: usize) -> String {
+    pub fn into_json_within(mut self, max_bytes: usize) -> String {
         let whole = self.to_json();
         if whole.len() <= max_bytes {
             return whole;

@@ -13,7 +13,7 @@ pub fn success(result: &Value) -> CallToolResult {
 /// For a call that ran no program.
 pub fn refusal(failure: &Failure) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(
-        Envelope::of_failure(failure).to_json_within(OVERHEAD_BYTES),
+        Envelope::of_failure(failure).into_json_within(OVERHEAD_BYTES),
     )])
 }
 
@@ -26,7 +26,7 @@ pub fn of_execution(outcome: &Outcome, limits: &Limits) -> CallToolResult {
 }
 
 fn bounded(envelope: Envelope, outcome: &Outcome, limits: &Limits) -> CallToolResult {
-    let text = envelope.to_json_within(limits.max_result_bytes.saturating_add(OVERHEAD_BYTES));
+    let text = envelope.into_json_within(limits.max_result_bytes.saturating_add(OVERHEAD_BYTES));
     let content = vec![ContentBlock::text(text)];
     if outcome.result.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) }
 }

@@ -1,14 +1,14 @@
 // Serves each contract with its own Prism, behind one origin that routes by the API's id. SLAS goes to the simulated
-// tenant. Prints its origin. Arguments: the tenant's origin, then the contract files.
+// tenant. Prints its origin. Arguments: the tenant's origin, the folder of contracts, then the APIs' ids.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import http from "node:http";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 const PRISM = fileURLToPath(import.meta.resolve("@stoplight/prism-cli/dist/index.js"));
-const [tenant, ...files] = process.argv.slice(2);
+const [tenant, folder, ...apis] = process.argv.slice(2);
 const origins = new Map();
 const children = [];
 
@@ -16,22 +16,22 @@ process.on("exit", () => children.forEach((child) => child.kill()));
 // The test holds this input open for as long as it needs the gateway.
 process.stdin.on("end", () => process.exit()).resume();
 
-async function startPrism(file) {
-  const prefix = JSON.parse(readFileSync(file)).servers[0].url.match(/(\/[^/]+){3}$/)[0];
+async function startPrism(api) {
+  const file = ["json", "yaml"].map((extension) => `${folder}/${api}.${extension}`).find(existsSync);
   const options = ["mock", "--host", "127.0.0.1", "--port", "0", "--multiprocess=false", file];
   const prism = spawn(process.execPath, [PRISM, ...options], { stdio: ["ignore", "pipe", "inherit"] });
   children.push(prism);
   for await (const line of createInterface(prism.stdout)) {
     const origin = line.match(/listening on (http:\/\/[\d.:]+)/)?.[1];
     if (origin) {
-      origins.set(prefix, origin);
+      origins.set(`/${api}`, origin);
       break;
     }
   }
   prism.stdout.resume();
 }
 
-for (const file of files) await startPrism(file);
+for (const api of apis) await startPrism(api);
 
 const gateway = http.createServer((request, response) => {
   const prefix = request.url.match(/^(\/[^/]+){3}/)[0];

@@ -80,11 +80,20 @@ fn an_operation_is_executable_exactly_when_its_flow_is_supported() {
         seen["executable"],
         json!(["SCAPI_ADMIN_CONFIG_MISSING", "SCAPI_ARGUMENT_INVALID", "SCAPI_SHOPPER_CONFIG_MISSING"])
     );
-    let refusals = seen["not"].as_array().unwrap();
-    assert!(refusals.iter().all(|code| code.as_str().unwrap().ends_with("_UNSUPPORTED")), "{seen}");
-    assert!(
-        refusals.contains(&json!("SCAPI_AUTH_UNSUPPORTED"))
-            && refusals.contains(&json!("SCAPI_REGISTERED_SHOPPER_UNSUPPORTED")),
-        "{seen}"
-    );
+    assert_eq!(seen["not"], json!(["SCAPI_AUTH_UNSUPPORTED", "SCAPI_SHOPPER_AUTH_UNSUPPORTED"]));
+}
+
+#[test]
+fn a_registered_shoppers_operation_is_refused_by_name() {
+    let world = World::new();
+    let operation = json!({ "operationId": "getWishes", "security": [{ "RegisteredShopperToken": [] }], "responses": {} });
+    let contract = json!({
+        "openapi": "3.0.3",
+        "info": { "title": "Wishes", "version": "1.0.0" },
+        "servers": [{ "url": "/custom/wishes/v1" }],
+        "paths": { "/wishes": { "get": operation } },
+    });
+    world.write("wishes.json", contract.to_string());
+    let ended = world.execute_with(&["--scapi-schemas", "wishes.json"], "await scapi.call('getWishes')");
+    assert_fails(&ended, "SCAPI_REGISTERED_SHOPPER_UNSUPPORTED", &["getWishes"]);
 }

@@ -29,7 +29,7 @@ fn prism_accepts_a_request_for_every_operation_of_eleven_apis() {
     let world = World::new();
     let mut gateway = node_command();
     gateway.arg(tools_dir().join("prism-gateway.js")).arg(world.tenant.origin());
-    gateway.args(APIS.map(|api| contracts.join(format!("{api}.json"))));
+    gateway.arg(&contracts).args(APIS);
     let mut gateway = gateway.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let origin =
         BufReader::new(gateway.stdout.take().unwrap()).lines().next().expect("the gateway starts").unwrap();

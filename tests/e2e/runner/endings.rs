@@ -117,7 +117,9 @@ fn a_server_outlives_its_spare_workers_and_its_fork_server() {
         for (id, _) in &family[victims.clone()] {
             let _ = kill(Pid::from_raw(*id as i32), Signal::SIGKILL);
         }
-        eventually("they are gone", || family[victims.clone()].iter().all(|(id, _)| !is_alive(*id)));
+        // A process shows as dead while its other threads still hold its socket open.
+        let threads = |id: &u32| std::fs::read_dir(format!("/proc/{id}/task")).map_or(0, Iterator::count);
+        eventually("they are gone", || family[victims.clone()].iter().all(|(id, _)| !is_alive(*id) && threads(id) < 2));
         assert_eq!(client.execute("'after'")["result"], "after");
     }
 }
