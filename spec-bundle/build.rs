@@ -1,6 +1,6 @@
 //! Compiles the built-in bundle and the search vocabulary into the forms that the library embeds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
@@ -23,6 +23,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let image = builtin_image()?;
     let mut hasher = DefaultHasher::new();
     hasher.write(&image);
+    // The bundle has no prose, so a change to the compiler may show only in other contracts.
+    println!("cargo::rerun-if-changed=src/image");
+    let sources: Result<BTreeSet<_>, _> =
+        fs::read_dir("src/image")?.map(|entry| entry.map(|file| file.path())).collect();
+    for source in sources? {
+        hasher.write(&fs::read(source)?);
+    }
     println!("cargo::rustc-env=SCAPI_BUILTIN_FINGERPRINT={:016x}", hasher.finish());
     fs::write(out.join("builtin.image"), image)?;
     fs::write(out.join("vocabulary.table"), vocabulary()?)?;

@@ -13,7 +13,12 @@ pub fn split(text: &str) -> Vec<String> {
                 let rest = &letters[index + 1..];
                 rest.first().is_some_and(|next| next.is_lowercase()) && rest != ['s']
             };
-            if index > 0 && letter.is_uppercase() && (!letters[index - 1].is_uppercase() || ends_acronym()) {
+            let begins_word = |previous: char| match letter.is_uppercase() {
+                true => !previous.is_uppercase() || ends_acronym(),
+                // `http3` is two words, but `v2` and `s3` are one.
+                false => letter.is_numeric() && previous.is_alphabetic() && word.len() > 2,
+            };
+            if index > 0 && begins_word(letters[index - 1]) {
                 words.push(std::mem::take(&mut word));
             }
             word.extend(letter.to_lowercase());

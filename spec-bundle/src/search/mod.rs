@@ -4,6 +4,8 @@ mod intent;
 mod query;
 mod rank;
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use crate::View;
@@ -12,6 +14,7 @@ use query::Query;
 
 const MAX_HITS: usize = 50;
 const MAX_SUMMARY_CHARS: usize = 200;
+const SIBLING_FACTOR: f32 = 0.92;
 
 /// One result of a search.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -55,6 +58,14 @@ impl View {
             named.for_each(|(_, score)| *score += top);
         }
         let mut ranked: Vec<_> = self.places().zip(scores).filter(|(_, score)| *score > 0.0).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // The best hit on a resource leads to its siblings, so they make room for other guesses.
+        let mut factors = HashMap::new();
+        for ((api, number), score) in &mut ranked {
+            let factor = factors.entry(resource(api.row(*number).path())).or_insert(1.0);
+            *score *= *factor;
+            *factor *= SIBLING_FACTOR;
+        }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         let mut hits: Vec<Hit> = Vec::new();
@@ -100,6 +111,11 @@ impl View {
         versions.sort_by_key(|(api, _)| split_version(api.id()).1);
         versions
     }
+}
+
+/// A collection and its items are one resource.
+fn resource(path: &str) -> &str {
+    path.rsplit_once('/').filter(|(_, last)| last.starts_with('{')).map_or(path, |(collection, _)| collection)
 }
 
 fn one_line(summary: &str) -> String {

@@ -1,8 +1,8 @@
 //! Scores a view's operations against a query.
 //!
 //! Each concept adds its best wording's weight, by the rarity of the terms and by where the operation
-//! has them. The sum is scaled by how much of the operation's name the query covers, which prefers
-//! `updateProduct` to `updateProductOptionValue`, and by how well its action suits the task's.
+//! has them. The sum is scaled by how many concepts it has, by how well its action suits the task's,
+//! and by how much of its name was said, which prefers `updateProduct` to `updateProductOptionValue`.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -12,7 +12,7 @@ use crate::image::{Api, Section};
 use crate::view::{Place, View};
 
 /// What an operation keeps of its score when the query names none of its name.
-const UNCOVERED: f32 = 0.5;
+const UNCOVERED: f32 = 0.6;
 const UNCALLABLE: f32 = 0.85;
 const GUESS_WEIGHT: f32 = 0.6;
 const MAX_GUESSES: usize = 4;
@@ -47,37 +47,59 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
         }
     }
 
-    let count = view.places.len();
-    let (mut scores, mut coverage) = (vec![0.0; count], vec![0.0; count]);
+    let mut tallies = vec![Tally::default(); view.places.len()];
     for concept in &query.concepts {
-        let mut best = vec![0.0; count];
+        let mut best = vec![Tally::default(); tallies.len()];
         for wording in concept {
-            // An operation with half of a phrase gets a quarter of its weight.
-            let mut found = vec![(0.0, 0.0); count];
-            for Matches { rarity, postings } in wording.terms.iter().map(|term| &matches[term]) {
-                for &(at, posting) in postings {
-                    found[at] = (found[at].0 + rarity * f32::from(posting.weight) / 100.0, found[at].1 + 1.0);
-                }
-            }
-            let length = wording.terms.len() as f32;
-            for (best, (sum, terms)) in best.iter_mut().zip(found) {
-                *best = f32::max(*best, wording.weight * sum / length.sqrt() * terms / length);
-            }
+            tally_wording(wording, &matches, &mut best);
         }
-        scores.iter_mut().zip(best).for_each(|(score, best)| *score += best);
-    }
-    for &(at, posting) in matches.values().flat_map(|matches| &matches.postings) {
-        coverage[at] += f32::from(posting.share);
-    }
-    let image = view.catalog.read();
-    for ((score, coverage), &(api, number)) in scores.iter_mut().zip(coverage).zip(&view.places) {
-        if *score > 0.0 {
-            let row = image.api(api).row(number);
-            *score *= UNCOVERED + (1.0 - UNCOVERED) * coverage / 100.0;
-            *score *= query.intent.fit(row.action()) * if row.executable() { 1.0 } else { UNCALLABLE };
+        for (tally, best) in tallies.iter_mut().zip(best).filter(|(_, best)| best.score > 0.0) {
+            tally.score += best.score;
+            tally.coverage += best.coverage;
+            tally.matched += concept[0].weight;
         }
     }
-    scores
+    let scored = view.places().zip(tallies).map(|((api, number), tally)| {
+        if tally.score == 0.0 {
+            return 0.0;
+        }
+        let row = api.row(number);
+        tally.score
+            * tally.matched.sqrt()
+            * (UNCOVERED + (1.0 - UNCOVERED) * tally.coverage.min(1.0))
+            * query.intent.fit(row.action())
+            * if row.executable() { 1.0 } else { UNCALLABLE }
+    });
+    scored.collect()
+}
+
+/// What one operation has gathered.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    score: f32,
+    /// The part of its name that was said.
+    coverage: f32,
+    /// How many terms or concepts it has.
+    matched: f32,
+}
+
+/// Raises each operation's `best` to what `wording` gives it.
+fn tally_wording(wording: &Wording, matches: &HashMap<String, Matches>, best: &mut [Tally]) {
+    let mut found = vec![Tally::default(); best.len()];
+    for Matches { rarity, postings } in wording.terms.iter().map(|term| &matches[term]) {
+        for &(at, posting) in postings {
+            found[at].score += rarity * f32::from(posting.weight) / 100.0;
+            found[at].coverage += f32::from(posting.share) / 100.0;
+            found[at].matched += 1.0;
+        }
+    }
+    let length = wording.terms.len() as f32;
+    for (best, found) in best.iter_mut().zip(found).filter(|(_, found)| found.matched > 0.0) {
+        // Half of a phrase counts for a quarter.
+        let part = found.matched / length;
+        best.score = best.score.max(wording.weight * part * found.score / length.powf(0.75));
+        best.coverage = best.coverage.max(part * found.coverage);
+    }
 }
 
 impl<'a> Index<'a> {
