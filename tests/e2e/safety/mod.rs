@@ -1,0 +1,110 @@
+//! What a program will do, what it did, and what it can't do. `docs/security.md` cites these tests.
+
+mod canaries;
+mod doctor;
+mod dry_run;
+mod durability;
+mod journal;
+mod log;
+mod paths;
+mod queries;
+mod sandbox;
+mod server_faults;
+mod stand_in;
+mod taken_over;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use proptest::test_runner::{Config, RngSeed};
+use scapi_demo::Request;
+use serde_json::{Value, json};
+
+use crate::mcp::client::{Client, Era, Transport};
+use crate::support::World;
+
+/// Where the simulated tenant keeps its products.
+const PRODUCTS: &str = "/product/products/v1/organizations/f_ecom_demo_001/products";
+
+/// `body`, with short names for the calls that most of these tests make.
+fn program(body: &str) -> String {
+    format!(
+        r#"const product = (operation) => (productId, body) =>
+  scapi.call(`product/products/${{operation}}Product`, {{params: {{productId}}, body}});
+const [read, update, replace, remove] = ["get", "update", "create", "delete"].map(product);
+const codeOf = (call) => call.then((response) => response.status, (error) => error.code);
+{body}"#
+    )
+}
+
+fn serve(mut command: Command, flags: &[&str]) -> Client {
+    command.arg("mcp").args(flags);
+    Client::connect(command, (Transport::Stdio, Era::Handshake))
+}
+
+fn set_policy(world: &World, policy: Value) {
+    world.write("dw.json", json!({ "safety": policy }).to_string());
+}
+
+/// The requests that reached the tenant and could change it.
+fn writes_received(world: &World) -> Vec<Request> {
+    let mut requests = world.tenant.api_requests();
+    requests.retain(|request| request.method != "GET" && !request.path.ends_with("-search"));
+    requests
+}
+
+fn journal_folder(world: &World) -> PathBuf {
+    world.home().join(".local/share/scapi-run/journal")
+}
+
+/// Oldest first. `shelf` is `reads` or `writes`.
+fn journal_files(world: &World, shelf: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(journal_folder(world).join(shelf)).into_iter().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// Every byte of every journal.
+fn journal_text(world: &World) -> String {
+    let files = ["reads", "writes"].into_iter().flat_map(|shelf| journal_files(world, shelf));
+    files.map(|file| std::fs::read_to_string(file).unwrap()).collect()
+}
+
+/// What `scapi-run log` has on one execution.
+#[track_caller]
+fn transcript(world: &World, id: &Value) -> Value {
+    let shown = world.run(&["log", text(id), "--json"]);
+    assert_eq!(shown.code, Some(0), "{shown:?}");
+    shown.json()
+}
+
+#[track_caller]
+fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
+}
+
+/// These members of each object in a list.
+#[track_caller]
+fn columns<const N: usize>(list: &Value, keys: [&str; N]) -> Value {
+    items(list).iter().map(|item| Value::from_iter(keys.map(|key| item[key].clone()))).collect()
+}
+
+#[track_caller]
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not text: {value}"))
+}
+
+#[track_caller]
+fn assert_has(whole: &str, part: &str) {
+    assert!(whole.contains(part), "{part:?} is missing from:\n{whole}");
+}
+
+#[track_caller]
+fn assert_lacks(whole: &str, part: &str) {
+    assert!(!whole.contains(part), "{part:?} is in:\n{whole}");
+}
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
