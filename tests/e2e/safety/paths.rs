@@ -42,7 +42,8 @@ fn respell(path: &str, random: &mut fastrand::Rng) -> String {
     let boundaries: Vec<_> = path.match_indices('/').map(|(at, _)| at).chain([path.len(); 8]).collect();
     pieces.push(String::new());
     for _ in 0..random.usize(1..=3) {
-        let at = random.usize(if random.bool() { path.len() - 9 } else { 0 }..path.len());
+        let first = if random.bool() { path.len() - 9 } else { 0 };
+        let at = random.usize(first..path.len());
         let byte = path.as_bytes()[at];
         match random.u8(..6) {
             0 => pieces[at] = char::from(if byte.is_ascii_alphabetic() { byte ^ 0x20 } else { byte }).into(),
