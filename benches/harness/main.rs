@@ -1,7 +1,7 @@
 //! Measures scapi-run and its peers in one run, and checks every answer.
 //!
 //! `cargo bench` runs every case; `cargo bench -- WORD...` runs those whose name holds one of the words.
-//! `docs/performance.md` gives the method.
+//! `cargo bench -- --write-docs` also puts the figures into `docs/performance.md`, which gives the method.
 
 mod cases;
 mod contender;
@@ -27,7 +27,7 @@ fn main() -> ExitCode {
     if !flags.iter().any(|flag| flag == "--bench") {
         return ExitCode::SUCCESS;
     }
-    match run(&words) {
+    match run(&words, flags.iter().any(|flag| flag == "--write-docs")) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -36,7 +36,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(words: &[String]) -> Result<()> {
+fn run(words: &[String], write_docs: bool) -> Result<()> {
+    if write_docs && !words.is_empty() {
+        return Err("--write-docs takes a whole run, so name no case.".into());
+    }
     let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
     let selected: Vec<_> = cases::ALL.iter().filter(|(name, _)| is_wanted(name)).collect();
     if selected.is_empty() {
@@ -52,5 +55,5 @@ fn run(words: &[String]) -> Result<()> {
         eprintln!("Measuring {name}");
         measure(&stage, &mut figures).map_err(|error| format!("{name}: {error}"))?;
     }
-    report::publish(&figures)
+    report::publish(&figures, write_docs)
 }

@@ -36,6 +36,10 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
         if workers.is_empty() {
             return Err("no worker is waiting".into());
         }
+        if fs::read(format!("/proc/{}/smaps_rollup", workers[0])).is_err() {
+            figures.skip(MEMORY, "a confined worker's memory map can be read only by root");
+            return Ok(());
+        }
         let all = [&[server.process_id()][..], &fork_servers, &workers].concat();
         let mut add = |subject, mebibytes| figures.add(MEMORY, subject, Unit::Mebibytes, mebibytes);
         for worker in workers {

@@ -16,8 +16,9 @@ use crate::stage::Stage;
 
 type Measure = fn(&Stage, &mut Figures) -> Result<()>;
 
-pub const ALL: [(&str, Measure); 8] = [
+pub const ALL: [(&str, Measure); 9] = [
     ("trivial", programs::trivial),
+    ("seldom", programs::seldom),
     ("sustained", programs::sustained),
     ("records", programs::records),
     ("runner", runner::measure),

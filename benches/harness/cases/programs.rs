@@ -1,5 +1,7 @@
 //! Programs that need nothing but a sandbox.
 
+use std::time::Duration;
+
 use super::{TRIVIAL_PROGRAM, field};
 use crate::Result;
 use crate::contender::Race;
@@ -8,6 +10,7 @@ use crate::peer::Peer;
 use crate::stage::Stage;
 
 pub const TRIVIAL: &str = "async () => 1, calls 100 ms apart";
+const SELDOM: &str = "async () => 1, calls 2 s apart";
 pub const SUSTAINED: &str = "Programs back to back, each";
 pub const RECORDS: &str = "Parse, filter, group and sort 4,000 records, 20 times";
 
@@ -16,9 +19,16 @@ pub fn trivial(stage: &Stage, figures: &mut Figures) -> Result<()> {
     race.run(&mut field(stage, &Peer::SANDBOXES, figures)?, figures)
 }
 
+/// At an assistant's pace the processor's caches are cold, and each call checks the contracts' files.
+pub fn seldom(stage: &Stage, figures: &mut Figures) -> Result<()> {
+    let paced = Race::paced(SELDOM, TRIVIAL_PROGRAM, 1);
+    let race = Race { turns: 2, samples_per_turn: 5, pause: Duration::from_secs(2), ..paced };
+    race.run(&mut field(stage, &[Peer::IsolatedVm], figures)?, figures)
+}
+
 /// With no rest, and far more runs than a pool holds, this includes making and ending each sandbox.
 pub fn sustained(stage: &Stage, figures: &mut Figures) -> Result<()> {
-    let pause = std::time::Duration::ZERO;
+    let pause = Duration::ZERO;
     let paced = Race::paced(SUSTAINED, TRIVIAL_PROGRAM, 1);
     let race = Race { turns: 2, samples_per_turn: 5, runs_per_sample: 50, pause, ..paced };
     race.run(&mut field(stage, &Peer::SANDBOXES, figures)?, figures)

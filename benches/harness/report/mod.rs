@@ -1,6 +1,7 @@
 //! Writes the figures as JSON, as tables and as a chart.
 
 mod chart;
+mod page;
 mod tables;
 
 use std::fs;
@@ -14,17 +15,22 @@ use crate::targets::{self, Verdict};
 
 const FORMAT_VERSION: u32 = 1;
 
-pub fn publish(figures: &Figures) -> Result<()> {
+pub fn publish(figures: &Figures, write_docs: bool) -> Result<()> {
     let (verdicts, machine) = (targets::judge(figures), machine());
-    let tables = tables::markdown(figures, &verdicts, &machine);
+    let (sections, chart) = (tables::sections(figures, &verdicts, &machine), chart::svg(figures));
+    let tables = sections.each_ref().map(|(_, text)| text.as_str()).join("\n");
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("results.json"), format!("{:#}\n", to_json(figures, &verdicts, &machine)))?;
     fs::write(folder.join("results.md"), &tables)?;
-    fs::write(folder.join("performance.svg"), chart::svg(figures))?;
+    fs::write(folder.join("performance.svg"), &chart)?;
     println!("\n{tables}");
     eprintln!("results.json, results.md and performance.svg are in {}", folder.display());
-    Ok(())
+    match (write_docs, figures.skipped.is_empty()) {
+        (true, true) => page::refresh(&sections, &chart),
+        (true, false) => Err("The docs take only a whole run, and this one skipped something.".into()),
+        (false, _) => Ok(()),
+    }
 }
 
 fn machine() -> String {

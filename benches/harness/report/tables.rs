@@ -3,7 +3,8 @@
 use crate::figures::{Figures, rounded};
 use crate::targets::Verdict;
 
-pub fn markdown(figures: &Figures, verdicts: &[Verdict], machine: &str) -> String {
+/// Each part of the report, under its name in `docs/performance.md`.
+pub fn sections(figures: &Figures, verdicts: &[Verdict], machine: &str) -> [(&'static str, String); 3] {
     let rows = figures.rows.chunk_by(|a, b| a.case == b.case).flat_map(|rows| rows.iter().enumerate());
     let rows = rows.map(|(position, row)| {
         let case = if position == 0 { row.case } else { "" };
@@ -11,18 +12,17 @@ pub fn markdown(figures: &Figures, verdicts: &[Verdict], machine: &str) -> Strin
         let count = row.samples.len().to_string();
         [case.to_owned(), row.subject.to_owned(), with_unit(row.median()), with_unit(row.p95()), count]
     });
-    let targets = verdicts.iter().map(|verdict| {
+    let targets = verdicts.iter().filter(|verdict| verdict.outcome.is_some()).map(|verdict| {
         [verdict.what.clone(), verdict.goal.clone(), verdict.measured(), verdict.status().to_owned()]
     });
     let mut notes = vec![format!("Machine: {machine}.")];
     notes.extend(figures.versions.iter().map(|(name, version)| format!("{name}: {version}.")));
     notes.extend(figures.skipped.iter().map(|(what, reason)| format!("Skipped: {what}: {reason}.")));
-    format!(
-        "{}\n{}\n- {}\n",
-        table(["Case", "Subject", "Median", "p95", "Samples"], rows.collect()),
-        table(["Case", "Target", "Measured", "Status"], targets.collect()),
-        notes.join("\n- ")
-    )
+    [
+        ("figures", table(["Case", "Subject", "Median", "p95", "Samples"], rows.collect())),
+        ("targets", table(["Case", "Target", "Measured", "Status"], targets.collect())),
+        ("setup", format!("- {}\n", notes.join("\n- "))),
+    ]
 }
 
 fn table<const N: usize>(head: [&str; N], mut rows: Vec<[String; N]>) -> String {
