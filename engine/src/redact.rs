@@ -25,35 +25,27 @@ pub(crate) fn is_sensitive(name: &str) -> bool {
     SENSITIVE_WORDS.iter().any(|word| name.contains(word))
 }
 
-/// Redacts `value` in place, and returns the strings that stood under sensitive names.
+/// Redacts `value` in place, and returns the strings and numbers that stood under sensitive names.
+/// Its shape stays, so that `credentials: {enabled: false}` can still be read.
 pub(crate) fn json(value: &mut Value, scrubber: &Scrubber) -> Vec<String> {
     let mut hidden = Vec::new();
-    hide_members(value, scrubber, &mut hidden);
+    hide_leaves(value, false, scrubber, &mut hidden);
     hidden
 }
 
-fn hide_members(value: &mut Value, scrubber: &Scrubber, hidden: &mut Vec<String>) {
+fn hide_leaves(value: &mut Value, sensitive: bool, scrubber: &Scrubber, hidden: &mut Vec<String>) {
     match value {
         Value::Object(members) => {
             for (name, member) in members {
-                if is_sensitive(name) && !matches!(member, Value::Bool(_) | Value::Null) {
-                    collect_strings(std::mem::replace(member, REDACTED.into()), hidden);
-                } else {
-                    hide_members(member, scrubber, hidden);
-                }
+                hide_leaves(member, sensitive || is_sensitive(name), scrubber, hidden);
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| hide_members(item, scrubber, hidden)),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| hide_leaves(item, sensitive, scrubber, hidden))
+        }
+        Value::String(string) if sensitive => hidden.push(std::mem::replace(string, REDACTED.into())),
+        Value::Number(_) if sensitive => hidden.push(std::mem::replace(value, REDACTED.into()).to_string()),
         Value::String(string) if string.len() >= 8 => *string = text(string, scrubber),
-        _ => {}
-    }
-}
-
-fn collect_strings(value: Value, strings: &mut Vec<String>) {
-    match value {
-        Value::String(text) => strings.push(text),
-        Value::Array(items) => items.into_iter().for_each(|item| collect_strings(item, strings)),
-        Value::Object(members) => members.into_values().for_each(|member| collect_strings(member, strings)),
         _ => {}
     }
 }
@@ -93,12 +85,19 @@ fn words(text: &str, belongs: fn(char) -> bool) -> impl Iterator<Item = (usize, 
 /// JSON Web Tokens, which is what both token services issue, and whatever follows `Bearer`.
 fn token_spans(text: &str) -> Vec<Range<usize>> {
     words(text, |character| character.is_ascii_alphanumeric() || "-_.".contains(character))
-        .filter(|(start, word)| {
-            let is_jwt = word.starts_with("eyJ") && word.matches('.').count() >= 2;
-            word.len() >= 20 && (is_jwt || text[..*start].ends_with("Bearer "))
+        .filter(|(_, word)| word.len() >= 20)
+        .filter_map(|(start, word)| {
+            let offset = if text[..start].ends_with("Bearer ") { 0 } else { jwt_offset(word)? };
+            Some(start + offset..start + word.len())
         })
-        .map(|(start, word)| start..start + word.len())
         .collect()
+}
+
+/// Within a word, as after `%20`, it takes the claims' `eyJ` too to tell a token from `surveyJson.a.b`.
+fn jwt_offset(word: &str) -> Option<usize> {
+    let offset = word.find("eyJ")?;
+    let token = &word[offset..];
+    (token.matches('.').count() >= 2 && (offset == 0 || token.contains(".eyJ"))).then_some(offset)
 }
 
 /// The contents of the literals in `password: "…"`, `"token": '…'`, `const secret: string = "…"`.

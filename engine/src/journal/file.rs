@@ -55,6 +55,10 @@ impl OpenFile {
         Ok(())
     }
 
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
     pub fn is_among_writes(&self) -> bool {
         self.among_writes
     }

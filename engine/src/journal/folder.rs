@@ -20,13 +20,11 @@ pub(super) struct Shelf {
     name: &'static str,
     max_runs: usize,
     max_days: i64,
-    /// Runs without writes hold no bodies, so their number bounds them well enough.
-    max_bytes: Option<u64>,
+    max_bytes: u64,
 }
 
-pub(super) const READS: Shelf = Shelf { name: "reads", max_runs: 500, max_days: 30, max_bytes: None };
-pub(super) const WRITES: Shelf =
-    Shelf { name: "writes", max_runs: 5000, max_days: 180, max_bytes: Some(1 << 30) };
+pub(super) const READS: Shelf = Shelf { name: "reads", max_runs: 500, max_days: 30, max_bytes: 256 << 20 };
+pub(super) const WRITES: Shelf = Shelf { name: "writes", max_runs: 5000, max_days: 180, max_bytes: 1 << 30 };
 
 pub(super) fn root(folders: &Folders) -> Option<PathBuf> {
     Some(folders.data.as_ref()?.join("journal"))
@@ -67,17 +65,22 @@ impl Shelf {
         Ok(files)
     }
 
-    /// Removes the runs past the quota, oldest first, unless they are still going.
-    pub fn tidy(&self, root: &Path) -> io::Result<()> {
+    /// Whether a full shelf of runs this large would be over its quota of bytes.
+    pub fn is_large(&self, bytes: u64) -> bool {
+        bytes > self.max_bytes / self.max_runs as u64
+    }
+
+    /// Removes the runs past the quota, oldest first, unless they are still going. Their bytes count
+    /// only with `weigh`, which costs a system call for each.
+    pub fn tidy(&self, root: &Path, weigh: bool) -> io::Result<()> {
         let oldest = time_in_name(Timestamp::now() - SignedDuration::from_hours(24 * self.max_days));
         let mut newer_bytes = 0;
         for (newer_runs, path) in self.files(root)?.iter().enumerate() {
             let too_old = path.file_name().is_some_and(|name| name < oldest.as_str());
-            let too_much = self.max_bytes.is_some_and(|max_bytes| {
-                let over = newer_bytes > max_bytes;
+            let too_much = newer_bytes > self.max_bytes;
+            if weigh {
                 newer_bytes += fs::metadata(path).map_or(0, |metadata| metadata.len());
-                over
-            });
+            }
             if (newer_runs >= self.max_runs || too_old || too_much)
                 && File::open(path).is_ok_and(|file| !is_in_use(&file))
             {

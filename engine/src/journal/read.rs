@@ -1,6 +1,7 @@
 //! Reads journals back, whatever state a crash left them in.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -87,14 +88,13 @@ impl History {
 
     fn files(&self, writes_only: bool) -> Result<Vec<PathBuf>, Failure> {
         let Some(root) = &self.root else { return Ok(Vec::new()) };
-        let mut files = if writes_only {
-            Vec::new()
-        } else {
-            READS.files(root).map_err(|error| unreadable(root, &error))?
-        };
-        files.extend(WRITES.files(root).map_err(|error| unreadable(root, &error))?);
-        files.sort_by(|a, b| b.file_name().cmp(&a.file_name()));
-        Ok(files)
+        // Listed in the direction that runs move, so one that moves meanwhile is found, at its new place.
+        let mut by_name = BTreeMap::new();
+        for shelf in if writes_only { &[WRITES][..] } else { &[READS, WRITES] } {
+            let files = shelf.files(root).map_err(|error| unreadable(root, &error))?;
+            by_name.extend(files.into_iter().map(|path| (path.file_name().map(OsStr::to_owned), path)));
+        }
+        Ok(by_name.into_values().rev().collect())
     }
 }
 

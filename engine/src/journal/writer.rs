@@ -17,7 +17,8 @@ use crate::config::Folders;
 
 /// With this many orders waiting for a stuck disk, reads go unrecorded instead of using up memory.
 const MAX_BACKLOG: usize = 50_000;
-/// A shelf is tidied for the first run that a process puts on it, and again after this many.
+/// A shelf is tidied for the first run that a process puts on it, again after this many, and
+/// after any large run.
 const TIDY_EVERY: usize = 50;
 /// How long an ending process waits for a stuck disk. No write's intent is still waiting then.
 const FLUSH_PATIENCE: Duration = Duration::from_millis(400);
@@ -178,7 +179,9 @@ impl Desk {
                 let file =
                     root.and_then(|root| OpenFile::create(root, start).map_err(|error| self.explain(&error)));
                 self.files.insert(id, file);
-                self.tidy(&READS, self.opened);
+                if self.opened.is_multiple_of(TIDY_EVERY) {
+                    self.tidy(&READS, false);
+                }
                 self.opened += 1;
             }
             Order::Append(id, call) => drop(self.with_file(id, |file| file.append(&Record::Call(call)))),
@@ -193,9 +196,8 @@ impl Desk {
                 if let Err(cause) = self.with_file(id, |file| file.append(&Record::End(end))) {
                     tracing::warn!("This run is missing from the journal, or incomplete in it: {cause}.");
                 }
-                if self.files.remove(&id).is_some_and(|file| file.is_ok_and(|file| file.is_among_writes())) {
-                    self.tidy(&WRITES, self.closed_with_writes);
-                    self.closed_with_writes += 1;
+                if let Some(Ok(file)) = self.files.remove(&id) {
+                    self.shelve(file);
                 }
             }
             Order::Flush(done) => drop(done.send(())),
@@ -216,10 +218,20 @@ impl Desk {
         format!("{}: {error}", self.root.clone().unwrap_or_default().display())
     }
 
-    fn tidy(&self, shelf: &Shelf, earlier_runs: usize) {
-        if let Some(root) = self.root.as_ref().filter(|_| earlier_runs.is_multiple_of(TIDY_EVERY)) {
+    fn shelve(&mut self, file: OpenFile) {
+        let (bytes, wrote) = (file.length(), file.is_among_writes());
+        drop(file);
+        let shelf = if wrote { &WRITES } else { &READS };
+        if shelf.is_large(bytes) || (wrote && self.closed_with_writes.is_multiple_of(TIDY_EVERY)) {
+            self.tidy(shelf, true);
+        }
+        self.closed_with_writes += usize::from(wrote);
+    }
+
+    fn tidy(&self, shelf: &Shelf, weigh: bool) {
+        if let Some(root) = &self.root {
             // A folder that can't be listed can't be written either, and that is reported.
-            let _ = shelf.tidy(root);
+            let _ = shelf.tidy(root, weigh);
         }
     }
 }

@@ -12,8 +12,9 @@ use super::query::declared;
 use super::response::Response;
 use crate::policy::{Action, Verdict};
 use crate::redact;
+use crate::secrets::Scrubber;
 
-const LISTED_UNKNOWN_FIELDS: usize = 20;
+const LISTED_FIELDS: usize = 20;
 
 /// What the write's path holds today.
 enum Present {
@@ -48,7 +49,7 @@ impl Pipeline<'_> {
             // Listed first, in case the run ends during the read.
             plan.put(place, write.clone());
             match self.read_present(request, plan).await {
-                Ok(present) => describe_changes(&mut write, &request.method, present),
+                Ok(present) => describe_changes(&mut write, request, present, &self.run.scrubber),
                 Err(cause) => write.warnings.push(format!("The present values are unknown: {cause}")),
             }
         } else {
@@ -61,15 +62,7 @@ impl Pipeline<'_> {
     fn unknown_fields(&self, request: &Prepared) -> Option<String> {
         let body = serde_json::from_slice(request.body.as_ref()?).ok()?;
         let unknown = self.routes.catalog().unknown_body_fields(&request.operation, &body);
-        let listed =
-            unknown.get(..unknown.len().min(LISTED_UNKNOWN_FIELDS)).filter(|listed| !listed.is_empty())?;
-        let more = if listed.len() < unknown.len() {
-            format!(" and {} more", unknown.len() - listed.len())
-        } else {
-            String::new()
-        };
-        let warning = format!("The contract doesn't know these body fields: {}{more}.", listed.join(", "));
-        Some(crate::text::cut(&warning, 2000).into_owned())
+        warn_of_fields("The contract doesn't know these body fields", &unknown)
     }
 
     async fn read_present(&self, write: &Prepared, plan: &Plan) -> Result<Present, String> {
@@ -100,27 +93,43 @@ impl Pipeline<'_> {
             self.send(&read, &mut entry).await.map_err(|failure| entry.fail(failure).to_string())?;
         match response.status {
             404 => Ok(Present::Absent),
-            200 if plan.reserve(response.body.len()) => {
-                let mut document =
-                    serde_json::from_slice(&response.body).map_err(|_| "they are not JSON.")?;
-                redact::json(&mut document, &self.run.scrubber);
-                Ok(Present::Document(document))
-            }
+            200 if plan.reserve(response.body.len()) => Ok(Present::Document(
+                serde_json::from_slice(&response.body).map_err(|_| "they are not JSON.")?,
+            )),
             200 => Err("the plan is too large to hold them.".to_owned()),
             status => Err(format!("reading them gave HTTP {status}.")),
         }
     }
 }
 
-fn describe_changes(write: &mut PlannedWrite, method: &Method, present: Present) {
-    let before = match present {
+fn warn_of_fields(warning: &str, fields: &[String]) -> Option<String> {
+    let listed = fields.get(..fields.len().min(LISTED_FIELDS)).filter(|listed| !listed.is_empty())?;
+    let unlisted = fields.len() - listed.len();
+    let more = if unlisted > 0 { format!(" and {unlisted} more") } else { String::new() };
+    Some(crate::text::cut(&format!("{warning}: {}{more}.", listed.join(", ")), 2000).into_owned())
+}
+
+fn describe_changes(write: &mut PlannedWrite, request: &Prepared, present: Present, scrubber: &Scrubber) {
+    let method = &request.method;
+    let mut before = match present {
         Present::NotReadable => return,
         Present::Absent => None,
         Present::Document(document) => Some(document),
     };
     let (puts, deletes) = (method == Method::PUT, method == Method::DELETE);
-    let after = write.body.as_ref().filter(|_| !deletes);
-    let changes = compare(before.as_ref(), after, deletes || (puts && after.is_some()));
+    let replaces = deletes || (puts && request.body.is_some());
+    let sent: Option<Value> = request.body.as_ref().and_then(|body| serde_json::from_slice(body).ok());
+    let actual = compare(before.as_ref(), sent.as_ref().filter(|_| !deletes), replaces);
+    if let Some(document) = &mut before {
+        redact::json(document, scrubber);
+    }
+    let changes = compare(before.as_ref(), write.body.as_ref().filter(|_| !deletes), replaces);
+    // Redaction keeps a document's shape, so both lists have the same fields.
+    let masked: Vec<_> = (actual.into_iter().zip(&changes))
+        .filter(|(actual, shown)| actual.before != actual.after && shown.before == shown.after)
+        .map(|(actual, _)| actual.field)
+        .collect();
+    write.warnings.extend(warn_of_fields("These fields change where they are redacted", &masked));
     if puts && changes.iter().any(|change| change.after.is_none()) {
         write
             .warnings

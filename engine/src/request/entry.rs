@@ -70,6 +70,17 @@ impl<'a> Entry<'a> {
             body.filter(|_| request.write).and_then(|body| serde_json::value::to_raw_value(&body).ok());
     }
 
+    /// A request that fails a check has no body in the journal, but the program's text may hold its secrets.
+    pub fn hide_secrets_in(&self, json: &[u8]) {
+        let wanted = self.run.journal.is_on() && self.record.operation.is_none();
+        if wanted
+            && json.len() <= self.run.limits.max_request_bytes
+            && let Ok(mut value) = serde_json::from_slice(json)
+        {
+            self.run.journal.hide(redact::json(&mut value, &self.run.scrubber));
+        }
+    }
+
     pub fn describe_export(&mut self, name: &str, secrets: Vec<String>) {
         self.record.operation = Some(name.to_owned());
         self.run.journal.hide(secrets);

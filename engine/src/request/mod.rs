@@ -134,7 +134,11 @@ impl<'a> Pipeline<'a> {
         let mut entry = Entry::open(&self.run, CallKind::Request);
         match self.check(arguments, body, reads_only || self.run.reads_only, &mut entry) {
             Ok((request, verdict)) => Ok(Admitted { request, verdict, entry }),
-            Err(failure) => Err(entry.fail(failure)),
+            Err(failure) => {
+                entry.hide_secrets_in(arguments.as_bytes());
+                entry.hide_secrets_in(body.json);
+                Err(entry.fail(failure))
+            }
         }
     }
 
