@@ -84,7 +84,9 @@ fn load(file: &Path, origin: Origin) -> Result<Contract, ContractError> {
     if bytes.len() > MAX_CONTRACT_BYTES {
         return Err(ContractError::too_large(name));
     }
-    let text =
-        str::from_utf8(&bytes).map_err(|_| ContractError::new(&name, "not UTF-8 text; save it as UTF-8"))?;
-    Contract::parse(text, &name, origin)
+    // A byte-order mark chooses UTF-16, which Windows PowerShell writes.
+    let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+        return Err(ContractError::new(name, "not UTF-8 text; save it as UTF-8"));
+    };
+    Contract::parse(&text, &name, origin)
 }

@@ -30,6 +30,19 @@ fn json_and_yaml_mean_the_same_however_they_are_saved() {
 }
 
 #[test]
+fn a_file_may_be_utf_16() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, sample) in [("a.yaml", YAML), ("a.json", JSON)] {
+        for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+            let file = folder.path().join(name);
+            let bytes: Vec<_> = format!("\u{feff}{sample}").encode_utf16().flat_map(bytes_of).collect();
+            fs::write(&file, bytes).unwrap();
+            assert_eq!(load_files(&[file], Origin::Local).contracts[0].document(), &parse(JSON));
+        }
+    }
+}
+
+#[test]
 fn a_bad_contract_is_told_what_and_where() {
     for (text, expected) in [
         (String::new(), "not an OpenAPI 3 document"),
