@@ -12,5 +12,5 @@ async (input) => {
     query: { c_customer_no: input?.customerNo ?? "00000001" },
   });
   if (!balance.ok) throw new Error(`Reading the balance gave ${balance.status}: ${balance.data?.detail}`);
-  return { endpoints: Object.keys(contract.data.paths), balance: balance.data };
+  return { endpoints: Object.keys(contract.data.paths ?? {}), balance: balance.data };
 };

@@ -69,8 +69,12 @@ pub fn declarations(catalog: &Catalog) -> String {
 const PRELUDE: &str = "declare namespace Scapi {
   /** The tenant's custom attributes. */
   interface Custom { [name: `c_${string}`]: any }
-  /** A request needs only some of a model's fields: the service fills in or keeps the rest. */
+  /**
+   * A request needs only some of a model's fields: the service fills in or keeps the rest. An enum's values are
+   * offered but not demanded, because a part that a variable or a helper holds has them as plain strings.
+   */
   type Input<T> = 0 extends 1 & T ? any
+    : T extends string ? T | (string & {})
     : T extends readonly (infer Item)[] ? readonly Input<Item>[]
     : T extends object ? { [Key in keyof T]?: Input<T[Key]> | null }
     : T;

@@ -15,6 +15,10 @@ export const search: ScapiOperations["searchProducts"]["body"] = {
   limit: 5,
   query: { boolQuery: { must: [{ matchAllQuery: {} }, { termQuery: { fields: ["id"], operator: "is", values: ["a"] } }] } },
 };
+const term = { termQuery: { fields: ["id"], operator: "is", values: ["a"] } };
+export const assembled: typeof search = { query: { boolQuery: { must: [term] } } };
+// @ts-expect-error: an enum of strings takes no number
+export const operator: typeof search = { query: { termQuery: { operator: 1 } } };
 declare const found: ScapiOperations["searchProducts"]["response"];
 export const brands: (string | undefined)[] = found.hits.map((hit) => hit.brand ?? hit.c_brand);
 // @ts-expect-error: no such field
