@@ -136,8 +136,9 @@ pub(crate) fn unknown_operation(catalog: &Catalog, id: &str) -> NotFound {
     if names_api && !catalog.read().apis().any(|api| is_in_scope(api.id())) {
         return not_loaded(catalog, scope);
     }
-    let stems =
-        |name: &str| -> Vec<String> { words::split(name).iter().map(|word| words::stem(word)).collect() };
+    let stems = |name: &str| -> Vec<String> {
+        words::split_identifiers(name).iter().map(|word| words::stem(word)).collect()
+    };
     let (lower_name, asked) = (name.to_lowercase(), stems(name));
     let near = nearest(catalog.operations().iter().filter(|operation| !operation.superseded).filter_map(
         |operation| {

@@ -15,6 +15,7 @@ const SUMMARY: u8 = 65;
 const API: u8 = 65;
 const PATH: u8 = 55;
 const PURPOSE: u8 = 55;
+const PART_OF_COMPOUND: u8 = 45;
 const INPUT: u8 = 40;
 const OUTPUT: u8 = 25;
 const PROSE: u8 = 25;
@@ -147,10 +148,11 @@ impl Bag {
     /// In `addItemToBasket`, item is the subject and basket the context. A plain verb is no part of
     /// the name, because the operation's [`Action`] stands for it.
     fn add_name(&mut self, name: &str) {
-        const VERBS: [&str; 14] = [
+        const VERBS: [&str; 16] = [
             "get", "list", "retrieve", "search", "create", "add", "update", "patch", "upsert", "replace",
-            "delete", "remove", "assign", "unassign",
+            "delete", "remove", "assign", "unassign", "register", "post",
         ];
+        self.add(name, PART_OF_COMPOUND);
         let mut nouns = Vec::new();
         let mut weight = SUBJECT;
         for (position, word) in words::split(name).iter().enumerate() {
@@ -197,8 +199,15 @@ impl Bag {
 
     fn add(&mut self, text: &str, weight: u8) {
         for word in words::split(text).iter().filter(|word| !words::is_filler(word)) {
-            let posting = self.0.entry(words::stem(word)).or_default();
-            posting.weight = posting.weight.max(weight);
+            self.add_word(word, weight);
+            if word.contains('_') {
+                word.split('_').for_each(|part| self.add_word(part, weight.min(PART_OF_COMPOUND)));
+            }
         }
+    }
+
+    fn add_word(&mut self, word: &str, weight: u8) {
+        let posting = self.0.entry(words::stem(word)).or_default();
+        posting.weight = posting.weight.max(weight);
     }
 }

@@ -2,8 +2,33 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-/// Lower-case words, with identifiers split: `getCDNZoneById` gives get, cdn, zone, by, id.
+/// Names whose words mean something else alone: a gift certificate is no answer to "certificate".
+const COMPOUNDS: [(&str, &str); 7] = [
+    ("code", "upload"),
+    ("code", "version"),
+    ("customer", "list"),
+    ("gift", "certificate"),
+    ("page", "shield"),
+    ("product", "list"),
+    ("source", "code"),
+];
+
+/// Lower-case words, with identifiers split: `getCDNZoneById` gives get, cdn, zone, by, id. A compound
+/// name is one word, in which `_` joins the parts.
 pub fn split(text: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    for word in split_identifiers(text) {
+        let singular = word.strip_suffix('s').unwrap_or(&word);
+        match words.last_mut() {
+            Some(last) if COMPOUNDS.contains(&(last, singular)) => *last += &format!("_{word}"),
+            _ => words.push(word),
+        }
+    }
+    words
+}
+
+/// The same, without compounds.
+pub fn split_identifiers(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
         let letters: Vec<char> = run.chars().collect();

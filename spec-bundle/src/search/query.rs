@@ -53,7 +53,9 @@ impl Query {
             query.add(terms.collect(), meanings, describes);
             start = end;
             if start == 1 && query.intent == Intent::Unstated && is_command(&typed) {
-                query.intent = Intent::SomeChange;
+                // Whatever the verb is, to "strike a thing from" or "off" another is to remove it.
+                let removes = typed.iter().any(|word| matches!(word.as_str(), "from" | "off"));
+                query.intent = if removes { Intent::Hinted(Action::Delete) } else { Intent::SomeChange };
             }
         }
         query
