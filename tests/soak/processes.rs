@@ -1,0 +1,80 @@
+//! The server's processes, as `/proc` shows them.
+
+use std::fs;
+use std::path::PathBuf;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+/// What the allocator may still take after the first quarter. Over 20,000 executions, a leak of 200
+/// bytes for each is more.
+const MAX_GROWTH_KIB: usize = 2048;
+
+/// The anonymous resident memory of the server and of the fork server, in KiB.
+pub type Footprint = [usize; 2];
+
+pub struct Family {
+    server: u32,
+    pub fork_server: u32,
+}
+
+impl Family {
+    pub fn of(server: u32) -> Self {
+        let [fork_server] = children(server)[..] else { panic!("the server has one child") };
+        Self { server, fork_server }
+    }
+
+    /// Those that have ended and were not reaped count too.
+    pub fn workers(&self) -> Vec<u32> {
+        assert_eq!(children(self.server), [self.fork_server]);
+        children(self.fork_server)
+    }
+
+    /// Booting, spare or running. Says whether there was one.
+    pub fn kill_a_worker(&self, random: &mut fastrand::Rng) -> bool {
+        random
+            .choice(self.workers())
+            .is_some_and(|id| kill(Pid::from_raw(id as i32), Signal::SIGKILL).is_ok())
+    }
+
+    pub fn descriptors(&self) -> [usize; 2] {
+        [self.server, self.fork_server].map(|id| open_files(id).count())
+    }
+
+    pub fn has_open_journal(&self) -> bool {
+        open_files(self.server).any(|file| file.extension() == Some("jsonl".as_ref()))
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        [self.server, self.fork_server].map(|id| status(id, "RssAnon:").unwrap())
+    }
+}
+
+/// The first quarter warms up. The last may not need more than the second.
+pub fn check_memory(footprints: &[Footprint]) {
+    for (index, name) in ["server", "fork server"].into_iter().enumerate() {
+        let median = |quarter: &[Footprint]| {
+            let mut sizes: Vec<_> = quarter.iter().map(|footprint| footprint[index]).collect();
+            sizes.sort_unstable();
+            sizes[sizes.len() / 2]
+        };
+        let medians: Vec<_> = footprints.chunks_exact(footprints.len() / 4).map(median).collect();
+        println!("Memory of the {name}, median of each quarter: {medians:?} KiB");
+        assert!(medians[3] <= medians[1] + MAX_GROWTH_KIB, "the {name} grows");
+    }
+}
+
+fn open_files(id: u32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{id}/fd")).unwrap().filter_map(|entry| fs::read_link(entry.ok()?.path()).ok())
+}
+
+fn children(parent: u32) -> Vec<u32> {
+    let ids =
+        fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    ids.filter(|id| status(*id, "PPid:") == Some(parent as usize)).collect()
+}
+
+fn status(id: u32, key: &str) -> Option<usize> {
+    let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()
+}
