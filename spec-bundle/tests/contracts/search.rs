@@ -7,6 +7,7 @@ use crate::support::{catalog_of, published, whole};
 
 const TUNING: &str = include_str!("tasks/tuning.tsv");
 const BEFORE_TUNING: &str = include_str!("tasks/before-tuning.tsv");
+const AFTER_TUNING: &str = include_str!("tasks/after-tuning.tsv");
 
 fn label(api: &str, operation_id: Option<&str>) -> String {
     format!("{}/{}", api.split('/').nth(1).unwrap(), operation_id.unwrap_or_default())
@@ -26,7 +27,7 @@ fn top_five_rate(name: &str, catalog: &Catalog, tasks: &str) -> f64 {
         if known.iter().any(is_right) {
             let found = labels(&view.search(task, 5));
             let rank = found.iter().position(is_right);
-            // Only the tuning set's misses are shown, so that the others stay held out.
+            // Only the tuning set's misses are shown, so that nothing is fitted to the others.
             if rank.is_none() && tasks == TUNING {
                 println!("  missed {task:?}: {found:?}");
             }
@@ -51,6 +52,14 @@ fn finds_tasks_written_before_tuning() {
     assert!(top_five_rate("built-in, before tuning", &Catalog::builtin(), BEFORE_TUNING) >= 0.9);
     let Some(published) = published() else { return };
     assert!(top_five_rate("published, before tuning", &published.catalog, BEFORE_TUNING) >= 0.9);
+}
+
+/// The floor guards against a fall. It is not the target, which is 0.9.
+#[test]
+fn finds_tasks_written_after_tuning() {
+    assert!(top_five_rate("built-in, after tuning", &Catalog::builtin(), AFTER_TUNING) >= 0.7);
+    let Some(published) = published() else { return };
+    assert!(top_five_rate("published, after tuning", &published.catalog, AFTER_TUNING) >= 0.7);
 }
 
 #[test]
