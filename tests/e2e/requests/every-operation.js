@@ -1,7 +1,7 @@
 // Calls every executable operation of `input.apis`, with values made from its contract, and returns Prism's verdicts.
 async ({ apis }) => {
   const merged = (schema) =>
-    (schema.allOf ?? []).map(merged).reduce(
+    [...(schema.allOf ?? []), ...(schema.oneOf ?? schema.anyOf ?? []).slice(0, 1)].map(merged).reduce(
       (all, part) => ({ ...part, ...all, properties: { ...part.properties, ...all.properties }, required: [...(part.required ?? []), ...(all.required ?? [])] }),
       schema,
     );
@@ -14,7 +14,6 @@ async ({ apis }) => {
     if (schema.type === "integer" || schema.type === "number") return Math.max(schema.minimum ?? 1, 1);
     if (schema.format === "date-time") return "2026-01-02T03:04:05.000+01:00";
     if (schema.type === "string") return schema.pattern || schema.format ? schema.example : "a bü".padEnd(schema.minLength ?? 0, "c").slice(0, schema.maxLength);
-    if (schema.oneOf ?? schema.anyOf) return sample((schema.oneOf ?? schema.anyOf)[0]);
     return Object.fromEntries((schema.required ?? []).map((key) => [key, sample(schema.properties?.[key] ?? {}, key)]));
   };
 
