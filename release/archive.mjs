@@ -1,6 +1,6 @@
 // Lays out an executable that runs from any folder, with all that it loads, and packs it.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 import { crateNotices, libraryNotices } from "./notices.mjs";
@@ -35,9 +35,11 @@ function build() {
 
 /** @type {(executable: string, folder: string) => string[]} What it loads from the folder, directly or not. */
 function loadedFrom(executable, folder) {
-  const listing = run("ldd", [executable], { LD_LIBRARY_PATH: folder });
+  // The executable loads V8's library itself, so `ldd` does not list that one.
+  const v8 = join(folder, readdirSync(folder).find((file) => file.startsWith("libnode.so.")));
+  const listing = run("ldd", [executable, v8], { LD_LIBRARY_PATH: folder });
   const paths = [...listing.matchAll(/=> (.+) \(0x/g)].map(([, path]) => resolve(path));
-  return paths.filter((path) => dirname(path) === folder);
+  return [...new Set([v8, ...paths])].filter((path) => dirname(path) === folder);
 }
 
 const target = run("rustc", ["--print", "host-tuple"]).trim();

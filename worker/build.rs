@@ -39,8 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
     }
     scapi_v8_link::load_by_full_path!();
-    scapi_v8_link::load_locale_data()
-        .map_err(|status| format!("ICU refused its data, with status {status}"))?;
+    scapi_v8_link::load()?;
     let options = CreateSnapshotOptions {
         cargo_manifest_dir: env!("CARGO_MANIFEST_DIR"),
         startup_snapshot: None,

@@ -12,8 +12,8 @@ const HELPER_THREADS: u32 = 1;
 
 /// The part that forks can share, since it starts no thread and draws no random number.
 pub fn prepare(settings: Settings) {
-    if let Err(status) = scapi_v8_link::load_locale_data() {
-        eprintln!("ICU refused its data, with status {status}.");
+    if let Err(message) = scapi_v8_link::load() {
+        eprintln!("{message}");
         link::exit(1);
     }
     if settings.jitless {

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Result;
+use crate::{Result, deferred};
 
 /// The release that ships the V8 branch which the `v8` crate binds.
 const NODE_VERSION: &str = "26.10";
@@ -20,9 +20,10 @@ pub fn link(out: &Path) -> Result<()> {
     let prefix = prefix()?;
     install(&prefix)?;
     compile_binding(&prefix, &v8_crate_folder()?)?;
+    let libraries = prefix.join("lib");
+    deferred::compile(&out.join("libv8_binding.a"), &libraries, LIBRARY, out)?;
 
     // Cargo puts a search path on the library path of build scripts and tests only if it is under `target/`.
-    let libraries = prefix.join("lib");
     let alias = out.join("lib");
     if alias.is_symlink() {
         fs::remove_file(&alias)?;

@@ -1,6 +1,7 @@
 //! Chooses where V8 comes from and tells cargo how to link it.
 
 mod conda;
+mod deferred;
 mod official;
 
 use std::env;

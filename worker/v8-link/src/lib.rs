@@ -4,12 +4,27 @@
 /// Where this build's V8 came from.
 pub const BUILD: &str = if cfg!(conda_forge) { "conda-forge" } else { "official" };
 
-/// Gives V8 its locale data. Call it once, before V8 starts. The error is ICU's status code.
-pub fn load_locale_data() -> Result<(), i32> {
-    // conda-forge's V8 links an ICU that holds its own data.
-    #[cfg(not(conda_forge))]
-    v8::icu::set_common_data_77(deno_core_icudata::ICU_DATA)?;
-    Ok(())
+/// Loads V8's library, which brings its own locale data. Call it once, before any other use of V8.
+#[cfg(conda_forge)]
+#[expect(unsafe_code, reason = "calls build/deferred.c")]
+pub fn load() -> Result<(), String> {
+    unsafe extern "C" {
+        safe fn scapi_v8_load() -> *const std::ffi::c_char;
+    }
+    let error = scapi_v8_load();
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: it is a C string, which stands until this thread next calls the system's loader.
+    let cause = unsafe { std::ffi::CStr::from_ptr(error) }.to_string_lossy();
+    Err(format!("V8's library can't be loaded: {cause}."))
+}
+
+/// Gives V8 its locale data. Call it once, before any other use of V8.
+#[cfg(not(conda_forge))]
+pub fn load() -> Result<(), String> {
+    v8::icu::set_common_data_77(deno_core_icudata::ICU_DATA)
+        .map_err(|status| format!("ICU refused its data, with status {status}."))
 }
 
 /// Lets the build script that uses it find V8 when that is a shared library.

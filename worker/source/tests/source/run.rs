@@ -4,7 +4,6 @@ use std::sync::Once;
 
 use scapi_frames::{Failure, Location};
 use scapi_source::{Prepared, prepare};
-use scapi_v8_link as _;
 
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
@@ -29,6 +28,7 @@ pub fn run_parsed(text: &str) -> Outcome {
 fn execute(prepared: &Prepared) -> Result<Outcome, String> {
     static START: Once = Once::new();
     START.call_once(|| {
+        scapi_v8_link::load().unwrap();
         v8::V8::initialize_platform(v8::new_unprotected_default_platform(1, false).make_shared());
         v8::V8::initialize();
     });
