@@ -22,6 +22,8 @@ impl Intent {
         match self {
             Self::Unstated if words_before <= LEADING_WORDS => Self::Stated(action),
             Self::Unstated => Self::Hinted(action),
+            // In "take a product offline" the last word says which change.
+            Self::SomeChange if !matches!(action, Read | List) => Self::Hinted(action),
             decided => decided,
         }
     }

@@ -57,9 +57,9 @@ fn finds_tasks_written_before_tuning() {
 /// The floor guards against a fall. It is not the target, which is 0.9.
 #[test]
 fn finds_tasks_written_after_tuning() {
-    assert!(top_five_rate("built-in, after tuning", &Catalog::builtin(), AFTER_TUNING) >= 0.7);
+    assert!(top_five_rate("built-in, after tuning", &Catalog::builtin(), AFTER_TUNING) >= 0.75);
     let Some(published) = published() else { return };
-    assert!(top_five_rate("published, after tuning", &published.catalog, AFTER_TUNING) >= 0.7);
+    assert!(top_five_rate("published, after tuning", &published.catalog, AFTER_TUNING) >= 0.75);
 }
 
 #[test]
@@ -70,6 +70,12 @@ fn every_operation_is_found_by_its_id() {
         let id = operation.operation_id.as_deref().unwrap();
         assert_eq!(view.search(id, 1)[0].operation_id.as_deref(), Some(id));
     }
+}
+
+#[test]
+fn a_later_word_settles_what_an_unknown_verb_does() {
+    let view = whole(&Catalog::builtin());
+    assert_eq!(labels(&view.search("take a product offline", 1)), ["products/updateProduct"]);
 }
 
 #[test]
