@@ -101,8 +101,6 @@ declare namespace Scapi {
     : "data" extends keyof Page ? ItemOf<NonNullable<Page["data"]>>
     : any;
 
-  /** The DOM library's own declaration when an editor has loaded it, so that the two agree. */
-  type Web<Name extends string, Ours> = typeof globalThis extends { onmessage: any } & Record<Name, infer Theirs> ? Theirs : Ours;
   interface Query extends Iterable<[string, string]> {
     readonly size: number;
     append(name: string, value: string): void;
@@ -126,13 +124,21 @@ declare namespace Scapi {
   type Printer = Record<"log" | "info" | "debug" | "warn" | "error" | "dir" | "table" | "assert" | "trace" | "count" | "time" | "timeEnd" | "group" | "groupEnd", (...values: unknown[]) => void>;
 }
 
-declare var console: Scapi.Web<"console", Scapi.Printer>;
-declare var URL: Scapi.Web<"URL", { new (url: string, base?: string | Scapi.Url): Scapi.Url; canParse(url: string, base?: string): boolean }>;
-declare var URLSearchParams: Scapi.Web<"URLSearchParams", new (values?: string | Record<string, unknown> | Iterable<readonly [string, string]>) => Scapi.Query>;
-declare var TextEncoder: Scapi.Web<"TextEncoder", new () => { encode(text?: string): Uint8Array }>;
-declare var TextDecoder: Scapi.Web<"TextDecoder", new (label?: string, options?: { fatal?: boolean; ignoreBOM?: boolean }) => { decode(bytes?: ArrayBuffer | ArrayBufferView | Scapi.Bytes): string }>;
-declare var crypto: Scapi.Web<"crypto", { randomUUID(): string; getRandomValues<Array extends ArrayBufferView>(array: Array): Array }>;
-declare var performance: Scapi.Web<"performance", { now(): number }>;
+// Where an editor has loaded the DOM library, each takes its type, so that the two agree. A shared alias would be circular.
+declare var console: typeof globalThis extends { onmessage: any; console: infer Dom } ? Dom
+  : Scapi.Printer;
+declare var URL: typeof globalThis extends { onmessage: any; URL: infer Dom } ? Dom
+  : { new (url: string, base?: string | Scapi.Url): Scapi.Url; canParse(url: string, base?: string): boolean };
+declare var URLSearchParams: typeof globalThis extends { onmessage: any; URLSearchParams: infer Dom } ? Dom
+  : new (values?: string | Record<string, unknown> | Iterable<readonly [string, string]>) => Scapi.Query;
+declare var TextEncoder: typeof globalThis extends { onmessage: any; TextEncoder: infer Dom } ? Dom
+  : new () => { encode(text?: string): Uint8Array };
+declare var TextDecoder: typeof globalThis extends { onmessage: any; TextDecoder: infer Dom } ? Dom
+  : new (label?: string, options?: { fatal?: boolean; ignoreBOM?: boolean }) => { decode(bytes?: ArrayBuffer | ArrayBufferView | Scapi.Bytes): string };
+declare var crypto: typeof globalThis extends { onmessage: any; crypto: infer Dom } ? Dom
+  : { randomUUID(): string; getRandomValues<Array extends ArrayBufferView>(array: Array): Array };
+declare var performance: typeof globalThis extends { onmessage: any; performance: infer Dom } ? Dom
+  : { now(): number };
 declare var Buffer: {
   from(data: string | ArrayLike<number> | ArrayBuffer, encoding?: Scapi.Encoding): Scapi.Bytes;
   byteLength(text: string, encoding?: Scapi.Encoding): number;
