@@ -90,6 +90,11 @@ pub(super) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// Whether the file is directly in the folder, once links are followed.
+pub(super) fn lies_in(path: &Path, folder: &Path) -> bool {
+    real(path).parent() == Some(&real(folder))
+}
+
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

@@ -11,6 +11,8 @@ use super::layers::{Layer, Origin, Value};
 use super::safety::Stated;
 use super::{Tenant, invalid};
 
+/// The `source` of the global file.
+pub(super) const GLOBAL: &str = "globalDefault";
 /// Keys that don't make the root an instance of its own.
 const STRUCTURAL_KEYS: [&str; 4] = ["configs", "name", "active", "$schema"];
 /// How many names a message lists.
@@ -41,6 +43,8 @@ pub(super) struct Instance {
 /// An entry that names a tenant, selected or not.
 pub(super) struct Claim {
     pub file: PathBuf,
+    /// Whether that is the global file.
+    pub global: bool,
     pub index: usize,
     pub tenant: Tenant,
     /// A fault counts only for a call that reaches the tenant.
@@ -96,7 +100,7 @@ impl<'a> Instances<'a> {
             let named = TENANT_ID.keys.iter().chain(HOSTNAME.keys).find_map(|key| member(members, key))?;
             let tenant = Tenant::parse(&named.text().ok()?)?;
             let safety = member(members, "safety").map(Stated::read);
-            Some(Claim { file: self.file.path.clone(), index, tenant, safety })
+            Some(Claim { file: self.file.path.clone(), global: self.source == GLOBAL, index, tenant, safety })
         })
     }
 

@@ -6,13 +6,17 @@ use scapi_frames::Failure;
 
 use super::dotenv::Variables;
 use super::fields::{self, Field, HOSTNAME};
-use super::file::{Owner, real};
+use super::file::{Owner, lies_in, real};
 use super::instances::Claim;
 use super::layers::{Layer, Origin, Value};
+use super::safety::Stated;
 use super::sources::{Files, project_directory};
 use super::{Config, Configuration, Launch, ProjectDirectory, Resolution, Selection, Tenant};
 use super::{credentials, hosts, invalid, safety};
 use crate::policy::{Policy, Terms};
+
+const LAUNCH_SIDE: &str = "launch project";
+const GLOBAL_SIDE: &str = "global instance";
 
 /// The configuration for one call, read afresh.
 pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
@@ -35,14 +39,14 @@ pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
     }
 
     let mut target = Target::read(&user, call, project_directory(launch, call)?, "project")?;
-    let launched = Target::read(&user, &unselected, home, "launch project")?;
+    let launched = Target::read(&user, &unselected, home, LAUNCH_SIDE)?;
     check_pin(launch, &launched, &target)?;
+    let held = launch_policies(&user, &launched, &target)?;
     if target.borrows_from(&launched, launch) {
         let production = is_production(&launched.tenant) && is_production(&target.tenant);
         target.policy = target.policy.retaining(launched.policy.production(production));
     }
-    let claimed = claimed_policy(launched.claims, &target)?;
-    target.policy = target.policy.retaining(claimed);
+    target.policy = held.into_iter().fold(target.policy, Policy::retaining);
     target.secrets.extend(launched.secrets);
     target.into_config(launch)
 }
@@ -69,8 +73,13 @@ fn user_layer(launch: &Launch, process: &Variables<'_>, project: &Path) -> Layer
 struct Target {
     values: Layer,
     tenant: Option<Tenant>,
+    project: PathBuf,
+    dotenv: Option<Variables<'static>>,
+    primary: Option<PathBuf>,
     /// The file, and the position of the entry in it.
     entry: Option<(PathBuf, Option<usize>)>,
+    /// That entry's `safety`.
+    stated: Option<Stated>,
     claims: Vec<Claim>,
     policy: Policy,
     resolution: Resolution,
@@ -86,11 +95,20 @@ impl Target {
         side: &str,
     ) -> Result<Self, Failure> {
         let launch = user.launch;
-        let files = Files::read(launch, call, &project.0)?;
-        let global = files.is_global();
-        let Files { dotenv, config, instance, displaced, claims, package, mut secrets, mut warnings } = files;
+        let Files {
+            dotenv,
+            config,
+            global,
+            primary,
+            instance,
+            displaced,
+            claims,
+            package,
+            mut secrets,
+            mut warnings,
+        } = Files::read(launch, call, &project.0)?;
         let (index, instance) = instance.unzip();
-        let (name, entry, stated) =
+        let (name, entry, of_entry) =
             instance.map_or_else(Default::default, |it| (it.name, it.layer, it.safety));
         secrets.extend([&user.process].into_iter().chain(&dotenv).flat_map(variable_secrets));
 
@@ -119,15 +137,16 @@ impl Target {
             Layer::merge(&user.layer, &stored.into_iter().flatten().collect::<Vec<_>>(), &mut warnings);
         let tenant = values.get(fields::TENANT_ID).map(tenant).transpose()?;
 
-        let (stated, foreign_stated) = if entry_fits { (stated, None) } else { (None, stated) };
+        let (stated, foreign_stated) =
+            if entry_fits { (of_entry.clone(), None) } else { (None, of_entry.clone()) };
         // A project or a call can pick a global entry, so its rules make no exception to another side.
         let (stated, global_stated) = if global { (None, stated) } else { (stated, None) };
         let sides = [user.side.clone(), safety::project_side(side, launch, dotenv.as_ref(), stated)?];
-        let sides = sides.into_iter().chain(global_stated.map(|stated| stated.alone("global instance")));
+        let sides = sides.into_iter().chain(global_stated.map(|stated| stated.alone(GLOBAL_SIDE)));
         let displaced = displaced.filter(|instance| may_describe(&instance.layer, &tenant));
         let restricting = [safety::project_side(side, launch, foreign_dotenv.as_ref(), foreign_stated)?]
             .into_iter()
-            .chain(displaced.and_then(|instance| Some(instance.safety?.alone("global instance"))));
+            .chain(displaced.and_then(|instance| Some(instance.safety?.alone(GLOBAL_SIDE))));
         let policy =
             Policy::new(sides).production(is_production(&tenant)).retaining(Policy::new(restricting));
 
@@ -142,7 +161,20 @@ impl Target {
             },
         };
         let entry = config.map(|(path, _)| (path, index));
-        Ok(Self { values, tenant, entry, claims, policy, resolution, secrets, warnings })
+        Ok(Self {
+            values,
+            tenant,
+            project: project.0,
+            dotenv: dotenv.or(foreign_dotenv),
+            primary,
+            entry,
+            stated: of_entry,
+            claims,
+            policy,
+            resolution,
+            secrets,
+            warnings,
+        })
     }
 
     fn real_entry(&self) -> Option<(PathBuf, Option<usize>)> {
@@ -185,16 +217,27 @@ impl Target {
     }
 }
 
-/// What the launch files say of the target's tenant, unless the call picked one of the entries that say it.
-/// Otherwise a call could reach a guarded tenant through a file of its own making.
-fn claimed_policy(mut claims: Vec<Claim>, target: &Target) -> Result<Policy, Failure> {
-    claims.retain(|claim| target.tenant.as_ref() == Some(&claim.tenant));
+/// The policy that the launch's files give the target's entry and tenant, apart from any file that the call chose.
+/// Otherwise a call could part an entry from its `.env`, or reach a guarded tenant through a file of its own making.
+fn launch_policies(user: &User<'_>, launched: &Target, target: &Target) -> Result<Vec<Policy>, Failure> {
+    let in_launch_project = |stated: Option<Stated>| {
+        let side = safety::project_side(LAUNCH_SIDE, user.launch, launched.dotenv.as_ref(), stated)?;
+        Ok(Policy::new([user.side.clone(), side]).production(is_production(&target.tenant)))
+    };
     let entry = target.real_entry();
-    if claims.iter().any(|claim| entry == Some((real(&claim.file), Some(claim.index)))) {
-        return Ok(Policy::default());
-    }
-    let stated = claims.into_iter().filter_map(|claim| claim.safety).collect::<Result<Vec<_>, _>>()?;
-    Ok(Policy::new(stated.into_iter().map(|stated| stated.alone("launch instance"))))
+    let in_launch_file = entry.as_ref().is_some_and(|(file, _)| {
+        lies_in(file, &launched.project) || launched.primary.as_deref().map(real).as_ref() == Some(file)
+    });
+    let of_entry = in_launch_file.then(|| in_launch_project(target.stated.clone()));
+
+    let claims = launched.claims.iter().filter(|claim| target.tenant.as_ref() == Some(&claim.tenant));
+    // Entries for one tenant may differ in policy, and a call may pick any of them.
+    let picked = claims.clone().any(|claim| entry == Some((real(&claim.file), Some(claim.index))));
+    let of_tenant = claims.filter(|_| !picked).map(|claim| match claim.safety.clone().transpose()? {
+        stated if claim.global => Ok(Policy::new(stated.map(|stated| stated.alone(GLOBAL_SIDE)))),
+        stated => in_launch_project(stated),
+    });
+    of_entry.into_iter().chain(of_tenant).collect()
 }
 
 /// A launch `--instance` or `--config` lets a call select only what leads to the same place.

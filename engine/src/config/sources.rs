@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use scapi_frames::Failure;
 
 use super::dotenv::Variables;
-use super::file::{Owner, TextFile, printable, real, shown};
-use super::instances::{Claim, Instance, Instances, list_names};
+use super::file::{Owner, TextFile, lies_in, printable, real, shown};
+use super::instances::{Claim, GLOBAL, Instance, Instances, list_names};
 use super::json::{Node, member};
 use super::layers::{Layer, Origin};
 use super::{Launch, Selection, fields, invalid};
-
-const GLOBAL: &str = "globalDefault";
 
 /// The project's folder, and how it was chosen.
 pub(super) fn project_directory(
@@ -51,6 +49,10 @@ pub(super) struct Files {
     pub dotenv: Option<Variables<'static>>,
     /// The file that was used, and how it was chosen.
     pub config: Option<(PathBuf, &'static str)>,
+    /// Whether that is the user's global file, however it was reached.
+    pub global: bool,
+    /// The first file that was looked in, used or not.
+    pub primary: Option<PathBuf>,
     /// The selected entry's position in that file, and its content.
     pub instance: Option<(usize, Instance)>,
     /// The global file's default entry, when a project or a call chose another in its place.
@@ -75,10 +77,6 @@ impl Files {
         Ok(files)
     }
 
-    pub fn is_global(&self) -> bool {
-        matches!(self.config, Some((_, GLOBAL)))
-    }
-
     fn select_instance(&mut self, launch: &Launch, call: &Selection, project: &Path) -> Result<(), Failure> {
         let (primary_file, source) = primary_file(launch, call, self.dotenv.as_ref(), project)?;
         let global_file = if source == "server" { None } else { global_file(launch)? };
@@ -87,7 +85,7 @@ impl Files {
             let elsewhere = matches!(owner, Owner::File(_)) && source != "projectDirectory";
             let base = if elsewhere { folder_of(file) } else { project.to_owned() };
             // A call could pair a folder that holds secrets with a stranger's checkout somewhere below it.
-            let nested = source == "argument" && real(&file.path).parent() != Some(&real(project));
+            let nested = source == "argument" && !lies_in(&file.path, project);
             let owner = if nested { Owner::File(real(&file.path)) } else { owner };
             Instances::read(file, source, Origin { owner, base })
         });
@@ -116,6 +114,11 @@ impl Files {
         }
         let used = found.map(|(file, _)| file).or(primary.as_ref());
         self.config = used.map(|file| (file.file.path.clone(), file.source));
+        self.primary = primary_file.as_ref().map(|file| file.path.clone());
+        self.global = used.zip(global.as_ref()).is_some_and(|(used, global)| {
+            let path = &used.file.path;
+            used.source == GLOBAL || (real(path) == real(&global.file.path) && !lies_in(path, project))
+        });
         if let Some((file, index)) = found {
             self.instance = Some((index, file.instance(index, &mut self.warnings)?));
         }

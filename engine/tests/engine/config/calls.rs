@@ -98,6 +98,76 @@ fn a_guarded_instance_is_not_reached_through_another_file() {
     assert_eq!(action(&home.call(&dev_turned).unwrap(), "PUT"), Block);
 }
 
+/// A call for `name` in a file of the launch project's, from the project `other`.
+fn from_elsewhere(home: &Home, file: &str, name: &str) -> Config {
+    let selection = Selection { config_path: Some(home.path(file)), ..instance(name) };
+    home.call(&Selection { project_directory: Some(home.path("other")), ..selection }).unwrap()
+}
+
+fn with_lax_dotenv(home: Home, project: &str, more: &str) -> Home {
+    let dotenv = format!("SFCC_SAFETY_CONFIG=lax.json\nSFCC_SAFETY_CONFIRM=true\n{more}");
+    home.file(&format!("{project}/.env"), dotenv)
+        .json(&format!("{project}/lax.json"), lax(json!({}))["safety"].clone())
+}
+
+#[test]
+fn an_entry_is_not_parted_from_the_launch_projects_dotenv() {
+    let entries = json!({"configs": [
+        {"name": "dev", "tenant-id": "abcd_dev", "client-id": "a", "active": true},
+        {"name": "stg", "tenant-id": "abcd_stg", "client-id": "b"},
+    ]});
+    let home = || Home::new().dw(entries.clone()).dotenv("SFCC_SAFETY_LEVEL=READ_ONLY").file("other/x", "");
+    let beside = json!({"name": "qa", "tenant-id": "abcd_002", "client-id": "c"});
+    assert_eq!(action(&from_elsewhere(&home(), "shop/dw.json", "stg"), "PUT"), Block);
+    assert_eq!(
+        action(&from_elsewhere(&home().json("shop/qa.json", beside), "shop/qa.json", "qa"), "PUT"),
+        Block
+    );
+    let named = home().json("etc/dw.json", entries.clone()).env("SFCC_CONFIG", "../etc/dw.json");
+    assert_eq!(action(&from_elsewhere(&named, "etc/dw.json", "stg"), "PUT"), Block);
+    let turned = home().file("other/.env", "SFCC_TENANT_ID=wxyz_001");
+    assert_eq!(action(&from_elsewhere(&turned, "shop/dw.json", "stg"), "PUT"), Block);
+    assert_eq!(write_through(home(), json!({"tenant-id": "abcd_stg", "client-id": "c"})), Block);
+    assert_eq!(write_through(home(), json!({"tenant-id": "wxyz_001", "client-id": "c"})), Allow);
+}
+
+#[test]
+fn another_projects_dotenv_makes_no_exception_to_an_entry() {
+    let home = with_lax_dotenv(stages(), "other", "");
+    assert_eq!(action(&from_elsewhere(&home, "shop/dw.json", "prd"), "PUT"), Block);
+    assert_eq!(action(&from_elsewhere(&home, "shop/dw.json", "release"), "PUT"), Allow);
+    let own = with_lax_dotenv(stages(), "shop", "");
+    assert_eq!(action(&own.call(&instance("prd")).unwrap(), "PUT"), Allow);
+}
+
+#[test]
+fn naming_the_global_file_makes_no_exception_to_its_entries() {
+    let entry = json!({"name": "stg", "tenant-id": "abcd_stg", "safety": {"level": "READ_ONLY"}});
+    let home = with_lax_dotenv(Home::new().global(json!({"configs": [entry]})), "other", "");
+    assert_eq!(action(&from_elsewhere(&home, ".config/b2c/global.json", "stg"), "PUT"), Block);
+    let cloned = with_lax_dotenv(Home::new().global(entry), "shop", "SFCC_CONFIG=~/.config/b2c/global.json");
+    assert_eq!(action(&cloned.config(), "PUT"), Block);
+}
+
+#[test]
+fn the_production_default_of_an_entry_that_is_not_selected_is_not_shed() {
+    let home = || {
+        Home::new().dw(json!({"configs": [
+            {"name": "dev", "tenant-id": "abcd_dev", "active": true},
+            {"name": "prd", "tenant-id": "abcd_prd"},
+        ]}))
+    };
+    assert_eq!(write_through(home(), json!({"tenant-id": "abcd_prd"})), Confirm);
+    assert_eq!(
+        action(&from_elsewhere(&with_lax_dotenv(home(), "other", ""), "shop/dw.json", "prd"), "PUT"),
+        Confirm
+    );
+    assert_eq!(
+        write_through(home().env("SFCC_SAFETY_LEVEL", "NONE"), json!({"tenant-id": "abcd_prd"})),
+        Allow
+    );
+}
+
 #[test]
 fn a_broken_launch_project_stops_every_call() {
     let home = Home::new().file("shop/dw.json", "{").json("other/dw.json", json!({}));
