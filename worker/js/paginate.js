@@ -22,6 +22,8 @@ const OFFSET_CAP = 10_000;
 const CAP_HINT =
   `The service pages through at most ${OFFSET_CAP} items of such a list. Narrow the request, for example by ` +
   "date, and read each part.";
+const SHRUNK_HINT =
+  "Removing an item from the list moves the later ones up. Collect all items first, and change them afterwards.";
 const MAX_DETAIL_CHARS = 300;
 
 /** @type {Record<string, unknown>} The failures that would leave a list unfinished. */
@@ -63,11 +65,16 @@ async function* items(send, request, site) {
     );
 
   let previous;
+  let earlierTotal = 0;
   for (;;) {
     // A page that would straddle the cap is cut short, so that every item below the cap is read.
     const size = offset < OFFSET_CAP && typeof limit === "number" ? min(limit, OFFSET_CAP - offset) : limit;
     const asked = { ...request, [place]: isPaged ? { ...given, limit: size, offset } : { ...given, limit } };
     const { page, total } = await readPage(send, asked, offset, site, failed);
+    if (total !== undefined && total < earlierTotal) {
+      throw failed(`\`total\` fell from ${earlierTotal} to ${total}, so items could be skipped.`, SHRUNK_HINT);
+    }
+    earlierTotal = total ?? 0;
     if (total === undefined && page.length > 0) {
       const text = stringify(page);
       if (text === previous) throw failed("the service sent the same page again.", "Read it with scapi.request.");

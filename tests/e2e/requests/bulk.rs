@@ -68,6 +68,19 @@ fn paging_never_ends_early_in_silence() {
 }
 
 #[test]
+fn a_list_that_shrinks_while_it_is_read_skips_nothing_in_silence() {
+    let code = format!(
+        "for await (const {{id}} of scapi.paginate({ALL_PRODUCTS}))
+           if (id === 'SKU-00020') await scapi.call('product/products/deleteProduct', {{params: {{productId: id}}}})"
+    );
+    assert_fails(
+        &World::new().execute(&code),
+        "SCAPI_PAGINATION_FAILED",
+        &["200 items", "300 to 299", "Collect"],
+    );
+}
+
+#[test]
 fn fifty_thousand_products_page_in_flat_memory_while_one_request_in_ten_is_throttled() {
     let world = World::with(Options { products: 50_000, gzip: false, ..Options::default() });
     world.tenant.inject(Fault::new(Effect::retry_after(429, "0")).one_in(10));
