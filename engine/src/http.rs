@@ -4,10 +4,12 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Certificate, Client, ClientBuilder, Method, RequestBuilder, Response};
 use scapi_frames::{Code, Failure};
 use url::Url;
 
+const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The service's gateway gives up after 120 seconds at the most.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(130);
@@ -95,6 +97,25 @@ pub(crate) async fn read_body(
         body.extend_from_slice(&piece);
     }
     Ok(body)
+}
+
+/// How long to wait after a refusal for overload, when `retries` were made already.
+pub(crate) fn retry_wait(headers: &HeaderMap, retries: u32) -> Duration {
+    retry_after(headers).unwrap_or_else(|| back_off(retries))
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = text.parse::<f64>() {
+        return Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
+    }
+    let moment = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+    Some(moment.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+}
+
+/// Jittered, so that requests that were throttled together don't come back together.
+fn back_off(retries: u32) -> Duration {
+    (FIRST_BACK_OFF * 2u32.pow(retries)).mul_f64(0.5 + fastrand::f64() / 2.0)
 }
 
 /// The root cause of an error, without the URL, whose query may hold a secret.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
-use reqwest::{Method, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use scapi_frames::Failure;
 use serde_json::{Map, Value};
 use url::{Url, form_urlencoded};
@@ -16,11 +16,18 @@ use crate::secrets::Vault;
 
 /// Short enough that a silent endpoint gives its own error before an assistant's run times out.
 const TIMEOUT: Duration = Duration::from_secs(10);
+/// A throttled grant is tried again only this often and this soon, for the same reason.
+const MAX_RETRIES: u32 = 2;
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// Tokens take a few kilobytes.
 const MAX_ANSWER_BYTES: usize = 256 * 1024;
 /// What both token services give, for an answer that doesn't say.
 const USUAL_LIFETIME_SECONDS: u64 = 1800;
 const LONGEST_LIFETIME_SECONDS: u64 = 24 * 3600;
+
+/// These say nothing of the credentials. SLAS answers 409 when one shopper's token is asked for too often.
+const PASSING_STATUSES: [StatusCode; 3] =
+    [StatusCode::REQUEST_TIMEOUT, StatusCode::CONFLICT, StatusCode::TOO_MANY_REQUESTS];
 
 #[derive(Clone)]
 pub(super) struct Endpoints {
@@ -106,7 +113,8 @@ impl Endpoints {
         }
         request = headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         let unreachable = |error| GrantError::Unavailable(format!("{host}: {}", http::describe(error)));
-        let mut response = request.header(ACCEPT, "application/json").send().await.map_err(unreachable)?;
+        let mut response =
+            send_patiently(request.header(ACCEPT, "application/json")).await.map_err(unreachable)?;
         let body = match http::read_body(&mut response, |_, total| total <= MAX_ANSWER_BYTES).await {
             Ok(body) => body,
             Err(BodyError::Network(error)) => return Err(unreachable(error)),
@@ -144,6 +152,20 @@ impl Endpoints {
     }
 }
 
+/// Both token services limit their rate, and a 429 says that the request was not taken.
+async fn send_patiently(request: RequestBuilder) -> reqwest::Result<Response> {
+    for retries in 0..MAX_RETRIES {
+        let Some(attempt) = request.try_clone() else { break };
+        let response = attempt.send().await?;
+        let wait = http::retry_wait(response.headers(), retries);
+        if response.status() != StatusCode::TOO_MANY_REQUESTS || wait > LONGEST_WAIT {
+            return Ok(response);
+        }
+        tokio::time::sleep(wait).await;
+    }
+    request.send().await
+}
+
 impl Answer {
     /// The `code` and `usid` of a redirect, which is read and never followed.
     pub fn authorization(&self) -> Result<(String, String), GrantError> {
@@ -167,7 +189,7 @@ impl Answer {
 
     fn error(&self, expected: &str) -> GrantError {
         let detail = ["error_description", "message", "detail"].iter().find_map(|name| self.text(name));
-        if self.status.is_client_error() && self.status != StatusCode::TOO_MANY_REQUESTS {
+        if self.status.is_client_error() && !PASSING_STATUSES.contains(&self.status) {
             self.refusal(self.text("error").unwrap_or("refused"), detail)
         } else {
             GrantError::Unavailable(format!("the server answered HTTP {} instead of {expected}", self.status))

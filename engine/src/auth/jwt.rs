@@ -37,6 +37,10 @@ pub(super) fn assertion(
 }
 
 fn read_key(path: &Path, passphrase: Option<&str>) -> Result<RsaKeyPair, String> {
+    // Opening a pipe would stall every run of the process.
+    if !path.metadata().map_err(|error| error.to_string())?.is_file() {
+        return Err("it is not a regular file".into());
+    }
     let mut pem = String::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_KEY_FILE_BYTES).read_to_string(&mut pem))
@@ -51,8 +55,8 @@ fn read_key(path: &Path, passphrase: Option<&str>) -> Result<RsaKeyPair, String>
         RsaKeyPair::from_der(&der)
     } else if let Some(der) = section("ENCRYPTED PRIVATE KEY") {
         let passphrase = passphrase.ok_or("it is encrypted, and jwt-passphrase is not set")?;
-        let encrypted =
-            pkcs8::EncryptedPrivateKeyInfo::try_from(der.as_slice()).map_err(|_| "its cipher is not AES")?;
+        let encrypted = pkcs8::EncryptedPrivateKeyInfo::try_from(der.as_slice())
+            .map_err(|_| "its cipher is neither AES nor triple DES")?;
         let plain = encrypted.decrypt(passphrase).map_err(|_| "jwt-passphrase does not open it")?;
         RsaKeyPair::from_pkcs8(plain.as_bytes())
     } else {

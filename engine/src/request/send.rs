@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, Request, StatusCode};
 use scapi_frames::{Code, Failure};
 
@@ -16,7 +16,6 @@ use crate::http;
 use crate::ledger::CallStatus;
 
 const MAX_RETRIES: u32 = 5;
-const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 /// A retry that leaves less than this would only turn an answer into a timeout.
 const TIME_TO_FINISH: Duration = Duration::from_millis(250);
 
@@ -52,7 +51,7 @@ impl Pipeline<'_> {
             let not_taken = status == StatusCode::TOO_MANY_REQUESTS
                 || (status == StatusCode::SERVICE_UNAVAILABLE && !request.write);
             if not_taken && retries < MAX_RETRIES {
-                let wait = retry_after(incoming.headers()).unwrap_or_else(|| back_off(retries));
+                let wait = http::retry_wait(incoming.headers(), retries);
                 if wait.saturating_add(TIME_TO_FINISH) < self.run.clock.left() {
                     drop(incoming);
                     retries += 1;
@@ -112,20 +111,6 @@ impl Pipeline<'_> {
         })?;
         Ok((client, outgoing))
     }
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    if let Ok(seconds) = text.parse::<f64>() {
-        return Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
-    }
-    let moment = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-    Some(moment.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-}
-
-/// Jittered, so that requests that were throttled together don't come back together.
-fn back_off(retries: u32) -> Duration {
-    (FIRST_BACK_OFF * 2u32.pow(retries)).mul_f64(0.5 + fastrand::f64() / 2.0)
 }
 
 fn unanswered(request: &Prepared, error: reqwest::Error, never_left: bool) -> Failure {

@@ -45,6 +45,9 @@ fn a_signed_assertion_stands_in_for_a_secret() {
     keys.openssl("genpkey -algorithm RSA -out other.pem");
     keys.openssl("rsa -in plain.pem -traditional -out traditional.pem");
     keys.openssl("pkcs8 -topk8 -in plain.pem -passout pass:open-sesame -out encrypted.pem");
+    // The cipher of `openssl req -newkey` in OpenSSL 3.0.
+    keys.openssl("pkcs8 -topk8 -v2 des3 -in plain.pem -passout pass:open-sesame -out des.pem");
+    nix::unistd::mkfifo(&keys.project().join("pipe.pem"), nix::sys::stat::Mode::S_IRWXU).unwrap();
     keys.openssl("rsa -in plain.pem -RSAPublicKey_out -outform DER -out public.der");
     let world = with_clients(vec![ApiClient::admin_with_key(
         "client",
@@ -58,13 +61,19 @@ fn a_signed_assertion_stands_in_for_a_secret() {
             READ,
         )
     };
-    for (file, passphrase) in [("plain.pem", ""), ("traditional.pem", ""), ("encrypted.pem", "open-sesame")] {
+    for (file, passphrase) in [
+        ("plain.pem", ""),
+        ("traditional.pem", ""),
+        ("encrypted.pem", "open-sesame"),
+        ("des.pem", "open-sesame"),
+    ] {
         assert_eq!(sign(file, passphrase)["result"], 200, "{file}");
     }
     assert!(logins(&world).iter().all(|login| login.header("authorization").is_none()));
     assert_fails(&sign("other.pem", ""), "SCAPI_ADMIN_CREDENTIALS_REJECTED", &[]);
     assert_fails(&sign("encrypted.pem", "wrong-sesame"), "SCAPI_CONFIG_INVALID", &["jwt-passphrase"]);
     assert_fails(&sign("public.der", ""), "SCAPI_CONFIG_INVALID", &["public.der"]);
+    assert_fails(&sign("pipe.pem", ""), "SCAPI_CONFIG_INVALID", &["not a regular file"]);
 }
 
 #[test]

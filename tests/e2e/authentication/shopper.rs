@@ -1,5 +1,6 @@
 //! Guests, through SLAS.
 
+use scapi_demo::{Effect, Fault};
 use serde_json::json;
 
 use super::{asked, execute, server};
@@ -30,6 +31,25 @@ fn a_guest_fills_a_basket_over_several_calls_and_keeps_it_through_renewals() {
             assert_eq!(client.execute(&add_to(basket, product))["result"].as_array().unwrap().len(), count);
         }
         assert_eq!(asked(&world, "grant_type"), [login, "refresh_token", "refresh_token"]);
+    }
+}
+
+#[test]
+fn a_guest_outlives_a_renewal_that_fails_for_a_moment() {
+    for status in [408, 409, 503] {
+        let world = World::new();
+        let mut client = server(&world, &[]);
+        let basket = &client.execute(
+            "(await scapi.call('checkout/shopper-baskets/v2/createBasket', {body: {}})).data.basketId",
+        )["result"];
+        world.tenant.revoke_tokens();
+        world.tenant.inject(Fault::new(Effect::status(status, "{}")).path("/oauth2/").times(1));
+        assert_fails(
+            &client.execute(&add_to(basket, "SKU-00001")),
+            "SCAPI_SHOPPER_AUTH_FAILED",
+            &[&status.to_string()],
+        );
+        assert_eq!(client.execute(&add_to(basket, "SKU-00001"))["result"], json!(["SKU-00001"]));
     }
 }
 

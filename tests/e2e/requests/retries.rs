@@ -73,3 +73,18 @@ fn a_401_renews_the_token_once() {
     assert_eq!(world.result(&format!("(await {WRITE}).diagnostic.code")), "SCAPI_UNAUTHORIZED");
     assert_eq!((world.tenant.api_requests().len(), world.tenant.tokens_issued()), (2, 2));
 }
+
+#[test]
+fn a_throttled_token_grant_is_tried_again_within_bounds() {
+    let outcome = |call: &str, wait: &str, times: usize| {
+        let world = World::new();
+        world.tenant.inject(Fault::new(Effect::retry_after(429, wait)).path("/oauth2/").times(times));
+        let ending =
+            world.result(&format!("await {call}.then((response) => response.status, (error) => error.code)"));
+        (ending, world.tenant.requests().iter().filter(|request| request.is_oauth()).count())
+    };
+    assert_eq!(outcome(READ, "0", 2), (json!(200), 3));
+    assert_eq!(outcome("scapi.call('productSearch', {query: {q: 'tent'}})", "0", 1), (json!(200), 2));
+    assert_eq!(outcome(READ, "0", 9), (json!("SCAPI_ADMIN_AUTH_FAILED"), 3));
+    assert_eq!(outcome(READ, "60", 9), (json!("SCAPI_ADMIN_AUTH_FAILED"), 1));
+}
