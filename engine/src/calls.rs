@@ -61,7 +61,7 @@ impl<'a> Calls<'a> {
                 self.count_snippet_call(size)?;
                 Ok(Box::pin(async move {
                     let turn = self.snippet_turn.acquire().await.ok();
-                    let answer = self.look_up_snippet(&call, &payload)?;
+                    let answer = self.look_up_snippet(&call, payload).await?;
                     Ok(Reply { response: None, payload: answer.to_string().into_bytes(), turn })
                 }))
             }
@@ -103,7 +103,7 @@ impl<'a> Calls<'a> {
         Ok(())
     }
 
-    fn look_up_snippet(&self, call: &Call, input: &[u8]) -> Result<Value, Failure> {
+    async fn look_up_snippet(&self, call: &Call, input: Bytes) -> Result<Value, Failure> {
         let text = serde_json::from_str::<Option<String>>(call.arguments.get()).map_err(|_| {
             Failure::new(
                 Code::ArgumentInvalid,
@@ -117,11 +117,11 @@ impl<'a> Calls<'a> {
             _ => {
                 self.pipeline("codemode.run")?;
                 let snippet = self.snippets.get(&text)?;
-                let input = (!input.is_empty()).then(|| serde_json::from_slice::<Value>(input)).transpose();
+                let input = (!input.is_empty()).then(|| serde_json::from_slice::<Value>(&input)).transpose();
                 let input = input.map_err(|error| {
                     Failure::new(Code::SnippetInput, format!("The input is unreadable: {error}."))
                 })?;
-                snippet.check_input(input.as_ref())?;
+                let snippet = snippet.admit(input).await?;
                 Ok(json!({ "code": snippet.code, "effect": snippet.effect }))
             }
         }

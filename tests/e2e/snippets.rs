@@ -131,6 +131,18 @@ fn a_snippet_shares_its_callers_policy_and_limits() {
 }
 
 #[test]
+fn a_schema_that_is_slow_to_check_holds_up_no_deadline() {
+    let world = World::new();
+    let snippet = json!({
+        "name": "user/slow", "description": "Backtracks", "effect": "read", "code": "async () => 1",
+        "inputSchema": {"items": {"pattern": r"^(a+)+\1$"}},
+    });
+    world.write(file(&world, "slow"), snippet.to_string());
+    let code = "await codemode.run('user/slow', Array.from({length: 15000}, (_, i) => 'a'.repeat(55) + i))";
+    assert_eq!(world.execute_with(&["--timeout", "2s"], code)["code"], "SCAPI_EXECUTION_TIMEOUT");
+}
+
+#[test]
 fn a_corrupt_file_spoils_nothing_else() {
     let world = World::new();
     save(&world, "good", "read", "async () => 1");

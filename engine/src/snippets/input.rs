@@ -1,6 +1,6 @@
 //! Checks a snippet's input against its JSON Schema.
 
-use jsonschema::Validator;
+use jsonschema::{PatternOptions, Validator};
 use serde_json::Value;
 
 use crate::text::{cut, printable};
@@ -8,6 +8,8 @@ use crate::text::{cut, printable};
 /// References can make a small schema take exponential time, in the parent. These bound its expanded form.
 const MAX_EXPANDED_VALUES: usize = 20_000;
 const MAX_EXPANDED_DEPTH: usize = 48;
+/// For each string that a pattern with look-around or a back-reference checks. Other patterns never backtrack.
+const MAX_BACKTRACKS: usize = 100_000;
 const MAX_PROBLEMS: usize = 5;
 
 pub(super) struct Schema {
@@ -19,6 +21,7 @@ impl Schema {
     pub fn compile(schema: &Value) -> Result<Self, String> {
         measure(schema, schema, 0, &mut 0).map_err(|problem| format!("`inputSchema` {problem}"))?;
         let validator = jsonschema::options()
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS))
             .should_validate_formats(true)
             .build(schema)
             .map_err(|error| format!("`inputSchema` is not a valid JSON Schema: {}", explain(&error)))?;
