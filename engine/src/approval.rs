@@ -12,6 +12,8 @@ use crate::text::printable;
 
 /// Enough for nearly every real body, and still one or two screens.
 const SHOWN_BODY_BYTES: usize = 3000;
+/// A body that would take more is shown compactly, so that it can't push the question out of sight.
+const SHOWN_BODY_LINES: usize = 100;
 const SHOWN_URL_CHARS: usize = 1000;
 
 /// One request that waits for a person. Dropping it unanswered dismisses it.
@@ -88,6 +90,7 @@ impl Prompt {
             let whole = body.to_string();
             let shown = scapi_frames::preview(&whole, SHOWN_BODY_BYTES);
             let pretty = serde_json::from_str::<Value>(&shown).map(|value| format!("{value:#}"));
+            let pretty = pretty.ok().filter(|pretty| pretty.lines().count() <= SHOWN_BODY_LINES);
             for line in pretty.as_ref().unwrap_or(&shown).split('\n') {
                 let _ = writeln!(text, "{}", printable(line));
             }

@@ -36,15 +36,15 @@ impl Checked {
         if properties.get("skillRead").is_some() && given.get("skillRead").and_then(boolean) != Some(true) {
             let message = format!("Read {SKILL_URI}, then call again with skillRead: true.");
             return Err(Failure::new(Code::SkillRequired, message)
-                .with_hint("It is an MCP resource. If you can't read those, call skills_read."));
+                .with_hint("It is an MCP resource. If you can't read those, call skills_read, or ask the user to add it to --tools."));
         }
         let mut checked = Self { values: JsonObject::new(), misuse };
         for (name, value) in given {
             let value = match (properties.get(&name), value) {
-                // `input` is any JSON. Its schema says object only because hosts want one type.
-                (Some(_), value) if name == "input" => embedded_object(&value).unwrap_or(value),
                 // Hosts with strict schemas send null for what the model left out.
                 (Some(_), Value::Null) => continue,
+                // `input` is any JSON. Its schema says object only because hosts want one type.
+                (Some(_), value) if name == "input" => embedded_object(&value).unwrap_or(value),
                 (Some(property), value) => decode(value, property)
                     .ok_or_else(|| checked.misuse(format!("`{name}` must be {}.", expectation(property))))?,
                 (None, _) => return Err(checked.unknown(&name, properties)),

@@ -266,4 +266,10 @@ fn the_prompt_hides_secrets_escapes_controls_and_marks_a_cut() {
     assert!(message.contains("c_password") && !message.contains("hunter2"), "{message}");
     assert!(message.contains("[2J") && !message.contains(['\x1b', '\u{202e}', '\u{85}']), "{message}");
     assert!(message.contains("CUT") && message.len() < 8000, "{message}");
+
+    let tall = r#"async () => scapi.call("product/products/updateProduct", {params: {productId: "SKU-00001"},
+        body: {brand: "Acme", c_padding: Array(1400).fill(0)}})"#;
+    let form = Dialogue::begin(&mut client, execution(tall)).question(&mut client);
+    let message = text(&form["message"]);
+    assert!(message.contains("Acme") && message.lines().count() < 10, "{message}");
 }

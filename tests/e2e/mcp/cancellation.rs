@@ -69,6 +69,9 @@ fn cancel_takes_an_id_and_nothing_else() {
         (arguments["action"], arguments["skillRead"]) = (json!("cancel"), json!(true));
         assert_eq!(client.call("scapi_execute", arguments)["code"], "SCAPI_CANCEL_ARGUMENT_INVALID");
     }
+    let strict =
+        json!({ "action": "cancel", "executionId": id, "skillRead": true, "code": null, "input": null });
+    assert_eq!(client.call("scapi_execute", strict)["result"], 1);
     let unread = client.call("scapi_execute", json!({ "action": "cancel", "executionId": id }));
     assert_eq!(unread["code"], "SCAPI_SKILL_REQUIRED");
 }

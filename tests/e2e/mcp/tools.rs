@@ -127,10 +127,11 @@ fn input_is_any_json_and_an_object_in_a_string_is_decoded() {
         client.call("scapi_execute", program("async (x) => [typeof x, x]", &more))["result"].clone()
     };
     assert_eq!(echo(json!({ "input": r#"{"on": "false"}"# })), json!(["object", { "on": "false" }]));
-    assert_eq!(echo(json!({ "instanceName": null, "dryRun": null })), json!(["undefined", null]));
-    for input in
-        [json!({ "a": [1] }), json!([1]), json!(null), json!(0.1), json!("12"), json!("{"), json!("")]
-    {
+    assert_eq!(
+        echo(json!({ "instanceName": null, "dryRun": null, "input": null })),
+        json!(["undefined", null])
+    );
+    for input in [json!({ "a": [1] }), json!([1]), json!(0.1), json!("12"), json!("{"), json!("")] {
         assert_eq!(echo(json!({ "input": input }))[1], input);
     }
 }
