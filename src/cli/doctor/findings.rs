@@ -23,8 +23,9 @@ pub struct Findings {
     pub contracts: BTreeMap<String, usize>,
     pub admin_scopes: Option<Scopes>,
     pub guest_scopes: Option<Vec<String>>,
-    /// The folder, unless the journal is off.
+    /// The folder, unless the journal is off or can't be written.
     pub journal: Option<PathBuf>,
+    pub journal_off: bool,
     pub worker: Option<Report>,
     pub warnings: Vec<String>,
     pub errors: Vec<Failure>,
@@ -91,7 +92,8 @@ impl Findings {
     }
 
     fn check_journal(&mut self, engine: &Engine) {
-        if engine.options().journal {
+        self.journal_off = !engine.options().journal;
+        if !self.journal_off {
             self.journal = self.note(History::new(engine.folders()).check_writable());
         }
     }

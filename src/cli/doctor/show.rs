@@ -24,10 +24,7 @@ pub fn describe(findings: &Findings) -> String {
                 .map(|(source, count)| row(source, &counted(*count, "API"), ""))
                 .collect(),
         ),
-        (
-            "Journal",
-            findings.journal.iter().map(|folder| row("folder", &folder.to_string_lossy(), "")).collect(),
-        ),
+        ("Journal", journal(findings)),
         ("Sandbox", sandbox(findings)),
     ];
     let filled = sections.iter().filter(|(_, rows)| !rows.is_empty());
@@ -93,6 +90,13 @@ fn list(name: &str, items: &[String]) -> Vec<Row> {
         }
     }
     lines.iter().enumerate().map(|(index, line)| row(if index == 0 { name } else { "" }, line, "")).collect()
+}
+
+fn journal(findings: &Findings) -> Vec<Row> {
+    if findings.journal_off {
+        return vec![row("off", "no run is recorded", "")];
+    }
+    findings.journal.iter().map(|folder| row("folder", &folder.to_string_lossy(), "")).collect()
 }
 
 fn sandbox(findings: &Findings) -> Vec<Row> {

@@ -6,6 +6,7 @@ mod dry_run;
 mod durability;
 mod journal;
 mod log;
+mod manual;
 mod paths;
 mod queries;
 mod sandbox;

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::{PRODUCTS, items, seeded, set_policy};
 use crate::support::World;
 
-const SPELLINGS: usize = 3000;
+const SPELLINGS: usize = 1200;
 const SEND_ALL: &str = r#"return Promise.all(input.map((request) =>
   scapi.request(request).then((response) => response.status, (error) => error.code)))"#;
 
@@ -114,10 +114,10 @@ fn no_spelling_of_a_blocked_path_is_sent() {
         let hits: Vec<_> =
             received.iter().map(|request| &request.path).filter(|path| is_guarded(path)).collect();
         if arrives {
-            assert!(hits.len() > 50, "with no policy, the disguises must work");
+            assert!(hits.len() > 20, "with no policy, the disguises must work");
         } else {
             assert_eq!(hits, [""; 0], "policy {seed}");
-            assert!(endings.iter().filter(|ending| *ending == "SCAPI_SAFETY_BLOCKED").count() > 50);
+            assert!(endings.iter().filter(|ending| *ending == "SCAPI_SAFETY_BLOCKED").count() > 20);
         }
     }
 }

@@ -140,6 +140,11 @@ fn dropping_privileges_alone_makes_root_an_ordinary_owner() {
 }
 
 #[test]
+fn dropping_privileges_alone_keeps_other_processes_out() {
+    Targets::new().assert_denied(users(), "privileges", "be-read", EACCES);
+}
+
+#[test]
 fn only_jitless_denies_executable_memory() {
     let targets = Targets::new();
     for act in ["map-code", "make-code"] {

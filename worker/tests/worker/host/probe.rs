@@ -32,13 +32,7 @@ pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
     }
     // SAFETY: this call takes no pointer. Where Yama is on, it lets the unconfined control trace its parent.
     unsafe { libc::prctl(libc::PR_SET_PTRACER, libc::PR_SET_PTRACER_ANY) };
-    // SAFETY: this process has one thread.
-    if let ForkResult::Parent { child } = unsafe { fork() }.unwrap() {
-        let WaitStatus::Exited(_, status) = waitpid(child, None).unwrap() else {
-            panic!("the probe was killed")
-        };
-        exit(status);
-    }
+    go_on_as_child();
     let parent = getppid();
     // SAFETY: no handler is installed. The fork server ignores this signal too.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
@@ -65,6 +59,10 @@ pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
                 .map(drop)
                 .map_err(Into::into)
         }
+        "be-read" => {
+            go_on_as_child();
+            File::open(format!("/proc/{}/environ", getppid())).map(drop)
+        }
         "allocate" => map(1 << 30, libc::PROT_WRITE).map(drop),
         "map-code" => map(4096, libc::PROT_EXEC).map(drop),
         "make-code" => map(4096, libc::PROT_WRITE).and_then(|page| {
@@ -75,6 +73,17 @@ pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
     };
     // SAFETY: `_exit` has no precondition.
     unsafe { libc::_exit(tried.map_or_else(|error| error.raw_os_error().unwrap(), |()| 0)) }
+}
+
+/// The parent waits, and passes on the child's exit status.
+fn go_on_as_child() {
+    // SAFETY: this process has one thread.
+    if let ForkResult::Parent { child } = unsafe { fork() }.unwrap() {
+        let WaitStatus::Exited(_, status) = waitpid(child, None).unwrap() else {
+            panic!("the probe was killed")
+        };
+        exit(status);
+    }
 }
 
 fn confine(layer: &str) -> Result<String, String> {
