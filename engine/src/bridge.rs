@@ -18,6 +18,8 @@ use crate::workers::{Frame, FrameWriter, LinkError, Worker};
 const MAX_WAITING_BYTES: usize = 256 * 1024 * 1024;
 /// A worker that leaves this many refusals unread has stopped listening.
 const MAX_UNREAD_REFUSALS: usize = 100_000;
+/// Calls are checked without waiting, so a burst of them must pause for the timeout and for other runs.
+const CALLS_PER_TURN: usize = 32;
 const MAX_MESSAGE_CHARS: usize = 4000;
 const MAX_HINT_CHARS: usize = 1000;
 
@@ -45,7 +47,7 @@ pub(crate) async fn serve(
     let max_payload = limits.max_result_bytes.max(limits.max_request_bytes).max(MAX_LOG_BYTES);
     let max_pending = limits.max_calls.saturating_add(limits.max_snippet_calls + MAX_UNREAD_REFUSALS);
     let mut pending = FuturesUnordered::new();
-    let (mut last_id, mut waiting_bytes) = (None, 0);
+    let (mut last_id, mut waiting_bytes, mut accepted) = (None, 0, 0);
     loop {
         // What has arrived goes first: a write that is followed by a `return` is then never sent.
         let frame = match reader.buffered(max_payload).transpose() {
@@ -90,6 +92,10 @@ pub(crate) async fn serve(
                 waiting_bytes += size;
                 let writer = &writer;
                 pending.push(async move { deliver(writer, id, answer.await).await.map(|()| size) });
+                accepted += 1;
+                if accepted % CALLS_PER_TURN == 0 {
+                    tokio::task::yield_now().await;
+                }
             }
             FromWorker::Log(level) if payload.len() <= MAX_LOG_BYTES => {
                 console.write(level, &payload).await?

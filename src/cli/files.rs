@@ -9,8 +9,18 @@ use serde_json::value::RawValue;
 
 use super::exit::usage;
 
-/// The text of a file, or of standard input for `-`.
-pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, Failure> {
+const JSON_HINT: &str = r#"Names and strings take double quotes, as in --input '{"id": "a"}'. JSON has no comments, trailing commas, NaN or Markdown fence."#;
+
+/// The program in a file, or on standard input for `-`.
+pub fn read_program(path: &Path, max_bytes: usize) -> Result<String, Failure> {
+    read_text(path, max_bytes).map_err(|failure| match failure.code {
+        _ if failure.hint.is_some() => failure,
+        Code::ProgramTooLarge => failure.with_hint("Put large data in a JSON file, and pass it with --input @FILE."),
+        _ => failure.with_hint("Name a file, or give code with -e. `scapi-run --help` lists the commands."),
+    })
+}
+
+fn read_text(path: &Path, max_bytes: usize) -> Result<String, Failure> {
     let name = if is_stdin(path) { "standard input".into() } else { path.to_string_lossy() };
     // UTF-16 takes twice the room of the text in it. The engine checks the exact limit.
     let most = 2 * max_bytes as u64 + 2;
@@ -20,12 +30,7 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, Failure> {
     } else {
         File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
     };
-    read.map_err(|error| {
-        usage(
-            format!("Can't read {name}: {error}."),
-            "Name a file, or give code with -e. `scapi-run --help` lists the commands.",
-        )
-    })?;
+    read.map_err(|error| Failure::new(Code::UsageInvalid, format!("Can't read {name}: {error}.")))?;
     if bytes.len() as u64 > most {
         return Err(Failure::new(
             Code::ProgramTooLarge,
@@ -45,11 +50,20 @@ pub fn is_stdin(path: &Path) -> bool {
 /// The value of `--input`: JSON, or `@` and the file that holds it.
 pub fn read_input(argument: &str) -> Result<Box<RawValue>, Failure> {
     let file = argument.strip_prefix('@');
-    let text = file.map(|path| read_text(Path::new(path), Limits::MAX_INPUT_BYTES)).transpose()?;
-    serde_json::from_str(text.as_deref().unwrap_or(argument)).map_err(|error| {
-        usage(
-            format!("{} is not JSON: {error}.", file.unwrap_or("--input")),
-            r#"Names and strings take double quotes, as in --input '{"id": "a"}'. --input @FILE reads a file."#,
-        )
+    let text = file.map(|path| read_text(Path::new(path), Limits::MAX_INPUT_BYTES)).transpose();
+    let text = text.map_err(|failure| match failure.code {
+        _ if failure.hint.is_some() => failure,
+        Code::ProgramTooLarge => failure.with_hint("Split the input over several runs."),
+        _ => failure.with_hint("--input @FILE takes a JSON file, or - for standard input."),
+    })?;
+    let (json, name) = (text.as_deref().unwrap_or(argument), file.unwrap_or("--input"));
+    serde_json::from_str(json).map_err(|error| {
+        if json.trim().is_empty() {
+            usage(format!("{name} is empty."), "Give JSON, or leave --input out.")
+        } else if file.is_none() && Path::new(argument).is_file() {
+            usage("--input is a file's name, not JSON.", format!("Write --input @{argument}."))
+        } else {
+            usage(format!("{name} is not JSON: {error}."), JSON_HINT)
+        }
     })
 }

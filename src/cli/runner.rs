@@ -42,7 +42,7 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
     context.engine.warm_up();
     tokio::task::yield_now().await;
     let code = match (&arguments.file, &arguments.eval) {
-        (Some(file), _) => files::read_text(file, context.engine.options().limits.max_program_bytes)?,
+        (Some(file), _) => files::read_program(file, context.engine.options().limits.max_program_bytes)?,
         (None, Some(code)) => code.clone(),
         (None, None) => {
             return Err(usage(

@@ -1,7 +1,7 @@
 // Calls to the parent, and their answers.
 
 import { Promise, bareTable, parse, slice } from "./builtins.js";
-import { coded, codedFromJson, here, serialize } from "./failure.js";
+import { blame, coded, codedFromJson, here, serialize } from "./failure.js";
 import { natives } from "./natives.js";
 
 /** @typedef {{resolve(value: unknown): void, reject(error: Error): void, site: Error}} Pending */
@@ -25,12 +25,26 @@ export function resetCalls() {
  */
 export function call(caller, method, encode, site = here()) {
   return new Promise((resolve, reject) => {
-    const { json, payload } = encode();
+    const { json, payload } = encodeAt(site, encode);
     const id = ++lastId;
     const refusal = natives.call(id, method, json, payload, caller.readsOnly);
     if (refusal === undefined) pending[id] = { resolve, reject, site };
     else reject(codedFromJson(refusal, site));
   });
+}
+
+/**
+ * V8 keeps ten frames of a stack, which may all be ours.
+ * @param {Error} site
+ * @param {() => {json: string, payload: string}} encode
+ */
+function encodeAt(site, encode) {
+  try {
+    return encode();
+  } catch (thrown) {
+    blame(thrown, site);
+    throw thrown;
+  }
 }
 
 /**

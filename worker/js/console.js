@@ -1,7 +1,7 @@
 // The `console` global. Each call is one frame, sent at once.
 
 import { formatLog } from "ext:scapi_web/format.js";
-import { String, bareTable, now, repeat } from "./builtins.js";
+import { String, bareTable, indexOf, now, repeat, slice } from "./builtins.js";
 import { natives } from "./natives.js";
 
 /** @type {Record<string, number>} */
@@ -10,11 +10,21 @@ const counts = bareTable();
 const startTimes = bareTable();
 let depth = 0;
 
+/** @param {string} text */
+function indented(text) {
+  if (depth === 0) return text;
+  const indent = repeat("  ", depth);
+  let lines = indent;
+  let done = 0;
+  for (let at; (at = indexOf(text, "\n", done)) >= 0; done = at + 1) lines += slice(text, done, at + 1) + indent;
+  return lines + slice(text, done);
+}
+
 /** @param {"log" | "warn" | "error"} level */
 const printer =
   (level) =>
   (/** @type {unknown[]} */ ...args) =>
-    natives.log(level, repeat("  ", depth) + formatLog(args));
+    natives.log(level, indented(formatLog(args)));
 
 const log = printer("log");
 const warn = printer("warn");

@@ -3,18 +3,31 @@
 import { op_is_native_error } from "ext:core/ops";
 import { formatLog } from "ext:scapi_web/format.js";
 import { JsonProblem, toJson } from "ext:scapi_web/json.js";
-import { Error, SafeWeakMap, define, isObject, isPrototypeOf, parse, setPrototypeOf, slice } from "./builtins.js";
+import {
+  Error,
+  SafeWeakMap,
+  define,
+  includes,
+  isArray,
+  isObject,
+  isPrototypeOf,
+  parse,
+  setPrototypeOf,
+  slice,
+} from "./builtins.js";
 import { hintFor, missingGlobal } from "./hints.js";
 import { natives } from "./natives.js";
 
 /** @type {WeakMap<object, Failure>} Kept apart from the errors, so that a program can't forge a code. */
 const failures = new SafeWeakMap();
-/** @type {WeakMap<object, Error>} Where the program called the snippet that threw an error. */
+/** @type {WeakMap<object, Error>} Where the program made the call that an error came from. */
 const sites = new SafeWeakMap();
 
 const UNHANDLED_HINT =
   "Nothing awaited the promise that failed. Await every call, and use `for (const x of list)` or " +
   "`await Promise.all(list.map(...))` in place of `forEach(async ...)`.";
+
+const MAX_CAUSES = 3;
 
 /** An error that records where the program is now. {@link coded} gives it its meaning. */
 export const here = () => new Error();
@@ -80,9 +93,28 @@ export function serialize(value, name, code) {
  * @returns {never}
  */
 export function fail(thrown, isUnhandled = false) {
-  const { code, message, hint } = describe(thrown);
+  let { code, message, hint } = describe(thrown);
+  const firstCause = causeOf(thrown);
+  for (let count = 0, cause = firstCause; cause !== undefined && count < MAX_CAUSES; count++) {
+    const inner = describe(cause);
+    const label = inner.code === "SCAPI_PROGRAM_ERROR" ? "" : `${inner.code}: `;
+    if (!includes(message, inner.message)) message += `\nCaused by: ${label}${inner.message}`;
+    hint ??= inner.hint;
+    cause = causeOf(cause);
+  }
+  if (isUnhandled) hint = hint === undefined ? UNHANDLED_HINT : `${hint} ${UNHANDLED_HINT}`;
   const site = isObject(thrown) ? sites.get(thrown) : undefined;
-  return natives.fail(code, message, hint ?? (isUnhandled ? UNHANDLED_HINT : undefined), thrown, site);
+  return natives.fail(code, message, hint, thrown, site, firstCause);
+}
+
+/**
+ * An error's `cause`, or the first of an `AggregateError`'s errors.
+ * @param {any} thrown
+ * @returns {unknown}
+ */
+function causeOf(thrown) {
+  if (!op_is_native_error(thrown)) return undefined;
+  return thrown.cause ?? (isArray(thrown.errors) ? thrown.errors[0] : undefined);
 }
 
 /**
@@ -91,7 +123,7 @@ export function fail(thrown, isUnhandled = false) {
  */
 function describe(thrown) {
   const code = "SCAPI_PROGRAM_ERROR";
-  if (!op_is_native_error(thrown)) return { code, message: formatLog([thrown]), hint: undefined };
+  if (!op_is_native_error(thrown)) return { code, message: formatLog([thrown]) || '""', hint: undefined };
   const error = /** @type {Error} */ (thrown);
   const message = formatLog([error.message]);
   const failure = failures.get(error);
@@ -109,7 +141,7 @@ function describe(thrown) {
   if (name === "RangeError" && isRefusedBuffer(message)) natives.outOfMemory();
   const named = message === "" ? name : name === "Error" ? message : `${name}: ${message}`;
   const missing = name === "ReferenceError" ? missingGlobal(message) : undefined;
-  return { code: missing?.code ?? code, message: named, hint: missing?.hint ?? hintFor(message) };
+  return { code: missing?.code ?? code, message: named, hint: missing?.hint ?? (name === "Error" ? undefined : hintFor(message)) };
 }
 
 /**

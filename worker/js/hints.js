@@ -12,6 +12,7 @@ const GLOBALS_HINT =
 const HOST_HINT =
   "A program has no environment, files or processes. Read values from `input`, and print with `console.log`.";
 const RESULT_HINT = "Return the result from the program; there is nothing to export.";
+const ROOT_HINT = "The global object is `globalThis`.";
 const ENGINE_HINT = "Programs run plain JavaScript on one thread, without WebAssembly or shared memory.";
 
 /** @type {Record<string, string | null>} Left undefined, so that `typeof` tells the truth. */
@@ -26,6 +27,14 @@ const HINTS = {
   fs: HOST_HINT,
   __dirname: HOST_HINT,
   __filename: HOST_HINT,
+  global: ROOT_HINT,
+  self: ROOT_HINT,
+  window: ROOT_HINT,
+  axios: NETWORK_HINT,
+  Headers: NETWORK_HINT,
+  Request: NETWORK_HINT,
+  AbortController: "A request can't be aborted. The run's own timeout bounds it.",
+  dw: `The \`dw\` Script API exists only in cartridges. ${NETWORK_HINT}`,
   WebAssembly: ENGINE_HINT,
   SharedArrayBuffer: ENGINE_HINT,
   Atomics: ENGINE_HINT,
@@ -36,6 +45,14 @@ const HINTS = {
 const AUTH_HINT =
   "`auth` is defined only when a SLAS client id is configured or token export is allowed. scapi.request needs no token.";
 const DATA_HINT = "A response is {status, ok, data, headers}, and `data` is parsed already.";
+const LIST_HINT = "A list's items are in the response's `data.data`, and a search's in `data.hits`.";
+const CRYPTO_HINT = "crypto has only randomUUID and getRandomValues.";
+const PATHS_HINT =
+  "If this reads spec.paths, it has no such key. `await spec.search(words)` gives the nearest paths and methods.";
+const INPUT_HINT = "A program's function gets only `input`, which is undefined unless one is given.";
+const UNDEFINED_HINT =
+  "If the value is from a request: `await` the call, check `ok`, and read the body from `data`. " +
+  "`input` is undefined unless one is given.";
 
 /** Parts of V8's messages for common slips. The first that matches wins. */
 const SLIPS = [
@@ -44,7 +61,21 @@ const SLIPS = [
   ["scapi.paginate", "Read it with `for await (const item of scapi.paginate(request))`."],
   ["(reading 'slas')", AUTH_HINT],
   ["(reading 'accountManager')", AUTH_HINT],
+  ["spec.search(...)", "spec.search gives a promise. Write `(await spec.search(words))`."],
   [".json is not a function", DATA_HINT],
+  [".text is not a function", DATA_HINT],
+  ['"[object Object]" is not valid JSON', DATA_HINT],
+  ["headers.get is not a function", "A response's `headers` is a plain object with names in lower case."],
+  ...[".map is", ".filter is", ".find is", ".forEach is", ".reduce is", ".slice is", " is not iterable"].map(
+    (use) => [`data${use}`, LIST_HINT],
+  ),
+  ["crypto.", CRYPTO_HINT],
+  ["(reading 'digest')", CRYPTO_HINT],
+  ...["get", "post", "put", "patch", "delete"].map((method) => [`undefined (reading '${method}')`, PATHS_HINT]),
+  ["(reading 'request')", `scapi is a global. ${INPUT_HINT}`],
+  ["of 'undefined' as it is undefined", INPUT_HINT],
+  ["of 'input' as it is undefined", INPUT_HINT],
+  ["Cannot read properties of undefined", UNDEFINED_HINT],
 ];
 
 /**

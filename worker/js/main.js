@@ -11,7 +11,7 @@ import { setNatives } from "./natives.js";
 import { withoutProxies } from "./operations.js";
 import { callersGlobals } from "./snippets.js";
 import { resetSpec, spec } from "./spec.js";
-import { fireTimer, timerGlobals } from "./timers.js";
+import { fireTimer, timerGlobals, warnOfDroppedTimers } from "./timers.js";
 
 /** V8 adds some of these to every new context, and deno_core needs its own until it has booted. */
 const REMOVED = ["connect", "Deno", "__bootstrap", "WebAssembly", "SharedArrayBuffer", "Atomics", "Temporal"];
@@ -44,6 +44,11 @@ export async function start(program, inputJson, organizationId, siteId, isAuthDe
  */
 export function serializeResult(result) {
   checkAllAnswered();
+  if (typeof result === "function") {
+    const hint = "End the program with a call of it, such as `return run(input)`.";
+    throw coded({ code: "SCAPI_RESULT_INVALID", message: "The result is a function, which nothing called.", hint });
+  }
+  warnOfDroppedTimers();
   return serialize(result, "result", "SCAPI_RESULT_INVALID");
 }
 

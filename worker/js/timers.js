@@ -45,6 +45,15 @@ export function fireTimer(id) {
   apply(callback, undefined, args);
 }
 
+/** Work that waits behind a timer would otherwise vanish from a run that looks complete. */
+export function warnOfDroppedTimers() {
+  let count = 0;
+  for (const id in timers) if (timers[id].period === undefined) count++;
+  if (count === 0) return;
+  const timersWere = count === 1 ? "1 timer was" : `${count} timers were`;
+  natives.log("warn", `The program returned while ${timersWere} still set. Code that waited there did not run.`);
+}
+
 /** @param {Function} callback */
 async function runSoon(callback) {
   await undefined;

@@ -2,6 +2,7 @@
 
 mod approval;
 mod failure;
+mod indent;
 mod plan;
 mod progress;
 
@@ -38,8 +39,7 @@ pub fn print_json_text(json: &str) -> Result<(), Failure> {
     if !io::stdout().is_terminal() {
         return print(json);
     }
-    let indented = serde_json::from_str::<serde_json::Value>(json).map(|value| format!("{value:#}"));
-    print(&escape_lines(indented.as_deref().unwrap_or(json)))
+    print(&escape_lines(&indent::indented(json)))
 }
 
 /// Escapes all that could act on a terminal, but keeps the lines.

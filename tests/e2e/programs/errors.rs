@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{FrontEnds, WRITE};
+use super::{FrontEnds, WRITE, assert_explains};
 
 /// Each program fails at its `§`.
 fn check(rows: &[(&str, &str, &[&str])]) {
@@ -23,6 +23,8 @@ fn syntax_errors() {
     check(&[
         ("async () => {\n  const total = §;\n}", code, &["Unexpected"]),
         ("Try:\n```ts\nconst a: number[] = [1, 2§;\n```", code, &["`]`"]),
+        ("async () => {\n  return§\u{200b} 1;\n}", code, &["invisible character U+200B"]),
+        ("§@logged class Report {}", code, &["Decorators"]),
         ("const id = §“SKU-1”;", code, &["straight quotes"]),
         ("async () => {\n  let a;\n  let §a;\n}", code, &["already been declared"]),
         ("type A = 1;\nlet a: A;\nlet §a: A;", code, &["already been declared"]),
@@ -63,6 +65,47 @@ fn throws() {
 }
 
 #[test]
+fn an_error_names_its_causes() {
+    let code = "SCAPI_PROGRAM_ERROR";
+    check(&[
+        (
+            "await scapi.call('getProdcut').catch((cause) => { throw §new Error('No report', { cause }); });",
+            code,
+            &["No report\nCaused by: SCAPI_OPERATION_NOT_FOUND: ", "product/products/getProduct"],
+        ),
+        ("await Promise.any([Promise.reject(§new Error('sold out'))]);", code, &["Caused by: sold out"]),
+        ("const loop = §new Error('again'); loop.cause = loop; throw loop;", code, &["again"]),
+    ]);
+}
+
+#[test]
+fn common_slips_get_their_hint() {
+    let mut front_ends = FrontEnds::new();
+    for (slip, hint) in [
+        ("scapi.call('getCatalogs').data.total", "`await` the call"),
+        ("response.body.total", "from `data`"),
+        ("response.text()", "parsed already"),
+        ("JSON.parse(response.data)", "parsed already"),
+        ("response.headers.get('etag')", "plain object"),
+        ("response.data.map(String)", "`data.data`"),
+        ("for (const item of response.data);", "`data.data`"),
+        ("spec.search('orders').map(String)", "await spec.search"),
+        ("spec.paths['/orders'].get", "spec.search"),
+        ("crypto.createHash('md5')", "randomUUID"),
+        ("crypto.subtle.digest('SHA-1')", "randomUUID"),
+        ("(({ scapi }) => scapi.request({}))(input)", "scapi is a global"),
+        ("(({ ids }) => ids)()", "unless one is given"),
+    ] {
+        let program = format!("const response = await scapi.call('getCatalogs');\n{slip}");
+        for envelope in front_ends.envelopes(&program) {
+            assert_explains(&envelope, "SCAPI_PROGRAM_ERROR", &[hint]);
+        }
+    }
+    let own = front_ends.envelope("throw new Error('crypto.txt is missing')");
+    assert_eq!(own.get("hint"), None);
+}
+
+#[test]
 fn bad_requests() {
     let (not_found, invalid) = ("SCAPI_OPERATION_NOT_FOUND", "SCAPI_ARGUMENT_INVALID");
     let request = |method: &str, rest: &str| {
@@ -76,6 +119,7 @@ fn bad_requests() {
         (&request("PATCH", "products/SKU-00001"), invalid, &["body"]),
         ("await scapi.§call('product/products/getProdcut');", not_found, &["product/products/getProduct"]),
         ("await scapi.§call('product/shopper-products/getProducts');", invalid, &["ids"]),
+        ("await scapi.§call('updateProduct', { body: { a: sleep(1) } });", "SCAPI_MISSING_AWAIT", &["body.a"]),
         ("await scapi.§request({ method: 'GET', url: '/products' });", invalid, &["`url`", "`path`"]),
     ]);
 }

@@ -99,6 +99,8 @@ fn what_is_missing_names_what_to_use() {
         ("import { randomUUID } from 'node:crypto';", "SCAPI_RUNTIME_RESTRICTED", "crypto.randomUUID"),
         ("async () => import('fs')", "SCAPI_RUNTIME_RESTRICTED", "`input`"),
         ("process.env.HOME", "SCAPI_RUNTIME_RESTRICTED", "`input`"),
+        ("global.cache = {}", "SCAPI_RUNTIME_RESTRICTED", "globalThis"),
+        ("dw.system.Site.current", "SCAPI_RUNTIME_RESTRICTED", "scapi.request"),
         ("client.get()", "SCAPI_PROGRAM_ERROR", "scapi, spec"),
         ("spec.operations", "SCAPI_SPEC_UNKNOWN_MEMBER", "spec.paths"),
     ] {

@@ -19,6 +19,14 @@ const cases = [
     url.search = "b=2";
     searchParams.set("c", searchParams.get("b"));
   }),
+  () => ["href", "search", "hash"].map((part) => changed(new URL("https://shop.example/?a=1"), (url) => {
+    url.searchParams.append("b", 2);
+    url[part] = "https://other.example/?c=3";
+    url.searchParams.append("d", 4);
+  })),
+  () => changed(new URL("https://shop.example"), (url) => {
+    for (let n = 0; n < 20_000; n++) url.searchParams.append("id", n);
+  }).length,
   () => [...new URLSearchParams("?a=1+2&a=%C3%A9&b&=c&&d=%zz&e=%ff")],
   () => `${new URLSearchParams({ a: [1, 2], b: null, "c~*": "'()\ud800" })}`,
   () => `${new URLSearchParams(new Map([["a", 1]]))}&${new URLSearchParams(new URLSearchParams("b=2"))}`,
@@ -62,6 +70,9 @@ const cases = [
   () => [undefined, 1, 3].map((length) => Buffer.concat([Buffer.from("a"), utf8("b")], length)),
   () => [Buffer.isBuffer(utf8("")), Buffer.isBuffer(Buffer.alloc(0)), Buffer.isEncoding("hex"), Buffer.isEncoding("x")],
   () => [Buffer.from("a").equals(utf8("a")), Buffer.compare(Buffer.from("a"), Buffer.from("ab"))],
+  () => ["l", "é", 108, utf8("lo"), "x", ""].map((part) => ["includes", "indexOf", "lastIndexOf"].map((search) => Buffer.from("héllo")[search](part))),
+  () => [Buffer.from("abab").indexOf("a", 1), Buffer.from("abab").indexOf("b", -1), Buffer.from("ab").indexOf("62", "hex")],
+  () => [["ab"], [7, 1], ["a", 1, 2], ["6162", "hex"], [utf8("xy"), 1, 3], [""]].map((args) => Buffer.alloc(3, 1).fill(...args)),
   () => Buffer.from({ id: 1 }),
   () => Buffer.from(undefined),
   () => Buffer.from("a", "base32"),
@@ -95,6 +106,9 @@ for (const [index, outcome] of outcomes.entries()) console.log(`case ${index + 1
 
 console.log("text", 1, -0, 2n, null, undefined, true, Symbol("s"));
 console.log("%s has %d of %i at %f: %j %o%c 100%% %x", "Ann", "2", 3.9, "1.5", { a: [1] }, "b", "color: red", "rest");
+console.group("group");
+console.log("two\nlines");
+console.groupEnd();
 console.log("%s and %s", "one");
 console.log({ id: "a", "c-d": ["it's", 'a "b"\n'], empty: {}, none: [] });
 console.log(new Map([["a", { b: 1 }]]), new Set([1]), new Uint8Array(2), Buffer.from("ab"));

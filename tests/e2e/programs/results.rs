@@ -93,6 +93,7 @@ fn a_value_without_a_form_is_named_by_its_path() {
             invalid,
             "result.self[0] refers back to result.",
         ),
+        ("const twice = (run) => run; twice(async () => 1)", invalid, "a function, which nothing called"),
         (&nested(101), invalid, "more than 100 levels"),
         (&nested(100_000), invalid, "more than 100 levels"),
         ("const chain = () => ({ toJSON: () => [chain()] }); chain()", invalid, "more than 100 levels"),
@@ -128,6 +129,15 @@ fn a_forgotten_await_lists_what_was_sent() {
             assert_eq!((&first["status"], &second["method"]), (&json!("completed"), &json!("PATCH")));
         }
     }
+}
+
+#[test]
+fn work_that_waits_behind_a_timer_is_not_dropped_in_silence() {
+    let mut front_ends = FrontEnds::new();
+    let envelope = front_ends.envelope(&format!("[1, 2].forEach(async () => {{ await sleep(5); await {WRITE}; }});"));
+    assert!(envelope["logs"][0].as_str().unwrap().contains("2 timers were still set"), "{envelope}");
+    assert_eq!(front_ends.writes().len(), 0);
+    assert_eq!(front_ends.envelope("setInterval(() => {}, 9); clearTimeout(setTimeout(() => {}));").get("logs"), None);
 }
 
 #[test]

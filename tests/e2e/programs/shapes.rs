@@ -22,6 +22,8 @@ fn functions() {
         "export default async function run({ n }) { await WRITE; return n; }",
         "async function run({ n }) { await WRITE; return n; }",
         "const write = () => WRITE;\nasync function run({ n }) { await write(); return n; }",
+        "((write) => async ({ n }) => { await write(); return n; })(() => WRITE)",
+        "export default { async run({ n }) { await WRITE; return n; } };",
         "function write() { return WRITE; }\nasync ({ n }) => { await write(); return n; }",
     ]);
 }

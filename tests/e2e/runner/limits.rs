@@ -49,6 +49,15 @@ fn requests_run_in_parallel_up_to_the_limit_and_the_rest_queue() {
 }
 
 #[test]
+fn a_burst_of_calls_does_not_hold_off_the_timeout() {
+    // Each looks for the nearest paths, and all of them together take far longer than the limit.
+    let code = "await Promise.allSettled(Array.from({length: 10000}, () => scapi.request({method: 'GET', path: '/products/a'})))";
+    let ended = World::new().execute_with(&["--timeout", "500ms"], code);
+    assert_fails(&ended, "SCAPI_EXECUTION_TIMEOUT", &[]);
+    assert!(statuses(&ended).len() < 5000, "{} calls were checked", statuses(&ended).len());
+}
+
+#[test]
 fn executions_past_the_limit_queue() {
     let world = World::new();
     let mut client = server(&world);

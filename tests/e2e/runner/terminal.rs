@@ -46,6 +46,28 @@ fn a_result_is_indented_and_can_not_act_on_the_terminal() {
 }
 
 #[test]
+fn indenting_changes_only_the_spaces() {
+    let code = r#"[JSON.rawJSON("123456789012345678901234567890"), {}, [[]], {'a":,': '[\\', b: [1]}]"#;
+    let (_, screen) = Terminal::start(running(&World::new(), code)).finish();
+    let lines = [
+        "[",
+        "  123456789012345678901234567890,",
+        "  {},",
+        "  [",
+        "    []",
+        "  ],",
+        "  {",
+        r#"    "a\":,": "[\\","#,
+        r#"    "b": ["#,
+        "      1",
+        "    ]",
+        "  }",
+        "]",
+    ];
+    assert_eq!(screen.lines().collect::<Vec<_>>(), lines);
+}
+
+#[test]
 fn a_long_run_shows_progress_live_on_a_terminal_and_plainly_in_a_pipe() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::Stall).method("PATCH"));

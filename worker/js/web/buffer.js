@@ -2,7 +2,7 @@
 
 import { op_is_any_array_buffer, op_web_bytes_from_text, op_web_text_from_bytes } from "ext:core/ops";
 import {
-  TypeError, Uint8Array, isArray, isPrototypeOf, isView, max, min, push, setBytes, toLowerCase,
+  TypeError, Uint8Array, indexOf, isArray, isPrototypeOf, isView, lastIndexOf, max, min, push, setBytes, toLowerCase,
 } from "./builtins.js";
 import { bytesOf } from "./bytes.js";
 
@@ -35,7 +35,31 @@ function encodingOf(label) {
  */
 const encode = (text, label) => op_web_bytes_from_text(text, encodingOf(typeof label === "string" && label));
 
-/** @type {new (source: any, offset?: number, length?: number) => Omit<Uint8Array, "slice" | "toString">} */
+/**
+ * A byte, bytes or text that a method was given.
+ * @param {unknown} value
+ * @param {unknown} encoding
+ */
+const bytesFrom = (value, encoding) =>
+  typeof value === "string" ? new Buffer(value, encoding) : new Buffer(typeof value === "number" ? [value] : value);
+
+/**
+ * Searches bytes as text with one character for each.
+ * @param {typeof indexOf} search
+ * @param {Buffer} buffer
+ * @param {any} value
+ * @param {any} [offset] Or the encoding.
+ * @param {unknown} [encoding]
+ */
+function find(search, buffer, value, offset, encoding) {
+  const wanted = bytesFrom(value, typeof offset === "string" ? offset : encoding);
+  const start = typeof offset !== "number" ? undefined : offset < 0 ? buffer.length + offset : offset;
+  return search(buffer.toString("latin1"), wanted.toString("latin1"), start);
+}
+
+/** @typedef {"fill" | "includes" | "indexOf" | "lastIndexOf" | "slice" | "toString"} Replaced */
+
+/** @type {new (source: any, offset?: number, length?: number) => Omit<Uint8Array, Replaced>} */
 const Bytes = Uint8Array;
 
 export class Buffer extends Bytes {
@@ -70,12 +94,7 @@ export class Buffer extends Bytes {
    */
   static alloc(size, fill, encoding) {
     if (typeof size !== "number") throw new TypeError("The size of a buffer must be a number.");
-    const buffer = new Buffer(size);
-    const pattern = new Buffer(typeof fill === "number" ? [fill] : (fill ?? 0), encoding);
-    for (let index = 0; pattern.length > 0 && index < size; index++) {
-      buffer[index] = pattern[index % pattern.length] ?? 0;
-    }
-    return buffer;
+    return fill === undefined ? new Buffer(size) : new Buffer(size).fill(fill, 0, size, encoding);
   }
 
   /** @param {number} size */
@@ -133,6 +152,34 @@ export class Buffer extends Bytes {
   /** @param {unknown} other */
   equals(other) {
     return Buffer.compare(this, other) === 0;
+  }
+
+  /**
+   * @param {any} value
+   * @param {any[]} rest A start and an end, if any, and then an encoding.
+   */
+  fill(value, ...rest) {
+    const encoding = rest[rest.length - 1];
+    const pattern = bytesFrom(value ?? 0, encoding);
+    const bound = (/** @type {unknown} */ given) => (typeof given === "number" ? given : undefined);
+    const part = this.subarray(bound(rest[0]), bound(rest[1]));
+    for (let index = 0; index < part.length; index++) part[index] = pattern[index % pattern.length] ?? 0;
+    return this;
+  }
+
+  /** @type {(value: unknown, offset?: unknown, encoding?: unknown) => boolean} */
+  includes(value, offset, encoding) {
+    return find(indexOf, this, value, offset, encoding) >= 0;
+  }
+
+  /** @type {(value: unknown, offset?: unknown, encoding?: unknown) => number} */
+  indexOf(value, offset, encoding) {
+    return find(indexOf, this, value, offset, encoding);
+  }
+
+  /** @type {(value: unknown, offset?: unknown, encoding?: unknown) => number} */
+  lastIndexOf(value, offset, encoding) {
+    return find(lastIndexOf, this, value, offset, encoding);
   }
 
   /**

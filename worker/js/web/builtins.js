@@ -34,6 +34,7 @@ export const sort = uncurry(ArrayPrototype.sort);
 export const charCodeAt = uncurry(String.prototype.charCodeAt);
 export const includes = uncurry(String.prototype.includes);
 export const indexOf = uncurry(String.prototype.indexOf);
+export const lastIndexOf = uncurry(String.prototype.lastIndexOf);
 export const repeat = uncurry(String.prototype.repeat);
 export const slice = uncurry(String.prototype.slice);
 export const toLowerCase = uncurry(String.prototype.toLowerCase);

@@ -10,7 +10,7 @@ const textOf = (value) => toWellFormed(`${value}`);
 
 /**
  * Gives `params` the query of its URL, and tells `onChange` of each later change.
- * @type {(params: URLSearchParams, query: string, onChange: (query: string) => void) => void}
+ * @type {(params: URLSearchParams, query: string, onChange: () => void) => void}
  */
 export let attach;
 
@@ -23,7 +23,7 @@ export let queryOf;
 export class URLSearchParams {
   /** @type {Pair[]} */
   #pairs = bareArray();
-  /** @type {((query: string) => void) | undefined} */
+  /** @type {(() => void) | undefined} */
   #onChange;
 
   static {
@@ -59,7 +59,7 @@ export class URLSearchParams {
   }
 
   #changed() {
-    this.#onChange?.(op_web_query_print(this.#pairs));
+    this.#onChange?.();
   }
 
   /** @param {(pair: Pair) => boolean} test */

@@ -2,7 +2,7 @@
 
 import { op_web_url_parse, op_web_url_set } from "ext:core/ops";
 import { TypeError, slice, stringify } from "./builtins.js";
-import { URLSearchParams, attach } from "./search_params.js";
+import { URLSearchParams, attach, queryOf } from "./search_params.js";
 
 /** @type {WebUrlPart[]} */
 const PARTS = ["protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash"];
@@ -33,15 +33,17 @@ export class URL {
   #parts;
   /** @type {URLSearchParams | undefined} */
   #params;
+  /** Whether `#params` has changes that `#parts` lacks. Writing each at once would take quadratic time. */
+  #isStale = false;
 
   static {
-    hrefOf = (value) => (#parts in value ? value.#parts.href : undefined);
+    hrefOf = (value) => (#parts in value ? value.#current.href : undefined);
     for (const part of PARTS) {
       Object.defineProperty(this.prototype, part, {
         configurable: true,
         /** @this {URL} */
         get() {
-          return this.#parts[part];
+          return this.#current[part];
         },
         /** @this {URL} */
         set(value) {
@@ -76,24 +78,33 @@ export class URL {
     return tryParse(text, base) && new URL(text, base);
   }
 
+  get #current() {
+    if (this.#isStale && this.#params) {
+      this.#isStale = false;
+      this.#set("search", queryOf(this.#params) ?? "");
+    }
+    return this.#parts;
+  }
+
   /**
    * @param {WebUrlPart} part
    * @param {string} value
    */
   #set(part, value) {
-    this.#parts = op_web_url_set(this.#parts.href, part, value) ?? this.#parts;
+    this.#parts = op_web_url_set(this.#current.href, part, value) ?? this.#parts;
   }
 
   #refreshParams() {
-    if (this.#params) attach(this.#params, this.#parts.search, (query) => this.#set("search", query));
+    if (this.#params) attach(this.#params, this.#parts.search, () => (this.#isStale = true));
   }
 
   get href() {
-    return this.#parts.href;
+    return this.#current.href;
   }
 
   set href(text) {
     this.#parts = parse(text);
+    this.#isStale = false;
     this.#refreshParams();
   }
 
@@ -110,11 +121,11 @@ export class URL {
   }
 
   toString() {
-    return this.#parts.href;
+    return this.#current.href;
   }
 
   toJSON() {
-    return this.#parts.href;
+    return this.#current.href;
   }
 
   get [Symbol.toStringTag]() {

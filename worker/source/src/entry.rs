@@ -22,14 +22,17 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
         edits.push(Edit::insert(directive.span.start as usize, "return "));
         return Ok(edits);
     }
+    let mut statements = program.body.iter().filter(|it| !matches!(it, Statement::EmptyStatement(_)));
+    let is_one_statement = statements.nth(1).is_none();
     let usage = Usage::of(program, &scoping, &outline);
-    let choice = Choice { draft, outline: &outline, usage: &usage };
+    let choice = Choice { draft, outline: &outline, usage: &usage, is_one_statement };
     let entry = match (choice.entry()?, outline.last_action) {
         (Some(name), _) => Some(name),
         (None, Some(action)) if choice.ends_with(action) => match choice.function_in(action) {
             Some(value) => {
                 let (start, value) = (action.span().start as usize, value.span());
-                edits.push(Edit::replace(start..value.start as usize, format!(";const {ENTRY} = ")));
+                edits.push(Edit::prefix(start..value.start as usize, &format!(";const {ENTRY} = (")));
+                edits.push(Edit::insert(value.end as usize, ")"));
                 Some(ENTRY)
             }
             None => {
@@ -57,6 +60,7 @@ struct Choice<'c, 'a> {
     draft: &'c Draft,
     outline: &'c Outline<'c, 'a>,
     usage: &'c Usage,
+    is_one_statement: bool,
 }
 
 impl<'a> Choice<'_, 'a> {
@@ -91,9 +95,12 @@ impl<'a> Choice<'_, 'a> {
             .then(|| self.usage.uses.len() - 1)
     }
 
-    /// The function that a closing `run` or `return () => {}` may hand over.
+    /// The function that a closing `run`, a `return () => {}` or a lone expression may hand over.
     fn function_in<'s>(&self, action: &'s Statement<'a>) -> Option<&'s Expression<'a>> {
         match action {
+            Statement::ExpressionStatement(it) if self.is_one_statement => {
+                Some(without_discard(&it.expression))
+            }
             Statement::ExpressionStatement(it) => Some(&it.expression).filter(|value| {
                 value.get_identifier_reference().is_some_and(|name| !self.is_started(&name.name))
             }),

@@ -86,12 +86,13 @@ fn lines_from(text: &str, from: usize) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn next_block(text: &str, from: usize) -> Option<Block<'_>> {
+    let first_mark = if from == 0 { text.find(|character| !is_space(character)) } else { None };
     let (start, line) = lines_from(text, from).find_map(|(at, line)| {
         let rest = line.trim_start_matches(is_space);
         let start = at + line.len() - rest.len();
         // A row of tildes further down is more likely a rule in a template.
         let opens =
-            rest.starts_with("```") || (rest.starts_with("~~~") && text[..start].chars().all(is_space));
+            rest.starts_with("```") || (rest.starts_with("~~~") && first_mark == Some(start));
         opens.then_some((start, rest))
     })?;
     let mark = char::from(line.as_bytes()[0]);

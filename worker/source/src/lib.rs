@@ -18,6 +18,7 @@ use oxc::allocator::Allocator;
 use scapi_frames::{Failure, Location};
 
 use crate::draft::{Draft, Edit};
+pub use crate::syntax::hint_for_stray;
 
 /// A program that is ready to compile.
 #[derive(Debug, Clone)]

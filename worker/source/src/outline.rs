@@ -1,8 +1,10 @@
 //! Sorts a program's top-level statements: its functions, its exports and the code that runs by itself.
 
+use std::collections::HashMap;
+
 use oxc::ast::ast::{
     AssignmentOperator, BindingIdentifier, BindingPattern, Declaration, ExportDefaultDeclarationKind,
-    Expression, Function, Program, Statement,
+    Expression, Function, Program, PropertyKey, PropertyKind, Statement,
 };
 use oxc::semantic::{Scoping, SymbolId};
 use oxc::span::{GetSpan, Span};
@@ -30,6 +32,8 @@ pub struct Offer<'a> {
 pub struct Outline<'p, 'a> {
     /// In source order.
     pub functions: Vec<Definition<'a>>,
+    /// Each name's index in `functions`.
+    positions: HashMap<&'a str, usize>,
     /// Default exports and functions without a name.
     pub offers: Vec<Offer<'a>>,
     /// The names of other exports.
@@ -125,9 +129,32 @@ impl<'p, 'a> Outline<'p, 'a> {
             self.exported.extend(names);
             self.remove(statement)
         } else {
-            self.bind(statement, value.span());
+            if !self.offer_methods(statement, value) {
+                self.bind(statement, value.span());
+            }
             true
         }
+    }
+
+    /// Offers the functions in `{ async run() {} }`, and returns whether there are any.
+    fn offer_methods(&mut self, statement: Span, value: &Expression<'a>) -> bool {
+        let Expression::ObjectExpression(object) = value else { return false };
+        let properties = object.properties.iter().filter_map(|property| property.as_property());
+        let methods: Vec<_> = properties
+            .filter(|it| it.kind == PropertyKind::Init && it.value.is_function())
+            .filter_map(|it| match &it.key {
+                PropertyKey::StaticIdentifier(key) => Some((key.name.as_str(), it.span)),
+                _ => None,
+            })
+            .collect();
+        let Some((name, _)) = methods.iter().find(|(name, _)| *name == "main").or(methods.first()) else {
+            return false;
+        };
+        self.replace(statement.start, object.span.start, &format!(";const {ENTRY} = ((it) => it.{name}.bind(it))("));
+        self.replace(object.span.end, object.span.end, ");");
+        let offered = methods.iter().filter(|(other, _)| *name != "main" || other == name);
+        offered.for_each(|(_, span)| self.offer(ENTRY, *span));
+        true
     }
 
     /// The names in `{ main, helper }`, if all are functions.
@@ -142,7 +169,7 @@ impl<'p, 'a> Outline<'p, 'a> {
 
     /// The index in `functions` of the one with this name.
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.functions.iter().rposition(|function| function.name == name)
+        self.positions.get(name).copied()
     }
 
     fn declare(&mut self, declaration: &Declaration<'a>) {
@@ -171,6 +198,7 @@ impl<'p, 'a> Outline<'p, 'a> {
     }
 
     fn define(&mut self, id: &BindingIdentifier<'a>, span: Span, is_async: bool) {
+        self.positions.insert(id.name.as_str(), self.functions.len());
         self.functions.push(Definition { name: id.name.as_str(), symbol: id.symbol_id(), span, is_async });
     }
 

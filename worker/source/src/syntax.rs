@@ -17,6 +17,9 @@ use crate::typescript;
 const JAVASCRIPT: SourceType = SourceType::mjs();
 const TYPESCRIPT: SourceType = SourceType::ts().with_module(true);
 
+const RUN_ON_HINT: &str = "Look here for a missing operator, comma or `function`, or a bracket too many. \
+    Prose belongs in a comment, or outside a Markdown fence.";
+
 /// The draft as plain JavaScript.
 pub fn to_javascript(draft: Draft) -> Result<Draft, Failure> {
     let error = match read(&draft) {
@@ -144,6 +147,20 @@ fn offset_of(error: &OxcDiagnostic) -> usize {
     label.map_or(0, |label| label.offset() as usize)
 }
 
+/// What to do about a character at which a parser stopped, if it never belongs in code.
+pub fn hint_for_stray(character: char) -> Option<String> {
+    Some(match character {
+        '“' | '”' | '‘' | '’' => "Use straight quotes: \" or '.".to_owned(),
+        '\u{1b}' => "Remove the terminal's colour codes from the text.".to_owned(),
+        '@' => "Decorators are not supported. Wrap the function by hand.".to_owned(),
+        '\0' => "Remove the NUL character. If the file is UTF-16, save it as UTF-8.".to_owned(),
+        '\u{85}' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' => {
+            format!("Remove the invisible character U+{:04X}.", u32::from(character))
+        }
+        _ => return None,
+    })
+}
+
 fn explain(draft: &Draft, error: &OxcDiagnostic) -> Failure {
     let offset = offset_of(error);
     let is_cut_short = offset >= draft.code().len();
@@ -156,11 +173,12 @@ fn explain(draft: &Draft, error: &OxcDiagnostic) -> Failure {
         Some(format!("{}: line {}, column {}.", label.label()?, place.line, place.column))
     });
     let hint = match draft.code().get(offset..).and_then(|rest| rest.chars().next()) {
-        Some('“' | '”' | '‘' | '’') => Some("Use straight quotes: \" or '.".to_owned()),
-        Some('\u{1b}') => Some("Remove the terminal's colour codes from the text.".to_owned()),
+        Some(character) if let Some(hint) = hint_for_stray(character) => Some(hint),
         Some('\\' | 'n') if is_at_escaped_line_break(draft.code(), offset) => {
             Some("The line breaks arrived as `\\n`: the program was escaped once too often.".to_owned())
         }
+        // The parser advises a semicolon, which is hardly ever what is missing.
+        _ if message.starts_with("Expected a semicolon") => Some(RUN_ON_HINT.to_owned()),
         _ => related.or_else(|| error.help.as_deref().map(str::to_owned)),
     };
     Failure { hint, ..draft.failure(Code::SyntaxError, message, offset) }

@@ -1,5 +1,6 @@
 //! Turns TypeScript into JavaScript. Types are removed, never checked.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use oxc::allocator::Allocator;
@@ -14,27 +15,29 @@ use crate::draft::{Draft, Mapping};
 const TYPE_KEYWORDS: &[&str] =
     &["any", "bigint", "boolean", "never", "number", "object", "string", "unknown"];
 
-/// The type keywords that directly follow a `<`, found without parsing.
+/// The names that look like a call's type argument, found without parsing: a type keyword directly
+/// after a `<`, or a capitalized name as in `<Order>(`.
 pub fn type_arguments(code: &str) -> impl Iterator<Item = &str> {
-    let words =
-        code.split('<').skip(1).filter_map(|rest| rest.split(|it: char| !it.is_alphanumeric()).next());
-    words.filter(|word| TYPE_KEYWORDS.contains(word))
+    code.split('<').skip(1).filter_map(|rest| {
+        let (word, after) = rest.split_at(rest.find(|it: char| !it.is_alphanumeric())?);
+        let is_type_name = word.starts_with(char::is_uppercase) && !matches!(word, "Infinity" | "NaN");
+        (TYPE_KEYWORDS.contains(&word) || (is_type_name && after.starts_with(">("))).then_some(word)
+    })
 }
 
-/// Whether JavaScript took `new Set<string>(ids)` for comparisons, which could only throw: nothing
-/// defines `string`.
+/// Whether JavaScript took `new Set<string>(ids)` or `new Set<Date>(days)` for comparisons with a
+/// name that the program doesn't define. Those could only throw, or compare with a class.
 pub fn is_misread(program: &Program) -> bool {
     let mut words = type_arguments(program.source_text).peekable();
     if words.peek().is_none() {
         return false;
     }
     let scoping = SemanticBuilder::new().build(program).semantic.into_scoping();
-    let is_undefined = |word: &&str| {
-        let references = scoping.root_unresolved_references().get(*word);
+    let is_undefined = |word: &str| {
+        let references = scoping.root_unresolved_references().get(word);
         references.is_some_and(|all| all.iter().all(|id| !scoping.get_reference(*id).is_write()))
     };
-    let undefined: Vec<&str> = TYPE_KEYWORDS.iter().copied().filter(is_undefined).collect();
-    words.any(|word| undefined.contains(&word))
+    words.collect::<HashSet<_>>().into_iter().any(is_undefined)
 }
 
 /// Prints `program`, which was parsed from `draft`, without its types.

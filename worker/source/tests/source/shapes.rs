@@ -45,8 +45,22 @@ fn function_expressions() {
 }
 
 #[test]
+fn any_one_expression_may_give_the_function() {
+    check(&[
+        "(() => { const n = 7; return async () => tick() * n; })()",
+        "input.n ? async () => tick() * 7 : async () => 0",
+        "(async function (it) { return tick() * it.n; }).bind(null);",
+        "0, async (it) => tick() * it.n",
+        "main = async (it) => tick() * it.n",
+        "new Function('it', 'return tick() * it.n')",
+    ]);
+}
+
+#[test]
 fn exports() {
     check(&[
+        "export default { n: 7, async run() { tick(); return this.n; } }",
+        "module.exports = { helper: () => tick(), main: async (it) => tick() * it.n };",
         "export default async () => tick() * 7",
         "export default async function (input) { tick(); return input.n; }",
         "export default async function run(input) { tick(); return input.n; }",
@@ -149,6 +163,8 @@ fn typescript() {
         "const n: number = await Promise.resolve(7);\ntick();\nn",
         "async () => { tick(); return new Map<string, number>([['a', 7]]).get('a'); }",
         "async () => { tick(); return (await Promise.all<number>([7]))[0]; }",
+        "async () => { tick(); return (await Promise.all<Count>([7]))[0]; }",
+        "async () => { tick(); return new Array<Date>(7).length; }",
     ]);
 }
 
@@ -160,6 +176,8 @@ fn javascript_keeps_its_meaning() {
     assert_eq!(json_of("const type = 3, as = 4; type + as"), "7");
     assert_eq!(json_of("async () => { const number = 2; return 1 <number> (0); }"), "true");
     assert_eq!(json_of("number = 2; 1 <number> (0)"), "true");
+    assert_eq!(json_of("const Most = 2; 1<Most>(0)"), "true");
+    assert_eq!(json_of("async () => 1<Infinity>(0)"), "true");
     assert_eq!(json_of("010 + 1"), "9");
 }
 
@@ -194,6 +212,13 @@ fn a_function_that_the_program_started_is_not_called_again() {
     ] {
         assert!(matches!(run(program), Outcome::Returned { ticks: 1, .. }), "{program}: {:?}", run(program));
     }
+}
+
+/// With work for each pair of lines, these would take minutes.
+#[test]
+fn long_texts_are_read_in_one_pass() {
+    let rules = format!("{}`\n{}`.length", " \n".repeat(200_000), "~~~\n".repeat(100_000));
+    assert_eq!(json_of(&rules), "400001");
 }
 
 #[test]
