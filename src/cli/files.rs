@@ -15,7 +15,9 @@ const JSON_HINT: &str = r#"Names and strings take double quotes, as in --input '
 pub fn read_program(path: &Path, max_bytes: usize) -> Result<String, Failure> {
     read_text(path, max_bytes).map_err(|failure| match failure.code {
         _ if failure.hint.is_some() => failure,
-        Code::ProgramTooLarge => failure.with_hint("Put large data in a JSON file, and pass it with --input @FILE."),
+        Code::ProgramTooLarge => {
+            failure.with_hint("Put large data in a JSON file, and pass it with --input @FILE.")
+        }
         _ => failure.with_hint("Name a file, or give code with -e. `scapi-run --help` lists the commands."),
     })
 }

@@ -59,7 +59,7 @@ async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
         Command::Mcp(arguments) => {
             let context = Context::new(&shared, Role::Server)?;
             context.engine.warm_up();
-            mcp::serve(context.engine.clone(), arguments, shared.demo).await.map(|()| Exit::SUCCESS)
+            mcp::serve(context.engine.clone(), arguments).await.map(|()| Exit::SUCCESS)
         }
         Command::Spec(command) => spec::run(command, &context()?).await,
         Command::Snippet(command) => {

@@ -41,16 +41,16 @@ pub struct Arguments {
 }
 
 /// Serves until the input ends or a signal comes, and then shuts the engine down.
-pub async fn serve(engine: Engine, arguments: Arguments, simulated: bool) -> Result<(), Failure> {
-    let served = serve_until_stopped(&engine, arguments, simulated).await;
+pub async fn serve(engine: Engine, arguments: Arguments) -> Result<(), Failure> {
+    let served = serve_until_stopped(&engine, arguments).await;
     engine.shutdown().await;
     served
 }
 
-async fn serve_until_stopped(engine: &Engine, arguments: Arguments, simulated: bool) -> Result<(), Failure> {
+async fn serve_until_stopped(engine: &Engine, arguments: Arguments) -> Result<(), Failure> {
     let unable = |error| Failure::new(Code::ConfigInvalid, format!("The MCP server can't start: {error}."));
     let selected = tools::select(&arguments.tools, &arguments.toolsets)?;
-    let setup = Setup::new(engine.clone(), &selected, simulated, arguments.http.is_some());
+    let setup = Setup::new(engine.clone(), &selected, arguments.http.is_some());
     let mut terminate = signal(SignalKind::terminate()).map_err(unable)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(unable)?;
     let stop = async move {

@@ -23,20 +23,19 @@ const CACHE_MILLISECONDS: u64 = 5 * 60 * 1000;
 /// What all callers share. It is built once.
 pub struct Setup {
     pub engine: Engine,
-    pub simulated: bool,
     offers: Vec<Offer>,
     info: ServerConfig,
 }
 
 impl Setup {
     /// `remote` callers can't name the server's folders and files.
-    pub fn new(engine: Engine, selected: &[Kind], simulated: bool, remote: bool) -> Arc<Self> {
+    pub fn new(engine: Engine, selected: &[Kind], remote: bool) -> Arc<Self> {
         let limits = engine.options().limits;
         let offers = selected.iter().map(|kind| Offer::new(*kind, &limits, remote)).collect();
         let info = ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
             .with_server_info(Implementation::new("scapi-run", env!("CARGO_PKG_VERSION")))
-            .with_instructions(tools::instructions(selected, simulated));
-        Arc::new(Self { engine, simulated, offers, info })
+            .with_instructions(tools::instructions(selected, engine.options().simulated));
+        Arc::new(Self { engine, offers, info })
     }
 }
 

@@ -8,6 +8,6 @@ mod mcp;
 mod programs;
 mod requests;
 mod runner;
-mod snippets;
 mod safety;
+mod snippets;
 mod support;

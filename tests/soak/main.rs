@@ -5,13 +5,16 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 #[expect(dead_code, reason = "shared with the end-to-end tests")]
-#[path = "../e2e/mcp/client.rs"]
+#[path = "../e2e/support/client.rs"]
 mod client;
-mod processes;
-mod programs;
+mod family;
 #[expect(dead_code, reason = "shared with the end-to-end tests")]
-#[path = "../e2e/mcp/server.rs"]
-mod server;
+#[path = "../e2e/support/http.rs"]
+mod http;
+#[path = "../e2e/support/process.rs"]
+#[expect(dead_code, reason = "shared with the end-to-end tests")]
+mod process;
+mod programs;
 mod tally;
 #[expect(dead_code, reason = "shared with the end-to-end tests")]
 #[path = "../e2e/support/world.rs"]
@@ -22,10 +25,10 @@ use std::time::Instant;
 
 use nix::sys::signal::Signal;
 
-use self::client::{Client, Era, Transport, envelope};
-use self::processes::{Family, Footprint};
+use self::client::{Client, envelope};
+use self::family::{Family, Footprint};
+use self::process::{eventually, is_alive};
 use self::programs::Program;
-use self::server::{eventually, is_alive};
 use self::tally::Tally;
 use self::world::World;
 
@@ -45,8 +48,8 @@ fn main() {
     let world = World::new();
     programs::inject_faults(&world.tenant);
     let mut command = world.command();
-    command.args(["mcp", "--timeout", "5s", "--max-memory-mib", "32"]).env("SFCC_SAFETY_LEVEL", "NO_DELETE");
-    let mut client = Client::connect(command, (Transport::Stdio, Era::Handshake));
+    command.env("SFCC_SAFETY_LEVEL", "NO_DELETE");
+    let mut client = Client::serve(command, &["--timeout", "5s", "--max-memory-mib", "32"]);
     assert_eq!(client.execute("1")["result"], 1);
     let family = Family::of(client.server_id());
     eventually("it is idle", || family.workers().len() == SPARE_WORKERS && !family.has_open_journal());
@@ -57,7 +60,7 @@ fn main() {
     println!("\n{executions} executions, {AT_ONCE} at once, seed {seed}, in {:.0?}\n", started.elapsed());
     tally.check_answers();
     tally.check_writes(&world.tenant.api_requests());
-    processes::check_memory(&footprints);
+    family::check_memory(&footprints);
 
     // Pooled connections close with the tenant; a leaked one would stay. This run replaces killed spares.
     drop(world.tenant);

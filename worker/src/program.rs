@@ -56,7 +56,8 @@ impl Program {
             let column = (message.get_start_column() as u32).wrapping_add(1);
             failure.location =
                 message.get_line_number(scope).and_then(|line| prepared.locate(line as u32, column));
-            let stopped_at = failure.location.as_ref().and_then(|at| at.source.chars().nth(at.offset_in_source()));
+            let stopped_at =
+                failure.location.as_ref().and_then(|at| at.source.chars().nth(at.offset_in_source()));
             failure.hint = stopped_at.and_then(scapi_source::hint_for_stray);
         }
         Err(failure)

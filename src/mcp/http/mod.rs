@@ -73,7 +73,7 @@ pub async fn serve(
         .route("/mcp", any(admit))
         .route("/health", get(async || ([(header::CONTENT_TYPE, "application/json")], r#"{"status":"ok"}"#)))
         .with_state(Arc::new(Gateway { origins, callers }));
-    let tenant = if setup.simulated { " (the tenant is simulated)" } else { "" };
+    let tenant = if setup.engine.options().simulated { " (the tenant is simulated)" } else { "" };
     eprintln!("Serving MCP at http://{address}/mcp{tenant}");
     if !address.ip().is_loopback() {
         eprintln!(

@@ -6,9 +6,7 @@ use scapi_demo::{Client as ApiClient, Effect, Fault, Options};
 use serde_json::json;
 
 use super::{asked, execute, logins, server, with_clients};
-use crate::mcp::client::{Client, Era, envelope, execution};
-use crate::mcp::server::eventually;
-use crate::support::{World, assert_fails, statuses};
+use crate::support::{Client, Era, World, assert_fails, envelope, eventually, execution, statuses};
 
 const READ: &str =
     "(await scapi.call('product/products/getProduct', {params: {productId: 'SKU-00001'}})).status";

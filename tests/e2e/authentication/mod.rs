@@ -7,8 +7,7 @@ mod shopper;
 use scapi_demo::{Client as ApiClient, Options, Request};
 use serde_json::Value;
 
-use crate::mcp::client::{Client, Era};
-use crate::support::{World, finish};
+use crate::support::{Client, World, finish};
 
 fn with_clients(clients: Vec<ApiClient>) -> World {
     World::with(Options { clients, ..Options::default() })
@@ -21,8 +20,8 @@ fn execute(world: &World, variables: &[(&str, &str)], code: &str) -> Value {
 
 fn server(world: &World, variables: &[(&str, &str)]) -> Client {
     let mut command = world.command();
-    command.envs(variables.iter().copied()).arg("mcp");
-    Client::stdio(command, Era::Handshake).ready()
+    command.envs(variables.iter().copied());
+    Client::serve(command, &[])
 }
 
 fn logins(world: &World) -> Vec<Request> {

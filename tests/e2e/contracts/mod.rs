@@ -6,8 +6,7 @@ mod types;
 
 use serde_json::{Value, json};
 
-use crate::mcp::client::{Client, Era};
-use crate::support::{World, assert_fails, finish, shared_contracts};
+use crate::support::{Client, World, assert_fails, finish, shared_contracts};
 
 /// The summary of the catalog list, and the origin of its contract.
 const CATALOGS: &str =
@@ -27,12 +26,6 @@ fn catalogs_contract(summary: &str) -> Value {
             "responses": { "200": { "description": "The list" } },
         } } },
     })
-}
-
-fn server(world: &World, flags: &[&str]) -> Client {
-    let mut command = world.command();
-    command.arg("mcp").args(flags);
-    Client::stdio(command, Era::Handshake).ready()
 }
 
 #[test]
@@ -89,7 +82,7 @@ fn a_contracts_url_gets_no_token() {
     let contract = scapi_demo::Effect::status(200, &catalogs_contract("Fetched").to_string());
     host.tenant.inject(scapi_demo::Fault::new(contract).path("/catalogs.json"));
     let url = format!("{}/catalogs.json", host.tenant.origin());
-    let mut client = server(&world, &["--scapi-schemas", &url]);
+    let mut client = Client::serve(world.command(), &["--scapi-schemas", &url]);
     for _ in 0..2 {
         assert_eq!(
             client.execute(&format!("await scapi.call('listThem'); {CATALOGS}"))["result"],

@@ -6,10 +6,8 @@ use nix::sys::signal::Signal;
 use scapi_demo::{Effect, Fault, Options};
 use serde_json::{Value, json};
 
-use super::{CATALOGS, catalogs_contract, server};
-use crate::mcp::client::Client;
-use crate::mcp::server::{Process, eventually};
-use crate::support::{Terminal, World, assert_fails, finish};
+use super::{CATALOGS, catalogs_contract};
+use crate::support::{Client, Process, Terminal, World, assert_fails, eventually, finish};
 
 const POINTS: &str =
     "(await scapi.request({method: 'GET', path: '/custom/loyalty/v1/organizations/{organizationId}/points',
@@ -37,7 +35,7 @@ fn synced_file(world: &World) -> std::path::PathBuf {
 #[test]
 fn a_custom_api_is_discovered_and_then_called_with_its_own_scope() {
     let world = World::new();
-    let mut client = server(&world, &[]);
+    let mut client = Client::serve(world.command(), &[]);
     assert_fails(&client.execute(POINTS), "SCAPI_CUSTOM_SCHEMA_REQUIRED", &[]);
     let found = search_live(
         &mut client,
@@ -54,7 +52,7 @@ fn a_custom_api_is_discovered_and_then_called_with_its_own_scope() {
 #[test]
 fn live_contracts_are_cached_until_a_refresh_and_a_failed_one_keeps_its_older_copy() {
     let world = with_catalogs("Live");
-    let mut client = server(&world, &[]);
+    let mut client = Client::serve(world.command(), &[]);
     for (more, requests) in [(json!({}), 2), (json!({}), 2), (json!({ "refresh": true }), 4)] {
         let mut more = more;
         more["api"] = "Product/Catalogs/".into();
@@ -76,7 +74,7 @@ fn live_contracts_are_cached_until_a_refresh_and_a_failed_one_keeps_its_older_co
 fn a_live_search_falls_back_on_the_bundle_except_for_custom_apis() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::status(403, "{}")));
-    let mut client = server(&world, &[]);
+    let mut client = Client::serve(world.command(), &[]);
     let found = search_live(&mut client, "spec.apis.length > 30", json!({}));
     assert_eq!((&found["result"], &found["schemaSource"]), (&json!(true), &json!("bundled")));
     assert!(found["warnings"][0].as_str().unwrap().contains("sfcc.scapi-schemas"), "{found}");
@@ -90,7 +88,7 @@ fn a_live_search_falls_back_on_the_bundle_except_for_custom_apis() {
 #[test]
 fn only_a_successful_read_registers_a_contract_and_only_for_that_run() {
     let world = World::new();
-    let mut client = server(&world, &[]);
+    let mut client = Client::serve(world.command(), &[]);
     let both = format!("{READ_CONTRACT}; {POINTS}");
     assert_eq!(client.execute(&both)["result"], 200);
     assert_fails(&client.execute(POINTS), "SCAPI_CUSTOM_SCHEMA_REQUIRED", &[]);
@@ -134,7 +132,7 @@ fn local_beats_live_beats_synced() {
     for (flags, origins) in
         [(&[][..], ["synced", "live"]), (&["--scapi-schemas", "catalogs.json"], ["local", "local"])]
     {
-        let mut client = server(&world, flags);
+        let mut client = Client::serve(world.command(), flags);
         assert_eq!(client.execute(CATALOGS)["result"][1], origins[0]);
         search_live(&mut client, "1", json!({ "api": "product/catalogs" }));
         assert_eq!(client.execute(CATALOGS)["result"][1], origins[1]);

@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::client::{Client, EVERY_WAY, Era, envelope, execution, is_reply};
-use super::server::{descendants, eventually};
 use super::{READ, STDIO, THREE_WRITES, confirming, each, text, writes};
-use crate::support::World;
+use crate::support::{Client, EVERY_WAY, Era, World, descendants, envelope, eventually, execution, is_reply};
 
 /// One tool call, through however many questions it asks.
 pub struct Dialogue {

@@ -3,10 +3,8 @@
 use scapi_demo::{Effect, Fault};
 use serde_json::json;
 
-use super::client::{Client, EVERY_WAY, execution, is_reply};
-use super::server::{descendants, eventually, is_alive};
 use super::{READ, STDIO, THREE_WRITES, mcp, writes};
-use crate::support::World;
+use crate::support::{Client, EVERY_WAY, World, descendants, eventually, execution, is_alive, is_reply};
 
 #[test]
 fn cancellation_stops_the_worker_and_its_request_and_gets_no_reply() {

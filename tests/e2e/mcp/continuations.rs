@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 
 use super::approvals::{Dialogue, action};
-use super::client::{Client, Era, Transport, envelope, execution};
 use super::{THREE_WRITES, confirming, each, text, writes};
-use crate::support::World;
+use crate::support::{Client, Era, Transport, World, envelope, execution};
 
 fn paused(world: &World) -> (Client, Dialogue) {
     let mut client = Client::connect(confirming(world), (Transport::Stdio, Era::Stateless));

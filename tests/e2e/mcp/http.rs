@@ -8,11 +8,12 @@ use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::approvals::{Dialogue, action};
-use super::client::{Client, Era, envelope, execution, initialize};
-use super::server::{HttpServer, PATIENCE, RUNTIME, TOKENS, eventually, http_client};
 use super::snippets::saving;
 use super::{THREE_WRITES, confirming, mcp, text, writes};
-use crate::support::World;
+use crate::support::{
+    Client, Era, HttpServer, PATIENCE, RUNTIME, TOKENS, World, envelope, eventually, execution, http_client,
+    initialize,
+};
 
 const VERSION: &str = "2025-11-25";
 

@@ -2,12 +2,10 @@
 
 mod approvals;
 mod cancellation;
-pub mod client;
 mod continuations;
 mod http;
 mod official_clients;
 mod protocol;
-pub mod server;
 mod skill;
 mod snippets;
 mod tools;
@@ -16,8 +14,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use self::client::{Era, Transport};
-use crate::support::World;
+use crate::support::{Era, Transport, World};
 
 const STDIO: (Transport, Era) = (Transport::Stdio, Era::Handshake);
 

@@ -7,11 +7,11 @@ use std::process::Command;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
-use super::client::{EVERY_WAY, Era, Transport, envelope, execution};
-use super::server::{HttpServer, TOKENS, eventually};
 use super::{READ, THREE_WRITES, confirming, each, mcp, skill, text, writes};
 use crate::support::node::{node_command, tools_dir};
-use crate::support::{World, finish};
+use crate::support::{
+    EVERY_WAY, Era, HttpServer, TOKENS, Transport, World, envelope, eventually, execution, finish,
+};
 
 const MANUAL: &str = include_str!("../../../docs/mcp.md");
 

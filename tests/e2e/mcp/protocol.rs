@@ -10,11 +10,12 @@ use nix::sys::signal::Signal;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
-use super::client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initialize};
-use super::server::{HttpServer, Process, TOKENS, descendants, eventually, is_alive};
 use super::skill::URIS;
 use super::{READ, STDIO, THREE_WRITES, each, mcp, text, writes};
-use crate::support::World;
+use crate::support::{
+    Client, EVERY_WAY, Era, HttpServer, Process, TOKENS, Transport, World, descendants, envelope, eventually,
+    execution, initialize, is_alive,
+};
 
 #[test]
 fn both_eras_share_a_process_in_either_order() {

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::client::{Client, EVERY_WAY};
 use super::{READ, STDIO, each, mcp, text};
-use crate::support::World;
+use crate::support::{Client, EVERY_WAY, World};
 
 pub const SOURCE: &str = include_str!("../../../src/mcp/skill/SKILL.md");
 pub const URIS: [&str; 2] = ["skill://mcp/b2c-mcp-scapi/SKILL.md", "skill://mcp/scapi/SKILL.md"];

@@ -4,9 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::client::{Client, EVERY_WAY};
 use super::{READ, STDIO, THREE_WRITES, mcp, text, writes};
-use crate::support::World;
+use crate::support::{Client, EVERY_WAY, World};
 
 pub fn saving(id: &Value, name: &str) -> Value {
     let schema = json!({ "type": "object", "required": ["n"] });

@@ -4,10 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::client::{Client, EVERY_WAY, Era, execution};
 use super::skill::URIS;
 use super::{READ, STDIO, THREE_WRITES, confirming, each, mcp, text, writes};
-use crate::support::World;
+use crate::support::{Client, EVERY_WAY, Era, World, execution};
 
 fn keys(object: &Value) -> Vec<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()

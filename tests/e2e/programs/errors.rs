@@ -119,7 +119,11 @@ fn bad_requests() {
         (&request("PATCH", "products/SKU-00001"), invalid, &["body"]),
         ("await scapi.§call('product/products/getProdcut');", not_found, &["product/products/getProduct"]),
         ("await scapi.§call('product/shopper-products/getProducts');", invalid, &["ids"]),
-        ("await scapi.§call('updateProduct', { body: { a: sleep(1) } });", "SCAPI_MISSING_AWAIT", &["body.a"]),
+        (
+            "await scapi.§call('updateProduct', { body: { a: sleep(1) } });",
+            "SCAPI_MISSING_AWAIT",
+            &["body.a"],
+        ),
         ("await scapi.§request({ method: 'GET', url: '/products' });", invalid, &["`url`", "`path`"]),
     ]);
 }

@@ -8,8 +8,7 @@ mod shapes;
 
 use serde_json::{Value, json};
 
-use crate::mcp::client::{Client, Era, Transport};
-use crate::support::World;
+use crate::support::{Client, Era, Transport, World};
 
 /// Sets a product's brand: one write that the tenant can count.
 const WRITE: &str = r#"scapi.call("product/products/updateProduct", {params: {productId: "SKU-00001"}, body: {brand: "Acme"}})"#;

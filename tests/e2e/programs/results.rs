@@ -134,10 +134,14 @@ fn a_forgotten_await_lists_what_was_sent() {
 #[test]
 fn work_that_waits_behind_a_timer_is_not_dropped_in_silence() {
     let mut front_ends = FrontEnds::new();
-    let envelope = front_ends.envelope(&format!("[1, 2].forEach(async () => {{ await sleep(5); await {WRITE}; }});"));
+    let envelope =
+        front_ends.envelope(&format!("[1, 2].forEach(async () => {{ await sleep(5); await {WRITE}; }});"));
     assert!(envelope["logs"][0].as_str().unwrap().contains("2 timers were still set"), "{envelope}");
     assert_eq!(front_ends.writes().len(), 0);
-    assert_eq!(front_ends.envelope("setInterval(() => {}, 9); clearTimeout(setTimeout(() => {}));").get("logs"), None);
+    assert_eq!(
+        front_ends.envelope("setInterval(() => {}, 9); clearTimeout(setTimeout(() => {}));").get("logs"),
+        None
+    );
 }
 
 #[test]

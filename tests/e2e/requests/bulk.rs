@@ -6,8 +6,7 @@ use std::process::Stdio;
 use scapi_demo::{Effect, Fault, Options};
 use serde_json::{Value, json};
 
-use crate::mcp::server::{Process, descendants};
-use crate::support::{World, assert_fails};
+use crate::support::{Process, World, assert_fails, descendants};
 
 const ALL_PRODUCTS: &str = "{operation: 'searchProducts', body: {query: {matchAllQuery: {}}}}";
 const ALL_ORDERS: &str = "{method: 'GET', path: '/checkout/orders/v1/organizations/{organizationId}/orders'}";

@@ -3,9 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::mcp::server::Process;
 use crate::support::node::{node_command, tools_dir};
-use crate::support::{World, assert_fails, finish};
+use crate::support::{Process, World, assert_fails, finish};
 
 #[test]
 fn proxies_and_private_authorities_work_by_the_usual_variables() {

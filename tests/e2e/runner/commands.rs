@@ -7,8 +7,7 @@ use nix::sys::signal::Signal;
 use scapi_engine::Code;
 use serde_json::Value;
 
-use crate::mcp::server::Process;
-use crate::support::{World, finish};
+use crate::support::{Process, World, finish};
 
 #[test]
 fn demo_serves_other_processes_until_it_is_stopped() {

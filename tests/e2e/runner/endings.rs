@@ -10,9 +10,9 @@ use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::WRITE;
-use crate::mcp::client::{Client, Era, envelope, execution};
-use crate::mcp::server::{Process, descendants, eventually, is_alive};
-use crate::support::{World, assert_fails, statuses};
+use crate::support::{
+    Client, Process, World, assert_fails, descendants, envelope, eventually, execution, is_alive, statuses,
+};
 
 const READ: &str = "await scapi.call('getCatalogs')";
 const DOOMED: [(&str, &str); 4] = [
@@ -21,12 +21,6 @@ const DOOMED: [(&str, &str); 4] = [
     ("const all = []; for (;;) all.push(new Uint8Array(1 << 24).fill(1))", "SCAPI_MEMORY_LIMIT"),
     ("'x'.repeat(2 ** 28).split('')", "SCAPI_WORKER_CRASHED"),
 ];
-
-fn server(world: &World, flags: &[&str]) -> Client {
-    let mut command = world.command();
-    command.arg("mcp").args(flags);
-    Client::stdio(command, Era::Handshake).ready()
-}
 
 fn processes(parent: u32) -> HashSet<u32> {
     descendants(parent).into_iter().map(|(id, _)| id).collect()
@@ -57,7 +51,7 @@ fn output(runner: &mut Process) -> (Option<i32>, Value) {
 #[test]
 fn each_bad_ending_has_its_code_lists_its_requests_and_spares_the_run_beside_it() {
     let world = World::new();
-    let mut client = server(&world, &["--timeout", "5m", "--max-calls", "100000"]);
+    let mut client = Client::serve(world.command(), &["--timeout", "5m", "--max-calls", "100000"]);
     // It goes on until the test writes the brand, so it is running through every ending.
     let neighbour =
         "const read = () => scapi.call('product/products/getProduct', {params: {productId: 'SKU-00001'}});
@@ -81,7 +75,7 @@ fn each_bad_ending_has_its_code_lists_its_requests_and_spares_the_run_beside_it(
 #[test]
 fn an_endless_loop_is_killed_while_other_runs_go_on() {
     let world = World::new();
-    let mut client = server(&world, &["--timeout", "4s"]);
+    let mut client = Client::serve(world.command(), &["--timeout", "4s"]);
     let endless = client.begin("tools/call", execution(&format!("{READ}; for (;;) {{}}")));
     eventually("the loop starts", || world.tenant.api_requests().len() == 1);
     let before = processes(client.server_id());
@@ -108,7 +102,7 @@ fn a_killed_worker_ends_only_its_own_run() {
 #[test]
 fn a_server_outlives_its_spare_workers_and_its_fork_server() {
     let world = World::new();
-    let mut client = server(&world, &[]);
+    let mut client = Client::serve(world.command(), &[]);
     for victims in [1.., 0..] {
         assert_eq!(client.execute("'before'")["result"], "before");
         eventually("spares are waiting", || descendants(client.server_id()).len() > 1);
@@ -119,7 +113,9 @@ fn a_server_outlives_its_spare_workers_and_its_fork_server() {
         }
         // A process shows as dead while its other threads still hold its socket open.
         let threads = |id: &u32| std::fs::read_dir(format!("/proc/{id}/task")).map_or(0, Iterator::count);
-        eventually("they are gone", || family[victims.clone()].iter().all(|(id, _)| !is_alive(*id) && threads(id) < 2));
+        eventually("they are gone", || {
+            family[victims.clone()].iter().all(|(id, _)| !is_alive(*id) && threads(id) < 2)
+        });
         assert_eq!(client.execute("'after'")["result"], "after");
     }
 }

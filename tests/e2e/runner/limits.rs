@@ -6,8 +6,7 @@ use scapi_demo::{Effect, Fault};
 use serde_json::json;
 
 use super::WRITE;
-use crate::mcp::client::{Client, Era, envelope, execution};
-use crate::support::{World, assert_fails, statuses};
+use crate::support::{Client, World, assert_fails, envelope, execution, statuses};
 
 const MIB: usize = 1024 * 1024;
 
@@ -16,12 +15,6 @@ fn reads(count: usize) -> String {
     format!(
         "const all = []; for (let n = 0; n < {count}; n++) all.push(await scapi.call('getCatalogs').then((r) => r.status, (e) => e.code)); all"
     )
-}
-
-fn server(world: &World) -> Client {
-    let mut command = world.command();
-    command.arg("mcp");
-    Client::stdio(command, Era::Handshake).ready()
 }
 
 #[test]
@@ -34,7 +27,7 @@ fn calls_past_the_limit_are_refused_and_refused_calls_count() {
     assert_eq!(ended["result"], json!([200, 200, "SCAPI_CALL_LIMIT"]));
     assert_eq!(statuses(&ended), ["not_sent", "completed", "completed"]);
     assert_eq!(world.tenant.api_requests().len(), 2);
-    let under_mcp = server(&world).execute(&format!("{}.slice(19)", reads(21)));
+    let under_mcp = Client::serve(world.command(), &[]).execute(&format!("{}.slice(19)", reads(21)));
     assert_eq!(under_mcp["result"], json!([200, "SCAPI_CALL_LIMIT"]));
 }
 
@@ -60,7 +53,7 @@ fn a_burst_of_calls_does_not_hold_off_the_timeout() {
 #[test]
 fn executions_past_the_limit_queue() {
     let world = World::new();
-    let mut client = server(&world);
+    let mut client = Client::serve(world.command(), &[]);
     let calls: Vec<_> = (0..24)
         .map(|n| (n, client.begin("tools/call", execution(&format!("await sleep(50); {n}")))))
         .collect();
@@ -92,7 +85,7 @@ fn only_the_server_bounds_all_responses_together() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::BodyOfSize(MIB)));
     assert_eq!(
-        server(&world).execute(&reads(6))["result"],
+        Client::serve(world.command(), &[]).execute(&reads(6))["result"],
         json!([200, 200, 200, 200, 200, "SCAPI_RESPONSE_TOO_LARGE"])
     );
     assert_eq!(world.result(&reads(6)), json!(vec![200; 6]));
@@ -124,7 +117,7 @@ fn only_the_server_bounds_the_console() {
     let world = World::new();
     let logging =
         |lines: usize| format!("for (let n = 0; n < {lines}; n++) console.log('x'.repeat(1023)); 'done'");
-    let mut client = server(&world);
+    let mut client = Client::serve(world.command(), &[]);
     assert_eq!(client.execute(&logging(64))["result"], "done");
     assert_fails(&client.execute(&logging(65)), "SCAPI_CONSOLE_LIMIT", &["65536"]);
     let run = world.run(&["-e", &logging(3000)]);

@@ -5,8 +5,7 @@ use std::process::{Command, Stdio};
 use scapi_demo::{Effect, Fault};
 
 use super::{WRITE, with_stdin};
-use crate::mcp::server::Process;
-use crate::support::{Terminal, World, assert_fails, statuses};
+use crate::support::{Process, Terminal, World, assert_fails, statuses};
 
 const QUESTION: &str = "[N] no: ";
 

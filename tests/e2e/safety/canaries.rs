@@ -10,13 +10,12 @@ use base64::prelude::BASE64_STANDARD;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use scapi_demo::{Client, Effect, Fault, Options};
+use scapi_demo::{Effect, Fault, Options};
 use serde_json::json;
 
 use super::sandbox::{hold, may_inspect_workers};
-use super::{assert_has, assert_lacks, journal_text, program, serve, text};
-use crate::mcp::server::{descendants, eventually, is_alive};
-use crate::support::{World, finish};
+use super::{assert_has, assert_lacks, journal_text, program, text};
+use crate::support::{Client, World, descendants, eventually, finish, is_alive};
 
 /// Each secret has characters that JSON, forms and URLs escape, after a start that none does.
 const MARK: &str = "canary7Qx";
@@ -30,8 +29,10 @@ const seen = await Promise.all(calls.map((call) => call.catch((error) => ({...er
 console.log(JSON.stringify(seen));"#;
 
 fn world() -> World {
-    let clients =
-        vec![Client::admin("admin", ADMIN_SECRET), Client::private_shopper("shopper", SHOPPER_SECRET)];
+    let clients = vec![
+        scapi_demo::Client::admin("admin", ADMIN_SECRET),
+        scapi_demo::Client::private_shopper("shopper", SHOPPER_SECRET),
+    ];
     let world = World::with(Options { clients, ..Options::default() });
     world.write(
         "dw.json",
@@ -112,7 +113,7 @@ fn no_secret_is_in_a_worker_or_the_fork_server() {
             Ok(fcntl(&left_open, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?)
         });
     }
-    let mut client = serve(command, &[]);
+    let mut client = Client::serve(command, &[]);
     let parent = client.server_id();
     world.tenant.inject(Fault::new(Effect::EchoCredentials(200)).path("/SKU-00001"));
     assert_has(text(&client.execute(&program(SHOW_ALL))["logs"][0]), "Bearer [redacted]");
@@ -171,7 +172,7 @@ fn no_secret_is_in_any_output_even_when_a_server_echoes_it() {
         let log = world.write("stderr.txt", "");
         let mut server = command(&world);
         server.stderr(File::create(&log).unwrap());
-        let mut client = serve(server, &[]);
+        let mut client = Client::serve(server, &[]);
         let outputs = [
             run(&["-e", &returning]),
             run(&["-e", &throwing]),

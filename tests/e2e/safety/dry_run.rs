@@ -3,9 +3,9 @@
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
-use super::{PRODUCTS, assert_has, assert_lacks, columns, items, program, serve, set_policy, text};
+use super::{PRODUCTS, assert_has, assert_lacks, columns, items, program, set_policy, text};
 use super::{transcript, writes_received};
-use crate::support::World;
+use crate::support::{Client, World};
 
 fn dry_run(world: &World, body: &str) -> Value {
     let envelope = world.execute_with(&["--dry-run"], &program(body));
@@ -27,9 +27,9 @@ fn reads_and_searches_go_out_and_writes_get_a_stand_in() {
         |world, code| world.execute_with(&["--dry-run"], code),
         |world, code| {
             let arguments = json!({ "code": code, "skillRead": true, "dryRun": true });
-            serve(world.command(), &[]).call("scapi_execute", arguments)
+            Client::serve(world.command(), &[]).call("scapi_execute", arguments)
         },
-        |world, code| serve(world.command(), &["--dry-run"]).execute(code),
+        |world, code| Client::serve(world.command(), &["--dry-run"]).execute(code),
     ];
     for run in ways {
         let world = World::new();

@@ -12,10 +12,9 @@ use nix::sys::stat::Mode;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
-use super::{assert_has, columns, items, journal_files, journal_folder, program, serve, text};
+use super::{assert_has, columns, items, journal_files, journal_folder, program, text};
 use super::{transcript, writes_received};
-use crate::mcp::server::{Process, descendants, eventually, is_alive};
-use crate::support::{World, finish};
+use crate::support::{Client, Process, World, descendants, eventually, finish, is_alive};
 
 /// Writes `input` numbered updates, four at a time.
 const NUMBERED_WRITES: &str = r#"let next = 0;
@@ -145,7 +144,7 @@ fn a_stuck_disk_holds_up_writes_and_no_read() {
 
     let read = program(r#"return codeOf(read("SKU-00001"))"#);
     assert_eq!(world.result(&read), 200);
-    let mut client = serve(world.command(), &[]);
+    let mut client = Client::serve(world.command(), &[]);
     for _ in 0..3 {
         assert_eq!(client.execute(&read)["result"], 200);
     }

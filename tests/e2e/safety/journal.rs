@@ -11,10 +11,8 @@ use uuid::Uuid;
 use super::{
     PRODUCTS, assert_has, assert_lacks, columns, items, journal_files, journal_folder, journal_text,
 };
-use super::{program, serve, set_policy, text, transcript, writes_received};
-use crate::mcp::client::{envelope, execution};
-use crate::mcp::server::eventually;
-use crate::support::{World, finish};
+use super::{program, set_policy, text, transcript, writes_received};
+use crate::support::{Client, World, envelope, eventually, execution, finish};
 
 const WRITE: &str = r#"return codeOf(update("SKU-00001", {brand: "Acme"}))"#;
 
@@ -58,7 +56,7 @@ fn it_holds_the_program_the_target_and_each_request_but_no_response() {
 fn it_holds_each_approval() {
     let world = World::new();
     set_policy(&world, json!({ "level": "READ_ONLY", "confirm": true }));
-    let mut client = serve(world.command(), &[]);
+    let mut client = Client::serve(world.command(), &[]);
     let code = program(r#"await update("SKU-00001", {brand: "A"}); await update("SKU-00002", {brand: "B"})"#);
     let call = client.begin("tools/call", execution(&code));
     for action in ["accept", "decline"] {
@@ -156,7 +154,7 @@ fn old_runs_go_but_not_running_ones_or_other_files() {
     let note = journal_folder(&world).join("writes/0-notes.txt");
     fs::write(&note, "mine").unwrap();
 
-    let mut client = serve(world.command(), &[]);
+    let mut client = Client::serve(world.command(), &[]);
     client.execute(&program(WRITE));
     eventually("old runs are gone", || files.iter().all(|(file, stays)| *stays || !file.exists()));
     for (file, stays) in files.into_iter().chain([(running, true), (note, true)]) {
@@ -170,7 +168,7 @@ fn many_reads_push_out_older_reads_and_no_write() {
     let write = shelve(&world, "writes", days(2), 0);
     let reads: Vec<_> =
         (1..=520).map(|age| shelve(&world, "reads", SignedDuration::from_mins(age), 0)).collect();
-    let mut client = serve(world.command(), &[]);
+    let mut client = Client::serve(world.command(), &[]);
     client.execute("1");
     eventually("500 are left", || journal_files(&world, "reads").len() == 500);
     assert!(write.exists() && reads[498].exists() && !reads[499].exists());
@@ -182,7 +180,7 @@ fn each_shelf_is_bounded_in_bytes() {
     for (shelf, flags, quota) in [("writes", &[][..], 1 << 30), ("reads", &["--dry-run"], 256 << 20)] {
         let world = World::new();
         let files = [1, 2, 3].map(|age| shelve(&world, shelf, days(age), quota / 2));
-        let mut client = serve(world.command(), flags);
+        let mut client = Client::serve(world.command(), flags);
         assert_eq!(items(&client.execute(&large_write)["operations"]).len(), 1);
         eventually("the oldest is gone", || !files[2].exists());
         assert!(files[0].exists());

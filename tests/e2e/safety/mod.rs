@@ -15,13 +15,11 @@ mod stand_in;
 mod taken_over;
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use proptest::test_runner::{Config, RngSeed};
 use scapi_demo::Request;
 use serde_json::{Value, json};
 
-use crate::mcp::client::{Client, Era, Transport};
 use crate::support::World;
 
 /// Where the simulated tenant keeps its products.
@@ -36,11 +34,6 @@ const [read, update, replace, remove] = ["get", "update", "create", "delete"].ma
 const codeOf = (call) => call.then((response) => response.status, (error) => error.code);
 {body}"#
     )
-}
-
-fn serve(mut command: Command, flags: &[&str]) -> Client {
-    command.arg("mcp").args(flags);
-    Client::connect(command, (Transport::Stdio, Era::Handshake))
 }
 
 fn set_policy(world: &World, policy: Value) {

@@ -8,10 +8,8 @@ use scapi_demo::{Effect, Fault};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::{Value, json};
 
-use super::{assert_has, columns, items, program, serve, text};
-use crate::mcp::client::{Client, execution};
-use crate::mcp::server::{descendants, eventually};
-use crate::support::{World, finish};
+use super::{assert_has, columns, items, program, text};
+use crate::support::{Client, World, descendants, eventually, execution, finish};
 
 /// The executable on a system whose kernel lacks this call.
 fn lacking(world: &World, call: libc::c_long) -> Command {
@@ -67,7 +65,7 @@ fn the_kernel_agrees_with_the_layers_that_doctor_reports() {
     let strict = world.run(&["--require-sandbox", "-e", "1"]);
     assert_eq!(strict.code == Some(0), is_active(&findings, "landlock"), "{strict:?}");
 
-    let mut client = serve(world.command(), &[]);
+    let mut client = Client::serve(world.command(), &[]);
     let worker = hold(&world, &mut client, "")[1];
     let marks = ["Seccomp:\t2", "NoNewPrivs:\t1", "CapEff:\t0000000000000000"];
     eventually("every thread is confined", || {
@@ -90,7 +88,7 @@ fn a_missing_layer_is_a_warning_and_with_require_sandbox_an_error() {
         let refused = run(&["--require-sandbox", "--json", "-e", &code]);
         assert_eq!((refused.code, &refused.json()["code"]), (Some(2), &json!("SCAPI_WORKER_UNRESTRICTED")));
         assert_has(text(&refused.json()["error"]), &lack);
-        let mut client = serve(lacking(&world, call), &["--require-sandbox"]);
+        let mut client = Client::serve(lacking(&world, call), &["--require-sandbox"]);
         assert_eq!(client.execute(&code)["code"], "SCAPI_WORKER_UNRESTRICTED");
         assert_eq!(world.tenant.requests().len(), 0);
 
@@ -111,7 +109,7 @@ fn only_a_jitless_worker_has_no_code_but_that_of_files() {
     }
     let generated_code = |flags: &[&str]| {
         let world = World::new();
-        let mut client = serve(world.command(), flags);
+        let mut client = Client::serve(world.command(), flags);
         let hot = "let sum = 0; for (let i = 0; i < 2e5; i++) sum += /a+b/.test(`aab${i}`)";
         assert_eq!(client.execute(&format!("{hot}; return sum"))["result"], 200_000);
         let processes = hold(&world, &mut client, hot);

@@ -5,10 +5,8 @@ use std::time::Duration;
 use scapi_demo::{Effect, Fault, Options, Tenant};
 use serde_json::{Value, json};
 
-use super::{assert_has, columns, program, serve, text, transcript, writes_received};
-use crate::mcp::client::Client;
-use crate::mcp::server::eventually;
-use crate::support::World;
+use super::{assert_has, columns, program, text, transcript, writes_received};
+use crate::support::{Client, World, eventually};
 
 const READ: &str = r#"return (await read("SKU-00001")).status"#;
 const WRITE: &str = r#"return (await update("SKU-00001", {brand: "Acme"})).status"#;
@@ -31,7 +29,7 @@ fn assert_bounded_and_well(world: &World, client: &mut Client) {
 fn check(effect: Effect, code: &str, status: &str) {
     let world = World::new();
     let timeout = if code == "SCAPI_EXECUTION_TIMEOUT" { "4s" } else { "30s" };
-    let mut client = serve(world.command(), &["--timeout", timeout]);
+    let mut client = Client::serve(world.command(), &["--timeout", timeout]);
     world.tenant.inject(Fault::new(effect));
     let [read, write] = [READ, WRITE].map(|body| client.execute(&program(body)));
     for envelope in [&read, &write] {
@@ -135,7 +133,7 @@ fn a_failing_token_endpoint_sends_nothing_and_is_not_remembered() {
         Effect::Redirect(elsewhere.origin()),
     ] {
         let world = World::new();
-        let mut client = serve(world.command(), &[]);
+        let mut client = Client::serve(world.command(), &[]);
         world.tenant.inject(Fault::new(effect).path("/oauth2/"));
         for (body, code) in [(WRITE, "SCAPI_ADMIN_AUTH_FAILED"), (GUEST_READ, "SCAPI_SHOPPER_AUTH_FAILED")] {
             let envelope = client.execute(&program(body));
@@ -152,7 +150,7 @@ fn a_failing_token_endpoint_sends_nothing_and_is_not_remembered() {
 fn a_silent_token_endpoint_is_named_before_the_run_times_out() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::Stall).path("/oauth2/"));
-    let envelope = serve(world.command(), &[]).execute(&program(WRITE));
+    let envelope = Client::serve(world.command(), &[]).execute(&program(WRITE));
     assert_eq!(envelope["code"], "SCAPI_ADMIN_AUTH_FAILED");
     assert_has(text(&envelope["error"]), "did not answer in time");
     assert_eq!(world.tenant.api_requests().len(), 0);

@@ -11,8 +11,7 @@ use scapi_frames::{Call, FromWorker, Method, PREFIX_BYTES, Report, ToWorker};
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-use crate::mcp::server::{PATIENCE, RUNTIME};
-use crate::support::World;
+use crate::support::{PATIENCE, RUNTIME, World};
 
 /// An engine in this process, pointed at a tenant of its own.
 pub struct Parent {

@@ -12,7 +12,7 @@ use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::pty::{Winsize, openpty};
 use nix::sys::stat::Mode;
 
-use crate::mcp::server::{PATIENCE, Process};
+use super::process::{PATIENCE, Process};
 
 pub struct Terminal {
     process: Process,

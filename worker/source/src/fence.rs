@@ -91,8 +91,7 @@ fn next_block(text: &str, from: usize) -> Option<Block<'_>> {
         let rest = line.trim_start_matches(is_space);
         let start = at + line.len() - rest.len();
         // A row of tildes further down is more likely a rule in a template.
-        let opens =
-            rest.starts_with("```") || (rest.starts_with("~~~") && first_mark == Some(start));
+        let opens = rest.starts_with("```") || (rest.starts_with("~~~") && first_mark == Some(start));
         opens.then_some((start, rest))
     })?;
     let mark = char::from(line.as_bytes()[0]);

@@ -150,7 +150,11 @@ impl<'p, 'a> Outline<'p, 'a> {
         let Some((name, _)) = methods.iter().find(|(name, _)| *name == "main").or(methods.first()) else {
             return false;
         };
-        self.replace(statement.start, object.span.start, &format!(";const {ENTRY} = ((it) => it.{name}.bind(it))("));
+        self.replace(
+            statement.start,
+            object.span.start,
+            &format!(";const {ENTRY} = ((it) => it.{name}.bind(it))("),
+        );
         self.replace(object.span.end, object.span.end, ");");
         let offered = methods.iter().filter(|(other, _)| *name != "main" || other == name);
         offered.for_each(|(_, span)| self.offer(ENTRY, *span));

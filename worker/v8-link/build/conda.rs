@@ -50,8 +50,16 @@ fn write_signposts(libraries: &Path, out: &Path) -> Result<()> {
         let source = out.join(format!("signpost_{name}.c"));
         fs::write(&source, format!("void {symbol}(void) {{}}\n"))?;
         let mut compiler = cc::Build::new().try_get_compiler()?.to_command();
-        compiler.args(["-shared", "-nostdlib", "-Xlinker", "-soname", "-Xlinker"]).arg(libraries.join(library));
-        if !compiler.arg(&source).arg("-o").arg(out.join(format!("libsignpost_{name}.so"))).status()?.success() {
+        compiler
+            .args(["-shared", "-nostdlib", "-Xlinker", "-soname", "-Xlinker"])
+            .arg(libraries.join(library));
+        if !compiler
+            .arg(&source)
+            .arg("-o")
+            .arg(out.join(format!("libsignpost_{name}.so")))
+            .status()?
+            .success()
+        {
             return Err(format!("can't compile {}", source.display()).into());
         }
     }

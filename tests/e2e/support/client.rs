@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
-use super::server::{HttpServer, PATIENCE, Process, RUNTIME, TOKENS, http_client};
+use super::http::{HttpServer, RUNTIME, TOKENS, http_client};
+use super::process::{PATIENCE, Process};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Era {
@@ -65,6 +66,12 @@ struct HttpLink {
 }
 
 impl Client {
+    /// Starts `command` as an MCP server on stdio, ready for calls.
+    pub fn serve(mut command: Command, flags: &[&str]) -> Self {
+        command.arg("mcp").args(flags);
+        Self::stdio(command, Era::Handshake).ready()
+    }
+
     /// Starts `command`, which ends in `mcp` and its flags, and is ready for calls.
     pub fn connect(command: Command, way: (Transport, Era)) -> Self {
         Self::open(command, way).ready()
