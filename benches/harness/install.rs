@@ -18,7 +18,7 @@ pub fn peers(folder: PathBuf) -> Installed {
 }
 
 fn install(folder: &Path) -> Result<PathBuf> {
-    let found = Command::new("node").args(["-p", "process.execPath + '\\n' + process.version"]).output()?;
+    let found = tool("node").args(["-p", "process.execPath + '\\n' + process.version"]).output()?;
     let found = String::from_utf8(found.stdout)?;
     let node = PathBuf::from(found.lines().next().ok_or("node printed nothing")?);
     let wanted = found + &fs::read_to_string(folder.join("package-lock.json"))?;
@@ -27,7 +27,7 @@ fn install(folder: &Path) -> Result<PathBuf> {
         return Ok(node);
     }
     eprintln!("Installing the peers. isolated-vm is compiled, which takes some minutes, once.");
-    run(Command::new("npm").arg("ci").current_dir(folder))?;
+    run(tool("npm").arg("ci").current_dir(folder))?;
     if let Err(error) = compile_isolated_vm(folder, &node) {
         eprintln!("isolated-vm can't be built: {error}. Remove {} to try again.", marker.display());
     }
@@ -36,13 +36,20 @@ fn install(folder: &Path) -> Result<PathBuf> {
 }
 
 fn compile_isolated_vm(folder: &Path, node: &Path) -> Result<()> {
-    let mut npm = Command::new("npm");
+    let mut npm = tool("npm");
     npm.args(["run", "rebuild"]).current_dir(folder.join("node_modules/isolated-vm"));
     // With headers beside Node, the build needs no download.
     if let Some(prefix) = node.ancestors().nth(2).filter(|prefix| prefix.join("include/node").is_dir()) {
         npm.env("npm_config_nodedir", prefix);
     }
     run(&mut npm)
+}
+
+/// Cargo's library path holds our V8 and its libraries, which another Node must not load.
+fn tool(name: &str) -> Command {
+    let mut command = Command::new(name);
+    command.env_remove("LD_LIBRARY_PATH");
+    command
 }
 
 fn run(command: &mut Command) -> Result<()> {

@@ -50,8 +50,12 @@ async fn one_scope_that_the_client_lacks_fails_the_grant() {
 #[tokio::test]
 async fn a_jwt_assertion_needs_the_right_key_audience_and_time() {
     let key = || {
-        let pem =
-            Command::new("openssl").args(["genpkey", "-algorithm", "RSA"]).output().expect("openssl").stdout;
+        let pem = Command::new("openssl")
+            .env_remove("LD_LIBRARY_PATH")
+            .args(["genpkey", "-algorithm", "RSA"])
+            .output()
+            .expect("openssl")
+            .stdout;
         let body: String =
             String::from_utf8(pem).unwrap().lines().filter(|line| !line.starts_with('-')).collect();
         RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(body).unwrap()).unwrap()

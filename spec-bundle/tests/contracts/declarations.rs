@@ -17,7 +17,12 @@ fn check(catalog: &Catalog, program: &str) {
     fs::write(folder.path().join("scapi.d.ts"), declarations(catalog)).unwrap();
     fs::write(folder.path().join("program.ts"), program).unwrap();
     let arguments = ["--noEmit", "--strict", "--lib", "es2022", "scapi.d.ts", "program.ts"];
-    let output = Command::new(tsc).args(arguments).current_dir(&folder).output().unwrap();
+    let output = Command::new(tsc)
+        .env_remove("LD_LIBRARY_PATH")
+        .args(arguments)
+        .current_dir(&folder)
+        .output()
+        .unwrap();
     assert!(
         output.status.success(),
         "{}{}",

@@ -1,13 +1,13 @@
 //! The small subcommands, and the manual's list of codes.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use nix::sys::signal::Signal;
 use scapi_engine::Code;
 use serde_json::Value;
 
-use crate::support::{Process, World, finish};
+use crate::support::{Process, World, finish, system_tool};
 
 #[test]
 fn demo_serves_other_processes_until_it_is_stopped() {
@@ -40,7 +40,7 @@ fn completions_complete_commands_and_flags() {
     let script = world.write("completions.bash", world.run(&["completions", "bash"]).stdout);
     let complete = |typed: &str| {
         let probe = r#"source "$0"; COMP_WORDS=(scapi-run "$1"); COMP_CWORD=1; $(complete -p scapi-run | sed 's/.*-F \([^ ]*\).*/\1/') scapi-run "$1" scapi-run; echo "${COMPREPLY[@]}""#;
-        finish(Command::new("bash").args(["-c", probe]).arg(&script).arg(typed)).stdout
+        finish(system_tool("bash").args(["-c", probe]).arg(&script).arg(typed)).stdout
     };
     assert_eq!((complete("doc"), complete("--dry")), ("doctor\n".into(), "--dry-run\n".into()));
     for shell in ["zsh", "fish"] {

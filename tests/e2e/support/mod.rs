@@ -13,4 +13,4 @@ pub use client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initial
 pub use http::{HttpServer, RUNTIME, TOKENS, http_client};
 pub use process::{PATIENCE, Process, descendants, eventually, is_alive};
 pub use terminal::Terminal;
-pub use world::{Finished, World, finish, shared_contracts};
+pub use world::{Finished, World, finish, shared_contracts, system_tool};

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
+use super::system_tool;
+
 static NODE_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let setup = Command::new(folder().join("setup")).stdin(Stdio::null()).output().expect("setup starts");
+    let setup = system_tool(folder().join("setup")).stdin(Stdio::null()).output().expect("setup starts");
     assert!(setup.status.success(), "tests/node/setup failed:\n{}", String::from_utf8_lossy(&setup.stderr));
     PathBuf::from(String::from_utf8_lossy(&setup.stdout).trim_end())
 });

@@ -1,5 +1,6 @@
 //! One test's own home folder, project folder and simulated tenant.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -47,7 +48,7 @@ impl World {
     /// Makes keys and certificates in the project.
     pub fn openssl(&self, arguments: &str) {
         let run =
-            finish(Command::new("openssl").args(arguments.split_whitespace()).current_dir(self.project()));
+            finish(system_tool("openssl").args(arguments.split_whitespace()).current_dir(self.project()));
         assert_eq!(run.code, Some(0), "{run:?}");
     }
 
@@ -119,6 +120,13 @@ impl From<Output> for Finished {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
+}
+
+/// Cargo's library path holds V8's own OpenSSL and more, which a program of the system must not load.
+pub fn system_tool(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_remove("LD_LIBRARY_PATH");
+    command
 }
 
 /// Runs a command to its end, with no input.

@@ -30,9 +30,12 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
         (Some(name), _) => Some(name),
         (None, Some(action)) if choice.ends_with(action) => match choice.function_in(action) {
             Some(value) => {
+                // Only where they are needed, since V8 would report some errors at the bracket.
+                let is_sequence = matches!(value, Expression::SequenceExpression(_));
+                let (open, close) = if is_sequence { ("(", ")") } else { ("", "") };
                 let (start, value) = (action.span().start as usize, value.span());
-                edits.push(Edit::prefix(start..value.start as usize, &format!(";const {ENTRY} = (")));
-                edits.push(Edit::insert(value.end as usize, ")"));
+                edits.push(Edit::replace(start..value.start as usize, format!(";const {ENTRY} = {open}")));
+                edits.push(Edit::insert(value.end as usize, close));
                 Some(ENTRY)
             }
             None => {
