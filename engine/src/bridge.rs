@@ -42,7 +42,7 @@ pub(crate) async fn serve(
     console: &mut Console,
     limits: &Limits,
 ) -> Result<Box<RawValue>, Stop> {
-    let Worker { reader, writer, process } = worker;
+    let Worker { reader, writer, process, .. } = worker;
     let writer = Mutex::new(writer);
     let max_payload = limits.max_result_bytes.max(limits.max_request_bytes).max(MAX_LOG_BYTES);
     let max_pending = limits.max_calls.saturating_add(limits.max_snippet_calls + MAX_UNREAD_REFUSALS);

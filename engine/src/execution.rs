@@ -100,7 +100,7 @@ impl Task {
         let timeout = if is_search { limits.search_timeout } else { limits.timeout };
         let clock = Clock::start(timeout);
         let running = async {
-            let first = (frame.as_slice(), contracts.descriptor());
+            let first = (frame.as_slice(), contracts.sealed_image());
             let accept = |report: &Report| check_confinement(report, services.options.require_sandbox);
             let (worker, report) = match self.supplied_worker.take() {
                 Some(socket) => Worker::adopt(socket, first, accept).await?,
@@ -213,7 +213,7 @@ impl Task {
                 .and_then(|config| Some(config.tenant.as_ref()?.organization_id().to_string())),
             site_id: config.and_then(|config| config.site_id.clone()),
             has_auth: config.is_some_and(|config| config.slas.is_some() || options.allow_token_export),
-            has_catalog: contracts.descriptor().is_some(),
+            has_catalog: contracts.sealed_image().is_some(),
             api: search.api,
             auth_type: search.auth_type,
             outline: search.outline,
@@ -229,8 +229,10 @@ impl Task {
 
     async fn conclude(mut self, ending: Result<Box<RawValue>, Stop>) -> Outcome {
         // After a success the worker is reaped off the reply's path; after a failure it may still be busy.
-        if let (Some(mut worker), Err(_)) = (self.worker.take(), &ending) {
-            worker.process.ending().await;
+        match (self.worker.take(), &ending) {
+            (Some(worker), Ok(_)) => self.services.pool.retire(worker),
+            (Some(mut worker), Err(_)) => drop(worker.process.ending().await),
+            (None, _) => {}
         }
         let (result, preview) = match ending {
             Ok(result) => (Ok(result), None),

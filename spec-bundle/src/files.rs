@@ -17,31 +17,41 @@ pub struct Loaded {
     pub warnings: Vec<String>,
 }
 
-/// The named files, and the `.json`, `.yaml` and `.yml` files under the named folders, sorted.
-/// Inside a folder, hidden entries, `node_modules` and a bundle's `manifest.json` are passed over.
-pub fn list_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ContractError> {
-    let (mut files, mut seen) = (Vec::new(), HashSet::new());
-    for path in paths {
-        collect(path, &mut files, &mut seen)?;
-    }
-    files.sort();
-    Ok(files)
+/// The outcome of [`list_files`].
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// Sorted.
+    pub files: Vec<PathBuf>,
+    /// Those that were read. The list can't change unless one of them does.
+    pub folders: Vec<PathBuf>,
 }
 
-fn collect(path: &Path, files: &mut Vec<PathBuf>, seen: &mut HashSet<PathBuf>) -> Result<(), ContractError> {
+/// The named files, and the `.json`, `.yaml` and `.yml` files under the named folders.
+/// Inside a folder, hidden entries, `node_modules` and a bundle's `manifest.json` are passed over.
+pub fn list_files(paths: &[PathBuf]) -> Result<Listing, ContractError> {
+    let (mut listing, mut seen) = (Listing::default(), HashSet::new());
+    for path in paths {
+        collect(path, &mut listing, &mut seen)?;
+    }
+    listing.files.sort();
+    Ok(listing)
+}
+
+fn collect(path: &Path, listing: &mut Listing, seen: &mut HashSet<PathBuf>) -> Result<(), ContractError> {
     let fail = |error: io::Error| ContractError::new(path.display(), error);
     // By real path, so that a link can't list a file twice or lead in a circle.
     if !seen.insert(path.canonicalize().map_err(fail)?) {
         return Ok(());
     }
     if !path.is_dir() {
-        files.push(path.to_owned());
+        listing.files.push(path.to_owned());
         return Ok(());
     }
+    listing.folders.push(path.to_owned());
     let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut entries: Vec<PathBuf> = entries.map_err(fail)?;
     entries.sort();
-    entries.iter().filter(|entry| is_wanted(entry)).try_for_each(|entry| collect(entry, files, seen))
+    entries.iter().filter(|entry| is_wanted(entry)).try_for_each(|entry| collect(entry, listing, seen))
 }
 
 fn is_wanted(path: &Path) -> bool {

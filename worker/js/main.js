@@ -10,7 +10,7 @@ import { MODULE_HINT, NETWORK_HINT } from "./hints.js";
 import { setNatives } from "./natives.js";
 import { withoutProxies } from "./operations.js";
 import { callersGlobals } from "./snippets.js";
-import { resetSpec, spec } from "./spec.js";
+import { readAhead, resetSpec, spec } from "./spec.js";
 import { fireTimer, timerGlobals, warnOfDroppedTimers } from "./timers.js";
 
 /** V8 adds some of these to every new context, and deno_core needs its own until it has booted. */
@@ -26,11 +26,12 @@ const { scapi, codemode, auth } = callersGlobals({ readsOnly: false }, () => has
  * @param {string | undefined} organizationId
  * @param {string | undefined} siteId
  * @param {boolean} isAuthDefined
+ * @param {boolean} isAsExpected Whether `spec` shows what `readAhead` saw.
  */
-export async function start(program, inputJson, organizationId, siteId, isAuthDefined) {
+export async function start(program, inputJson, organizationId, siteId, isAuthDefined, isAsExpected) {
   hasAuth = isAuthDefined;
   resetCalls();
-  resetSpec();
+  resetSpec(isAsExpected);
   global.auth = hasAuth ? auth : undefined;
   global.organizationId = organizationId;
   global.siteId = siteId;
@@ -64,7 +65,7 @@ const refuseImport = () =>
 export function connect(natives, removed = REMOVED) {
   setNatives(natives);
   for (let index = 0; index < removed.length; index++) delete global[removed[index]];
-  return [start, resolveCall, rejectCall, fireTimer, serializeResult, fail, refuseImport];
+  return [start, resolveCall, rejectCall, fireTimer, serializeResult, fail, refuseImport, readAhead];
 }
 
 for (const name of ["fetch", "WebSocket", "EventSource", "XMLHttpRequest"]) {

@@ -35,7 +35,7 @@ async function program() {
 }
 
 connect(/** @type {Natives} */ (standIns), []);
-void start(program, "", undefined, undefined, false).then((result) => {
+void start(program, "", undefined, undefined, false, false).then((result) => {
   serializeResult(result);
   // Rust looks for this global at boot. The build fails without it.
   global.connect = connect;

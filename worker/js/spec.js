@@ -35,13 +35,24 @@ const unknownMembers = new Proxy(
 
 export const spec = create(unknownMembers);
 
-/** Forgets what a rehearsal read, since the program may have other contracts. */
-export function resetSpec() {
-  defineLazy(spec, "apis", () => askContracts("apis"));
-  defineLazy(spec, "paths", loadPaths);
+/** @type {object | undefined} No rehearsal may change it, or fill in one of its operations. */
+let pathsAhead;
+
+/** Lists the paths of the contracts that the program is expected to have. */
+export function readAhead() {
+  pathsAhead = loadPaths();
 }
 
-resetSpec();
+/**
+ * Forgets what a rehearsal read, since the program may have other contracts.
+ * @param {boolean} isAsExpected
+ */
+export function resetSpec(isAsExpected) {
+  defineLazy(spec, "apis", () => askContracts("apis"));
+  defineLazy(spec, "paths", () => (isAsExpected && pathsAhead) || loadPaths());
+}
+
+resetSpec(false);
 
 /**
  * @param {unknown} value

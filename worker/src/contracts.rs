@@ -1,4 +1,4 @@
-//! Answers `spec` from the contracts' image, which is mapped only if the program asks.
+//! Answers `spec` from the contracts' image.
 
 #![expect(unsafe_code, reason = "maps the image")]
 
@@ -11,17 +11,35 @@ use scapi_frames::{Code, Failure, Run};
 use scapi_spec::{Catalog, Filter, Operation, ParameterLocation, View};
 use serde_json::{Value, json};
 
+use crate::link;
+
 #[derive(Default)]
 pub struct Contracts {
     image: Option<OwnedFd>,
+    /// What the parent expects the run to use, if not the built-in bundle.
+    expected: Option<Catalog>,
     catalog: Option<Catalog>,
     view: Option<View>,
     searches: usize,
 }
 
 impl Contracts {
-    pub fn new(image: Option<OwnedFd>) -> Self {
-        Self { image, ..Self::default() }
+    /// Maps the image at once, since a worker has room for only one descriptor.
+    pub fn expect(&mut self, image: Option<OwnedFd>) {
+        self.expected = Some(map(image.as_ref()).unwrap_or_else(|_| link::exit(1)));
+    }
+
+    /// A run that sees all of the expected contracts.
+    pub fn expected_run(&self) -> Run {
+        Run { has_catalog: self.expected.is_some(), ..Run::default() }
+    }
+
+    /// Forgets the last rehearsal, and says whether `run` sees all of the expected contracts.
+    pub fn begin(&mut self, run: &Run, image: Option<OwnedFd>) -> bool {
+        let is_expected = image.is_none() && run.has_catalog == self.expected.is_some();
+        let catalog = self.expected.clone().filter(|_| is_expected);
+        *self = Self { image, expected: self.expected.take(), catalog, view: None, searches: 0 };
+        is_expected && run.api.is_none() && run.auth_type.is_none()
     }
 
     /// The JSON for a `Question` of `js/types.d.ts`.

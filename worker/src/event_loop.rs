@@ -3,7 +3,6 @@
 use deno_core::v8;
 use scapi_frames::{Code, Failure, Run, ToWorker};
 
-use crate::contracts::Contracts;
 use crate::hooks::Hook;
 use crate::host::Host;
 use crate::program::{self, Program};
@@ -17,14 +16,15 @@ pub fn run(scope: &mut v8::PinScope, host: &Host, run: Run, source: &str, input:
         Ok(compiled) => compiled,
         Err(failure) => return outcome::fail(host, failure, ""),
     };
+    let is_as_expected = host.contracts.borrow_mut().begin(&run, host.link.borrow_mut().descriptor.take());
     let arguments = [
         function.into(),
         strings::to_v8(scope, input),
         strings::optional_to_v8(scope, run.organization_id.as_deref()),
         strings::optional_to_v8(scope, run.site_id.as_deref()),
         v8::Boolean::new(scope, run.has_auth).into(),
+        v8::Boolean::new(scope, is_as_expected).into(),
     ];
-    host.contracts.replace(Contracts::new(host.link.borrow_mut().descriptor.take()));
     host.program.replace(Some(program));
     host.run.replace(run);
     let promise = call(scope, host, Hook::Start, &arguments).cast::<v8::Promise>();
@@ -71,7 +71,7 @@ fn read_answer<'s>(scope: &v8::PinScope<'s, '_>, header: ToWorker, payload: &[u8
     let (hook, id, json) = match header {
         ToWorker::Resolve { id, response } => (Hook::Resolve, id, response.map(|json| json.get().to_owned())),
         ToWorker::Reject { id, failure } => (Hook::Reject, id, serde_json::to_string(&failure).ok()),
-        ToWorker::Run(_) => link::exit(1),
+        ToWorker::Expect | ToWorker::Run(_) => link::exit(1),
     };
     let id = v8::Number::new(scope, id as f64).into();
     (hook, [id, strings::optional_to_v8(scope, json.as_deref()), strings::to_v8(scope, payload)])

@@ -15,6 +15,7 @@ pub enum Hook {
     Serialize,
     Fail,
     RefuseImport,
+    ReadAhead,
 }
 
 pub struct Hooks(v8::Global<v8::Array>);

@@ -23,7 +23,7 @@ pub struct Link {
     /// The descriptor that rode on a frame.
     pub descriptor: Option<OwnedFd>,
     /// During a rehearsal, frames are built and not sent.
-    pub muted: bool,
+    muted: bool,
 }
 
 impl Link {
@@ -60,10 +60,10 @@ impl Link {
         Some((message, &frame[header..]))
     }
 
-    /// Queues a frame for a rehearsal to read. Nothing real may be waiting in the inbox.
-    pub fn pretend(&mut self, header: &ToWorker, payload: &[u8]) {
-        self.inbox = encode(header, &[payload]).unwrap_or_default();
-        (self.start, self.end) = (0, self.inbox.len());
+    /// A link for a rehearsal, with one frame to read.
+    pub fn pretending(header: &ToWorker, payload: &[u8]) -> Self {
+        let inbox = encode(header, &[payload]).unwrap_or_default();
+        Self { start: 0, end: inbox.len(), inbox, descriptor: None, muted: true }
     }
 
     fn lengths(&self) -> Option<(usize, usize)> {
@@ -95,7 +95,7 @@ impl Link {
 }
 
 /// Whether the parent sends something, or goes away, within this time.
-pub fn is_readable_within(patience: Duration) -> bool {
+fn is_readable_within(patience: Duration) -> bool {
     let milliseconds = patience.as_nanos().div_ceil(1_000_000);
     wait(PollFlags::POLLIN, milliseconds.try_into().unwrap_or(PollTimeout::MAX))
 }

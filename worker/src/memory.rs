@@ -56,6 +56,23 @@ pub fn prepare(settings: Settings) {
     LAST_FRAME.get_or_init(|| encode(&FromWorker::Failed(failure), &[]).unwrap_or_default());
 }
 
+/// Has `malloc` go on in one huge page, which costs a tenth of the 512 faults that it saves.
+pub fn use_a_huge_page() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: only the new block is resized, and the advice changes no content.
+    unsafe {
+        const HUGE: usize = 2 * MIB;
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 * HUGE as i32);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 * HUGE as i32);
+        // Shrunk to an untouched filler, this block leaves the heap's free end just before a boundary.
+        let block = libc::malloc(3 * HUGE);
+        let gap = (block.addr() + 8192).next_multiple_of(HUGE) - block.addr();
+        if !block.is_null() && libc::madvise(block.byte_add(gap), HUGE, libc::MADV_HUGEPAGE) == 0 {
+            std::hint::black_box(libc::realloc(block, gap - 4096));
+        }
+    }
+}
+
 /// The parameters of an isolate that keeps to the limit.
 pub fn isolate_parameters(settings: Settings) -> v8::CreateParams {
     static ALLOCATOR: v8::RustAllocatorVtable<Buffers> =

@@ -50,7 +50,7 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
 /// Writes each contract once as it is and nine times under another API name.
 fn multiply(contracts: &Path, into: &Path) -> Result<()> {
     fs::create_dir(into)?;
-    for file in scapi_spec::list_files(&[contracts.to_owned()])? {
+    for file in scapi_spec::list_files(&[contracts.to_owned()])?.files {
         let relative = file.strip_prefix(contracts)?;
         let api = relative.parent().ok_or("a contract has no folder")?.display().to_string();
         let text = fs::read_to_string(&file)?;

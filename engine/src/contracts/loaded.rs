@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use scapi_spec::Catalog;
 
@@ -15,7 +14,7 @@ use crate::policy::{self, Policy};
 pub struct Contracts {
     catalog: Catalog,
     /// Workers have the built-in bundle already.
-    image: Option<File>,
+    image: Option<Arc<File>>,
     warnings: Vec<String>,
     /// By policy, since checking rules reads every operation.
     rule_warnings: Mutex<HashMap<String, Vec<String>>>,
@@ -32,7 +31,12 @@ impl Contracts {
     }
 
     pub(super) fn sealed(catalog: Catalog, warnings: Vec<String>) -> io::Result<Self> {
-        Ok(Self { image: Some(seal(catalog.image())?), catalog, warnings, rule_warnings: Mutex::default() })
+        Ok(Self {
+            image: Some(seal(catalog.image())?.into()),
+            catalog,
+            warnings,
+            rule_warnings: Mutex::default(),
+        })
     }
 
     /// The contracts themselves.
@@ -63,8 +67,8 @@ impl Contracts {
         lock(&self.rule_warnings).entry(format!("{:?}", policy.describe())).or_insert_with(check).clone()
     }
 
-    pub(crate) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.image.as_ref().map(AsFd::as_fd)
+    pub(crate) fn sealed_image(&self) -> Option<&Arc<File>> {
+        self.image.as_ref()
     }
 }
 

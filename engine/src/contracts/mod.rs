@@ -98,7 +98,7 @@ impl Library {
         let sources = Sources {
             with_builtin: shown == Shown::All,
             synced: recipe.synced.clone(),
-            files: files.paths.clone(),
+            files: files.listing.files.clone(),
             stamp: format!("{} {}", recipe.synced_stamp, recipe.local_stamp),
         };
         let cache = self.folders.cache.clone();

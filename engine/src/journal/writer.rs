@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use scapi_frames::{Code, Failure};
@@ -17,11 +18,15 @@ use crate::config::Folders;
 
 /// With this many orders waiting for a stuck disk, reads go unrecorded instead of using up memory.
 const MAX_BACKLOG: usize = 50_000;
+/// The most orders that are taken at once, before their writes are synced.
+const BATCH: usize = 256;
 /// A shelf is tidied for the first run that a process puts on it, again after this many, and
 /// after any large run.
 const TIDY_EVERY: usize = 50;
 /// How long an ending process waits for a stuck disk. No write's intent is still waiting then.
 const FLUSH_PATIENCE: Duration = Duration::from_millis(400);
+/// Records that nobody waits for gather this long, so that writing them takes no core from a short run.
+const GATHER: Duration = Duration::from_millis(10);
 
 type Receipt = oneshot::Sender<Result<(), String>>;
 
@@ -34,17 +39,26 @@ enum Order {
     Flush(oneshot::Sender<()>),
 }
 
+impl Order {
+    fn is_awaited(&self) -> bool {
+        matches!(self, Self::Commit(..) | Self::Flush(_))
+    }
+}
+
 #[derive(Clone)]
 struct Queue {
     orders: mpsc::Sender<Order>,
+    thread: Option<Thread>,
     backlog: Arc<AtomicUsize>,
 }
 
 impl Queue {
     fn push(&self, order: Order) {
         self.backlog.fetch_add(1, Ordering::Relaxed);
+        let waiting = self.thread.as_ref().filter(|_| order.is_awaited());
         // Without the thread, a commit's receipt is dropped, and that refuses the write.
         let _ = self.orders.send(order);
+        waiting.inspect(|thread| thread.unpark());
     }
 }
 
@@ -62,13 +76,11 @@ impl Writer {
     pub fn open(&self, start: Start) -> Journal {
         let queue = self.queue.get_or_init(|| {
             let (orders, incoming) = mpsc::channel();
-            let queue = Queue { orders, backlog: Arc::default() };
-            let (desk, backlog) =
-                (Desk { root: self.root.clone(), ..Desk::default() }, queue.backlog.clone());
-            let _ = std::thread::Builder::new()
-                .name("journal".into())
-                .spawn(move || desk.work(&incoming, &backlog));
-            queue
+            let backlog = Arc::<AtomicUsize>::default();
+            let (desk, left) = (Desk { root: self.root.clone(), ..Desk::default() }, backlog.clone());
+            let spawned =
+                thread::Builder::new().name("journal".into()).spawn(move || desk.work(&incoming, &left));
+            Queue { orders, thread: spawned.ok().map(|handle| handle.thread().clone()), backlog }
         });
         let open = Some((start.execution_id, queue.clone()));
         queue.push(Order::Open(start));
@@ -160,7 +172,12 @@ struct Desk {
 impl Desk {
     fn work(mut self, incoming: &mpsc::Receiver<Order>, backlog: &AtomicUsize) {
         while let Ok(first) = incoming.recv() {
-            for order in [first].into_iter().chain(incoming.try_iter().take(256)) {
+            let mut batch: Vec<_> = [first].into_iter().chain(incoming.try_iter().take(BATCH)).collect();
+            if batch.len() < BATCH && !batch.iter().any(Order::is_awaited) {
+                thread::park_timeout(GATHER);
+                batch.extend(incoming.try_iter().take(BATCH));
+            }
+            for order in batch {
                 backlog.fetch_sub(1, Ordering::Relaxed);
                 self.carry_out(order);
             }

@@ -84,12 +84,14 @@ pub(super) async fn send(
     let mut sent = 0;
     if let Some(descriptor) = descriptor {
         let stream: &UnixStream = socket.as_ref();
-        let send_rights = || {
-            let rights = [descriptor.as_raw_fd()];
-            let control = [ControlMessage::ScmRights(&rights)];
-            Ok(sendmsg::<()>(stream.as_raw_fd(), &[IoSlice::new(bytes)], &control, MsgFlags::empty(), None)?)
-        };
-        sent = stream.async_io(Interest::WRITABLE, send_rights).await?;
+        sent = stream.async_io(Interest::WRITABLE, || send_rights(stream, bytes, descriptor)).await?;
     }
     socket.write_all(&bytes[sent..]).await
+}
+
+/// One write, which says how many of the bytes it took.
+pub(super) fn send_rights(socket: &impl AsRawFd, bytes: &[u8], descriptor: BorrowedFd) -> io::Result<usize> {
+    let rights = [descriptor.as_raw_fd()];
+    let control = [ControlMessage::ScmRights(&rights)];
+    Ok(sendmsg::<()>(socket.as_raw_fd(), &[IoSlice::new(bytes)], &control, MsgFlags::empty(), None)?)
 }

@@ -4,14 +4,15 @@ mod fork_server;
 mod link;
 
 use std::collections::VecDeque;
-use std::os::fd::BorrowedFd;
+use std::fs::File;
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use scapi_frames::control::Settings;
-use scapi_frames::{Code, Failure, FromWorker, Report};
+use scapi_frames::{Code, Failure, FromWorker, Report, ToWorker};
 
 use self::fork_server::ForkServer;
 pub(crate) use self::fork_server::{Freezer, Process};
@@ -20,17 +21,24 @@ pub(crate) use self::link::{Frame, FrameReader, FrameWriter, LinkError};
 use crate::lock;
 use crate::options::Options;
 
-/// While spares remain, booting another waits this long, so that it doesn't slow a short program.
-const REFILL_DELAY: Duration = Duration::from_millis(2);
+/// When workers wait for at least this long, booting and ending them yields to programs and replies.
+const CALM: Duration = Duration::from_millis(20);
+/// Enough for the host to have read a reply.
+const REPLY_TIME: Duration = Duration::from_millis(1);
 
-/// The frame that starts a program, and the contracts' descriptor that rides on it.
-type FirstFrame<'a> = (&'a [u8], Option<BorrowedFd<'a>>);
+/// The frame that starts a program, and the sealed image of its contracts.
+type FirstFrame<'a> = (&'a [u8], Option<&'a Arc<File>>);
 
 /// A worker and the parent's end of its socket. Dropping it kills the process.
 pub(crate) struct Worker {
     pub reader: FrameReader,
     pub writer: FrameWriter,
     pub process: Process,
+    /// The image that it was sent ahead.
+    expected: Option<Arc<File>>,
+    born: Instant,
+    /// Whether it was taken from a pool with time to spare.
+    is_unhurried: bool,
 }
 
 pub(crate) struct Pool {
@@ -44,18 +52,30 @@ pub(crate) struct Pool {
 struct State {
     server: Option<ForkServer>,
     waiting: VecDeque<Worker>,
+    /// The last run's, and so most likely the next one's.
+    image: Option<Arc<File>>,
     closed: bool,
 }
 
 impl Worker {
+    fn new(socket: UnixStream, process: Process, image: Option<&Arc<File>>) -> Result<Self, Failure> {
+        // A new socket has room for so small a frame. If it can't be sent, the run brings the image.
+        let expected = image.filter(|image| {
+            let frame = scapi_frames::encode(&ToWorker::Expect, &[]);
+            frame.is_ok_and(|frame| link::send_rights(&socket, &frame, image.as_fd()).is_ok())
+        });
+        let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;
+        let (expected, born) = (expected.cloned(), Instant::now());
+        Ok(Self { reader, writer, process, expected, born, is_unhurried: false })
+    }
+
     /// Starts a worker that the host supplied, as [`Pool::start`] does one of its own.
     pub async fn adopt(
         socket: UnixStream,
         first: FirstFrame<'_>,
         accept: impl Fn(&Report) -> Result<(), Failure>,
     ) -> Result<(Self, Report), Failure> {
-        let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;
-        let mut worker = Self { reader, writer, process: Process::foreign() };
+        let mut worker = Self::new(socket, Process::foreign(), None)?;
         let report =
             worker.begin(Some(first), &accept).await?.ok_or_else(|| unavailable(&"it never got ready"))?;
         Ok((worker, report))
@@ -71,10 +91,10 @@ impl Worker {
             return Ok(None);
         };
         accept(&report)?;
-        Ok(match first {
-            Some((frame, descriptor)) => self.writer.send(frame, descriptor).await.ok().map(|()| report),
-            None => Some(report),
-        })
+        let Some((frame, image)) = first else { return Ok(Some(report)) };
+        let unknown =
+            image.filter(|image| self.expected.take().is_none_or(|sent| !Arc::ptr_eq(&sent, image)));
+        Ok(self.writer.send(frame, unknown.map(AsFd::as_fd)).await.ok().map(|()| report))
     }
 }
 
@@ -104,18 +124,31 @@ impl Pool {
         first: Option<FirstFrame<'_>>,
         accept: impl Fn(&Report) -> Result<(), Failure>,
     ) -> Result<(Worker, Report), Failure> {
+        lock(&self.state).image = first.and_then(|(_, image)| image.cloned());
         // A worker that died while it waited never saw the program, so another may take its place.
         let mut attempts = self.spares + 2;
         loop {
             let mut worker = self.take()?;
+            if !worker.is_unhurried {
+                self.fill(0);
+            }
             if let Some(report) = worker.begin(first, &accept).await? {
-                self.refill();
+                if worker.is_unhurried {
+                    self.refill_after(CALM, None);
+                }
                 return Ok((worker, report));
             }
             attempts -= 1;
             if attempts == 0 {
                 return Err(unavailable(&worker.process.ending().await));
             }
+        }
+    }
+
+    /// Kills a worker whose program has returned.
+    pub fn retire(self: &Arc<Self>, worker: Worker) {
+        if worker.is_unhurried {
+            self.refill_after(REPLY_TIME, Some(worker));
         }
     }
 
@@ -130,16 +163,16 @@ impl Pool {
     fn take(&self) -> Result<Worker, Failure> {
         let mut state = lock(&self.state);
         state.waiting.retain(|worker| worker.process.is_alive());
-        state.waiting.pop_front().map_or_else(|| self.spawn(&mut state), Ok)
+        let mut worker = state.waiting.pop_front().map_or_else(|| self.spawn(&mut state), Ok)?;
+        worker.is_unhurried = !state.waiting.is_empty() && worker.born.elapsed() >= CALM;
+        Ok(worker)
     }
 
-    fn refill(self: &Arc<Self>) {
-        if lock(&self.state).waiting.len() + 1 < self.spares {
-            return self.fill(0);
-        }
+    fn refill_after(self: &Arc<Self>, delay: Duration, used: Option<Worker>) {
         let pool = self.clone();
         tokio::spawn(async move {
-            tokio::time::sleep(REFILL_DELAY).await;
+            tokio::time::sleep(delay).await;
+            drop(used);
             pool.fill(0);
         });
     }
@@ -154,8 +187,7 @@ impl Pool {
                 .map_err(|error| unavailable(&error))?,
         };
         let (socket, process) = state.server.insert(server).spawn().map_err(|error| unavailable(&error))?;
-        let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;
-        Ok(Worker { reader, writer, process })
+        Worker::new(socket, process, state.image.as_ref())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::support::{in_crate, keys, parse, published, whole};
 
 #[test]
 fn is_valid_openapi_and_matches_its_manifest() {
-    let loaded = load_files(&list_files(&[in_crate("bundle")]).unwrap(), Origin::Builtin);
+    let loaded = load_files(&list_files(&[in_crate("bundle")]).unwrap().files, Origin::Builtin);
     assert_eq!(loaded.warnings, [""; 0]);
     for contract in &loaded.contracts {
         serde_json::from_value::<openapiv3::OpenAPI>(contract.document().clone()).unwrap();
@@ -36,7 +36,7 @@ fn has_no_custom_field_no_prose_and_no_dangling_reference() {
         let members = value.as_object().into_iter().flat_map(|members| members.values());
         members.chain(value.as_array().into_iter().flatten()).for_each(|inner| check(document, inner));
     }
-    for contract in load_files(&list_files(&[in_crate("bundle")]).unwrap(), Origin::Builtin).contracts {
+    for contract in load_files(&list_files(&[in_crate("bundle")]).unwrap().files, Origin::Builtin).contracts {
         check(contract.document(), contract.document());
         assert!(!keys(contract.document()).iter().any(|key| key.starts_with("c_")));
     }

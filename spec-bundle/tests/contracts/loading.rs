@@ -98,7 +98,7 @@ fn one_bad_or_duplicate_file_spoils_nothing() {
     fs::write(path("e.yaml"), b"summary: caf\xe9").unwrap();
     std::os::unix::fs::symlink(folder.path(), path("deep/loop")).unwrap();
 
-    let files = list_files(&[folder.path().into(), path("b.YML")]).unwrap();
+    let files = list_files(&[folder.path().into(), path("b.YML")]).unwrap().files;
     assert_eq!(files, ["a.json", "b.YML", "deep/er/c.json", "e.yaml"].map(path));
     let loaded = load_files(&files, Origin::Local);
     assert_eq!(Catalog::compile(loaded.contracts).api_ids(), ["custom/loyalty/v1"]);

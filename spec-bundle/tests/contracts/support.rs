@@ -15,7 +15,7 @@ pub struct Published {
 pub fn published() -> Option<&'static Published> {
     static PUBLISHED: LazyLock<Option<Published>> = LazyLock::new(|| {
         let folder = in_crate("../../shared/scapi-contracts");
-        let loaded = load_files(&list_files(&[folder]).ok()?, Origin::Local);
+        let loaded = load_files(&list_files(&[folder]).ok()?.files, Origin::Local);
         assert_eq!(loaded.warnings, [""; 0]);
         Some(Published { catalog: Catalog::compile(loaded.contracts.clone()), contracts: loaded.contracts })
     });

@@ -13,7 +13,10 @@ pub const MAX_LOG_BYTES: usize = 1024 * 1024;
 /// From the parent to the worker.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToWorker {
-    /// The first frame, sent once. Payload: `source_bytes` of program text, then `input` as JSON if any.
+    /// May come first. The sealed catalog image whose descriptor rides on this frame is likely to be the
+    /// run's, so the worker can read it while it waits. No payload.
+    Expect,
+    /// Starts the program, once. Payload: `source_bytes` of program text, then `input` as JSON if any.
     Run(Run),
     /// A call succeeded. Payload: the response body as text, or the answer as JSON for other calls.
     Resolve {
@@ -43,8 +46,8 @@ pub struct Run {
     pub site_id: Option<String>,
     /// Whether `auth` is defined.
     pub has_auth: bool,
-    /// Whether a sealed catalog image's descriptor rides on this frame's first byte. If not, `spec`
-    /// shows the built-in bundle.
+    /// Whether `spec` shows a sealed catalog image instead of the built-in bundle: the one whose descriptor
+    /// rides on this frame's first byte, or else the expected one.
     pub has_catalog: bool,
     /// Keeps only the APIs under this id prefix in `spec`.
     pub api: Option<String>,
