@@ -72,9 +72,8 @@ class Unfilled {
    * @param {unknown} receiver
    */
   get(target, key, receiver) {
-    const known =
-      key === "summary" ? this.#row[5] : key === "operationId" ? this.#row[4] : key === "api" ? this.#row[3] : null;
-    return known ?? reflectGet(this.#fill(target), key, receiver);
+    const column = key === "summary" ? 5 : key === "operationId" ? 4 : key === "api" ? 3 : 0;
+    return column === 0 ? reflectGet(this.#fill(target), key, receiver) : (this.#row[column] ?? undefined);
   }
 
   /** @param {object} target */

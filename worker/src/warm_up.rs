@@ -16,7 +16,7 @@ use crate::link::{self, Link};
 /// Each is taken after so many more milliseconds of idleness, so a busy pool never gets to the dear ones.
 /// They are small, since a program that arrives during one waits for its end.
 pub enum Step {
-    /// The program may not fail, use a timer, make more than one call, or read more of an operation than `api`.
+    /// The program may not fail, use a timer, make more than one call, or fill in an operation.
     Rehearse(u64, &'static str),
     ListPaths(u64),
 }
@@ -30,7 +30,7 @@ pub const STEPS: &[Step] = &[
     ListPaths(10),
     Rehearse(
         10,
-        "async () => Object.entries(spec.paths).filter(([, item]) => Object.values(item).some((it) => /a|b/i.test(`${it.api}`))).length",
+        "async () => Object.entries(spec.paths).filter(([, item]) => Object.values(item).some((it) => /a|b/i.test(`${it.summary}`))).length",
     ),
     Rehearse(
         10,
