@@ -48,6 +48,11 @@ impl Engine {
         self.services.pool.fill(1);
     }
 
+    /// Says that a program may be about to start. After a rest, that makes it start sooner.
+    pub fn rouse(&self) {
+        self.services.pool.rouse();
+    }
+
     /// Starts a program.
     pub fn start(&self, execution: Execution) -> Run {
         self.launch(execution, None)

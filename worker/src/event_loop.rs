@@ -71,7 +71,7 @@ fn read_answer<'s>(scope: &v8::PinScope<'s, '_>, header: ToWorker, payload: &[u8
     let (hook, id, json) = match header {
         ToWorker::Resolve { id, response } => (Hook::Resolve, id, response.map(|json| json.get().to_owned())),
         ToWorker::Reject { id, failure } => (Hook::Reject, id, serde_json::to_string(&failure).ok()),
-        ToWorker::Expect | ToWorker::Run(_) => link::exit(1),
+        ToWorker::Expect | ToWorker::Rouse | ToWorker::Run(_) => link::exit(1),
     };
     let id = v8::Number::new(scope, id as f64).into();
     (hook, [id, strings::optional_to_v8(scope, json.as_deref()), strings::to_v8(scope, payload)])

@@ -21,8 +21,10 @@ pub enum Step {
     ListPaths(u64),
 }
 
+pub const SHORTEST: Step = Rehearse(0, "async () => 1");
+
 pub const STEPS: &[Step] = &[
-    Rehearse(0, "async () => 1"),
+    SHORTEST,
     Rehearse(
         10,
         "async () => { const { data } = await scapi.request({ query: { a: 1 } }); return [`${data.id}`, { data }] }",

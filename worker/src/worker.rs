@@ -42,6 +42,7 @@ fn await_program(scope: &mut v8::PinScope, host: &Host) -> (Run, Vec<u8>) {
             Some((ToWorker::Expect, _)) => {
                 host.contracts.borrow_mut().expect(host.link.borrow_mut().descriptor.take());
             }
+            Some((ToWorker::Rouse, _)) => warm_up::SHORTEST.take(scope, host),
             Some(_) => link::exit(1),
             None => steps.next().into_iter().for_each(|step| step.take(scope, host)),
         }

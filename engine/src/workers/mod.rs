@@ -118,6 +118,15 @@ impl Pool {
         }
     }
 
+    /// Wakes the next worker, so that its caches fill while its program is being prepared.
+    pub fn rouse(&self) {
+        let state = lock(&self.state);
+        let next = state.waiting.front().filter(|worker| worker.born.elapsed() >= CALM);
+        if let (Some(worker), Ok(frame)) = (next, scapi_frames::encode(&ToWorker::Rouse, &[])) {
+            worker.writer.offer(&frame);
+        }
+    }
+
     /// Takes a worker, has `accept` judge its report, and sends it its first frame.
     pub async fn start(
         self: &Arc<Self>,

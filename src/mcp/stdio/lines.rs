@@ -7,6 +7,7 @@ use futures_util::SinkExt;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
+use scapi_engine::Engine;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::Mutex;
 use tokio_util::codec::{FramedWrite, LinesCodec};
@@ -18,6 +19,7 @@ use crate::mcp::wire::{self, MAX_MESSAGE_BYTES};
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Lines {
+    engine: Engine,
     input: BufReader<Input>,
     /// Kept here because rmcp may drop `receive` in the middle of a line.
     line: Vec<u8>,
@@ -30,8 +32,9 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(input: Input, output: Output, closed: CancellationToken) -> Self {
+    pub fn new(engine: Engine, input: Input, output: Output, closed: CancellationToken) -> Self {
         Self {
+            engine,
             input: BufReader::new(input),
             line: Vec::new(),
             oversized: None,
@@ -61,6 +64,7 @@ impl Lines {
             if text.is_empty() {
                 continue;
             }
+            self.engine.rouse();
             match wire::parse(text).and_then(|message| self.admit(message)) {
                 Ok(message) => return Some(message),
                 Err(Some(error)) => self.refuse(*error),

@@ -21,7 +21,7 @@ const LAST_REPLIES: Duration = Duration::from_millis(200);
 pub async fn serve(server: Server, stop: impl Future<Output = ()>) -> io::Result<()> {
     let engine = server.setup.engine.clone();
     let closed = CancellationToken::new();
-    let lines = Lines::new(streams::input()?, streams::output()?, closed.clone());
+    let lines = Lines::new(engine.clone(), streams::input()?, streams::output()?, closed.clone());
     // rmcp's own handshake would hold the process to the era of its first request.
     let mut served = pin!(rmcp::service::serve_directly(server, lines, None).waiting());
     let input_ended = async {
