@@ -3,6 +3,7 @@
 mod commands;
 mod tenants;
 mod types;
+mod waiting;
 
 use serde_json::{Value, json};
 
