@@ -25,6 +25,8 @@ use crate::schemas_api;
 use crate::services::Services;
 use crate::workers::Worker;
 
+const HELD_BACK_HINT: &str = "The dry run may be the cause: a write's response is only its own body, with no id that the server would assign.";
+
 pub(crate) struct Task {
     services: Arc<Services>,
     execution: Execution,
@@ -264,14 +266,23 @@ impl Task {
         outcome
     }
 
-    /// A failed run invites a second try, which is only harmless if it changed nothing.
+    /// What the run's writes have to do with its failure.
+    fn note_on_writes(&self, code: Code) -> Option<String> {
+        let held_back = self.plan.as_ref().is_some_and(Plan::has_writes);
+        if held_back && matches!(code, Code::ProgramError | Code::ArgumentInvalid) {
+            return Some(HELD_BACK_HINT.to_owned());
+        }
+        // A failed run invites a second try, which is only harmless if it changed nothing.
+        let writes = match self.monitor.ledger.writes_sent() {
+            0 => return None,
+            1 => "1 write".to_owned(),
+            many => format!("{many} writes"),
+        };
+        Some(format!("This run sent {writes}: do not repeat it. Check `operations`, and read the data back."))
+    }
+
     fn explain(&self, mut failure: Failure) -> Failure {
-        let writes = self.monitor.ledger.writes_sent();
-        if writes > 0 {
-            let writes = if writes == 1 { "1 write".to_owned() } else { format!("{writes} writes") };
-            let warning = format!(
-                "This run sent {writes}: do not repeat it. Check `operations`, and read the data back."
-            );
+        if let Some(warning) = self.note_on_writes(failure.code) {
             failure.hint =
                 Some(failure.hint.map_or_else(|| warning.clone(), |hint| format!("{hint} {warning}")));
         }

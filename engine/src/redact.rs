@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::secrets::{REDACTED, Scrubber};
+use crate::secrets::{REDACTED, SHORTEST_SECRET, Scrubber};
 
-const SENSITIVE_WORDS: [&str; 10] = [
+const SENSITIVE_WORDS: [&str; 9] = [
     "password",
     "passwd",
     "passphrase",
@@ -16,12 +16,11 @@ const SENSITIVE_WORDS: [&str; 10] = [
     "authorization",
     "credential",
     "apikey",
-    "api_key",
     "privatekey",
 ];
 
 pub(crate) fn is_sensitive(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let name = name.to_ascii_lowercase().replace(['_', '-'], "");
     SENSITIVE_WORDS.iter().any(|word| name.contains(word))
 }
 
@@ -36,8 +35,12 @@ pub(crate) fn json(value: &mut Value, scrubber: &Scrubber) -> Vec<String> {
 fn hide_leaves(value: &mut Value, sensitive: bool, scrubber: &Scrubber, hidden: &mut Vec<String>) {
     match value {
         Value::Object(members) => {
-            for (name, member) in members {
+            for (name, member) in members.iter_mut() {
                 hide_leaves(member, sensitive || is_sensitive(name), scrubber, hidden);
+            }
+            if members.keys().any(|name| name.len() >= SHORTEST_SECRET && text(name, scrubber) != *name) {
+                let renamed = std::mem::take(members).into_iter();
+                members.extend(renamed.map(|(name, member)| (text(&name, scrubber), member)));
             }
         }
         Value::Array(items) => {
@@ -45,7 +48,7 @@ fn hide_leaves(value: &mut Value, sensitive: bool, scrubber: &Scrubber, hidden: 
         }
         Value::String(string) if sensitive => hidden.push(std::mem::replace(string, REDACTED.into())),
         Value::Number(_) if sensitive => hidden.push(std::mem::replace(value, REDACTED.into()).to_string()),
-        Value::String(string) if string.len() >= 8 => *string = text(string, scrubber),
+        Value::String(string) if string.len() >= SHORTEST_SECRET => *string = text(string, scrubber),
         _ => {}
     }
 }
@@ -103,7 +106,9 @@ fn jwt_offset(word: &str) -> Option<usize> {
 /// The contents of the literals in `password: "…"`, `"token": '…'`, `const secret: string = "…"`.
 fn assigned_secret_spans(text: &str) -> Vec<Range<usize>> {
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for (start, name) in words(text, |character| character.is_ascii_alphanumeric() || character == '_') {
+    for (start, name) in
+        words(text, |character| character.is_ascii_alphanumeric() || "_-".contains(character))
+    {
         if spans.last().is_some_and(|span| start < span.end) || name.len() < 5 || !is_sensitive(name) {
             continue;
         }
@@ -121,8 +126,10 @@ fn assigned_secret_spans(text: &str) -> Vec<Range<usize>> {
             escaped = !escaped && character == '\\';
             closes
         });
+        // With no end, it was no literal, and must not take the rest of the program with it.
+        let length = length.or_else(|| contents.find('\n')).unwrap_or(contents.len());
         let start = text.len() - contents.len();
-        spans.push(start..start + length.unwrap_or(contents.len()));
+        spans.push(start..start + length);
     }
     spans
 }

@@ -11,7 +11,7 @@ use crate::lock;
 /// What stands in for a secret.
 pub(crate) const REDACTED: &str = "[redacted]";
 /// Anything shorter would also match ordinary data, and no real credential is that short.
-const SHORTEST_SECRET: usize = 8;
+pub(crate) const SHORTEST_SECRET: usize = 8;
 /// Far more than are alive at once, and few enough to search each response for.
 const REMEMBERED_TOKENS: usize = 128;
 

@@ -32,11 +32,14 @@ impl Services {
         let authorities = options.launch.environment.get("NODE_EXTRA_CA_CERTS");
         let http = Http::new(authorities.filter(|path| !path.is_empty()).cloned());
         let vault = Arc::new(Vault::default());
+        // A simulated tenant starts fresh, whatever was synced from an earlier one.
+        let for_contracts =
+            Folders { data: folders.data.clone().filter(|_| !options.simulated), ..folders.clone() };
         Self {
             pool: Arc::new(Pool::new(&options)),
             slots: Arc::new(Slots::new(&options)),
             tokens: Tokens::new(http.clone(), vault.clone()),
-            library: Library::new(folders.clone(), http.clone()),
+            library: Library::new(for_contracts, http.clone()),
             journal: Writer::new(&folders),
             snippets: Snippets::new(folders.snippets.clone()),
             options,

@@ -22,7 +22,7 @@ pub struct Loaded {
 pub struct Listing {
     /// Sorted.
     pub files: Vec<PathBuf>,
-    /// Those that were read. The list can't change unless one of them does.
+    /// Those that were read, and links that lead nowhere yet. The list can't change unless one of these does.
     pub folders: Vec<PathBuf>,
 }
 
@@ -51,6 +51,7 @@ fn collect(path: &Path, listing: &mut Listing, seen: &mut HashSet<PathBuf>) -> R
     let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut entries: Vec<PathBuf> = entries.map_err(fail)?;
     entries.sort();
+    listing.folders.extend(entries.iter().filter(|entry| !entry.exists()).cloned());
     entries.iter().filter(|entry| is_wanted(entry)).try_for_each(|entry| collect(entry, listing, seen))
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
 
 use super::{demo, log, runner, snippet, spec};
 use crate::mcp;
@@ -120,6 +120,28 @@ pub struct Shared {
     /// The heap and array buffers [512 / 128]
     #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(16, 65_536))]
     pub max_memory_mib: Option<usize>,
+}
+
+impl Arguments {
+    /// Like `parse`, but a subcommand's help leaves out the shared flags that do nothing for it.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let mut command = Self::command();
+            command.build();
+            let command = command.mut_subcommands(|subcommand| {
+                let name = subcommand.get_name().to_owned();
+                subcommand.mut_args(|flag| {
+                    let applies = match name.as_str() {
+                        "demo" | "log" => flag.get_id() == "json",
+                        "mcp" => flag.get_id() != "json",
+                        other => other != "completions",
+                    };
+                    if flag.is_global_set() && !applies { flag.hide(true) } else { flag }
+                })
+            });
+            command.try_get_matches().err().unwrap_or(error).exit()
+        })
+    }
 }
 
 fn between(least: u64, most: u64) -> RangedU64ValueParser<usize> {

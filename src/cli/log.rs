@@ -67,7 +67,6 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
 }
 
 fn summarize(run: &Transcript) -> Summary {
-    let writes = || run.calls.iter().filter(|call| call.write && call.status != CallStatus::NotSent);
     Summary {
         execution_id: run.start.execution_id,
         started_at: run.start.started_at,
@@ -76,8 +75,8 @@ fn summarize(run: &Transcript) -> Summary {
         dry_run: run.start.dry_run,
         simulated: run.start.simulated,
         calls: run.calls.iter().filter(|call| !call.for_plan).count(),
-        writes: writes().count(),
-        unknown_writes: writes().filter(|call| call.status == CallStatus::Unknown).count(),
+        writes: run.writes().count(),
+        unknown_writes: run.writes().filter(|call| call.status == CallStatus::Unknown).count(),
     }
 }
 

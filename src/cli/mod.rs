@@ -14,7 +14,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use scapi_engine::{Code, Failure};
 
 use self::arguments::{Arguments, Command};
@@ -23,7 +23,7 @@ use self::exit::Exit;
 use crate::mcp;
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     terminal::start_debug_log();
     let json = arguments.shared.json;
     // One thread: every step here waits on a socket, and a hop between threads costs more than it does.

@@ -15,6 +15,7 @@ import { coded, failureOf, here } from "./failure.js";
 import { askContracts } from "./operations.js";
 
 /** @typedef {(request: unknown, site?: Error) => Promise<any>} Send */
+/** @typedef {(why: string, hint?: string, code?: string) => Error} Failed */
 /** @typedef {{place: "query" | "body", isPaged: boolean, maxPageSize: number | null}} Paging */
 
 /** The service refuses an `offset` and `limit` that add up to more, on the lists that have a cap. */
@@ -57,12 +58,9 @@ async function* items(send, request, site) {
     throw coded({ code: "SCAPI_ARGUMENT_INVALID", message }, site);
   }
   let offset = start;
-  /** @type {(why: string, hint?: string) => Error} */
-  const failed = (why, hint) =>
-    coded(
-      { code: "SCAPI_PAGINATION_FAILED", message: `Paging stopped after ${offset - start} items: ${why}`, hint },
-      site,
-    );
+  /** @type {Failed} */
+  const failed = (why, hint, code = "SCAPI_PAGINATION_FAILED") =>
+    coded({ code, message: `Paging stopped after ${offset - start} items: ${why}`, hint }, site);
 
   let previous;
   let earlierTotal = 0;
@@ -97,7 +95,7 @@ async function* items(send, request, site) {
  * @param {unknown} request
  * @param {number} offset
  * @param {Error} site
- * @param {(why: string, hint?: string) => Error} failed
+ * @param {Failed} failed
  * @returns {Promise<{page: unknown[], total: number | undefined}>}
  */
 async function readPage(send, request, offset, site, failed) {
@@ -106,7 +104,7 @@ async function readPage(send, request, offset, site, failed) {
     response = await send(request, site);
   } catch (thrown) {
     const failure = failureOf(thrown);
-    throw failure && LIMITS[failure.code] ? failed(`${failure.code}: ${failure.message}`, failure.hint) : thrown;
+    throw failure && LIMITS[failure.code] ? failed(failure.message, failure.hint, failure.code) : thrown;
   }
   const { ok, status, data, diagnostic } = response;
   if (!ok) {

@@ -22,6 +22,9 @@ pub(super) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn root(file: &'a TextFile) -> Result<Self, Failure> {
+        if file.text.trim().is_empty() {
+            return Err(invalid(&file.place(1), "is empty", "Write `{}` in it, or remove the file."));
+        }
         // Any value fits, so the error is about syntax and quotes nothing.
         let raw = serde_json::from_str(&file.text).map_err(|error| {
             // Only a full parse can tell a trailing comma from other faults.

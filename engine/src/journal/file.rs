@@ -6,16 +6,19 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::folder::{self, READS, WRITES};
+use super::mask::{Mask, escaped};
 use super::record::{Record, Start};
 use crate::storage::create_private_folder;
 
-/// Masking anything shorter would garble the program and hide little.
-const SHORTEST_MASKED: usize = 4;
+/// What follows the program, which is the first line's last member.
+const AFTER_PROGRAM: &str = "\"}}\n";
 
 pub(super) struct OpenFile {
     file: File,
     root: PathBuf,
-    start: Start,
+    name: String,
+    mask: Mask,
+    program_offset: u64,
     /// Where the last whole line ends. A failed write is overwritten by the next.
     length: u64,
     among_writes: bool,
@@ -24,18 +27,29 @@ pub(super) struct OpenFile {
 impl OpenFile {
     pub fn create(root: &Path, start: Start) -> io::Result<Self> {
         create_private_folder(&READS.folder(root))?;
-        let path = READS.folder(root).join(folder::file_name(&start));
+        let name = folder::file_name(&start);
+        let path = READS.folder(root).join(&name);
         let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
         // The lock only tells readers that the run is alive, so a file system without locks will do.
         let _ = file.lock();
-        let mut open =
-            Self { file, root: root.to_owned(), start: start.clone(), length: 0, among_writes: false };
+        let (mask, stored_bytes) = (Mask::new(start.program.clone()), escaped(&start.program).len());
+        let mut open = Self {
+            file,
+            root: root.to_owned(),
+            name,
+            mask,
+            program_offset: 0,
+            length: 0,
+            among_writes: false,
+        };
         open.append(&Record::Start(start))?;
+        open.program_offset = open.length - (stored_bytes + AFTER_PROGRAM.len()) as u64;
         Ok(open)
     }
 
     pub fn append(&mut self, record: &Record) -> io::Result<()> {
-        let line = line(record)?;
+        let mut line = serde_json::to_vec(record)?;
+        line.push(b'\n');
         self.file.write_all_at(&line, self.length)?;
         self.length += line.len() as u64;
         Ok(())
@@ -45,9 +59,9 @@ impl OpenFile {
     pub fn sync(&mut self) -> io::Result<()> {
         self.file.sync_data()?;
         if !self.among_writes {
-            let (name, writes) = (folder::file_name(&self.start), WRITES.folder(&self.root));
+            let writes = WRITES.folder(&self.root);
             create_private_folder(&writes)?;
-            fs::rename(READS.folder(&self.root).join(&name), writes.join(&name))?;
+            fs::rename(READS.folder(&self.root).join(&self.name), writes.join(&self.name))?;
             self.among_writes = true;
             File::open(&writes)?.sync_all()?;
             File::open(&self.root)?.sync_all()?;
@@ -63,31 +77,18 @@ impl OpenFile {
         self.among_writes
     }
 
-    /// Masks, in the stored program, values that turned out to be secrets. The line keeps its
-    /// length, so it stays valid wherever a crash interrupts this.
-    pub fn hide(&mut self, secrets: &[String]) -> io::Result<()> {
-        let mut changed = false;
-        for secret in secrets.iter().filter(|secret| secret.len() >= SHORTEST_MASKED) {
-            for spelling in [secret.clone(), escaped(secret)?] {
-                if self.start.program.contains(&spelling) {
-                    self.start.program =
-                        self.start.program.replace(&spelling, &"*".repeat(escaped(&spelling)?.len()));
-                    changed = true;
-                }
-            }
-        }
-        if changed { self.file.write_all_at(&line(&Record::Start(self.start.clone()))?, 0) } else { Ok(()) }
+    /// Takes values that turned out to be secrets. [`Self::write_masks`] takes them out of the stored program.
+    pub fn hide(&mut self, secrets: Vec<String>) -> io::Result<()> {
+        secrets.into_iter().try_for_each(|secret| {
+            self.mask.add(secret);
+            if self.mask.is_full() { self.write_masks() } else { Ok(()) }
+        })
     }
-}
 
-fn line(record: &Record) -> io::Result<Vec<u8>> {
-    let mut line = serde_json::to_vec(record)?;
-    line.push(b'\n');
-    Ok(line)
-}
-
-/// The text as it stands between the quotes of a JSON string.
-fn escaped(text: &str) -> io::Result<String> {
-    let quoted = serde_json::to_string(text)?;
-    Ok(quoted[1..quoted.len() - 1].to_owned())
+    /// The line keeps its length, so no other record is touched.
+    pub fn write_masks(&mut self) -> io::Result<()> {
+        self.mask.take_places()?.into_iter().try_for_each(|place| {
+            self.file.write_all_at(&vec![b'*'; place.len()], self.program_offset + place.start as u64)
+        })
+    }
 }

@@ -5,6 +5,7 @@
 
 mod file;
 mod folder;
+mod mask;
 mod read;
 mod record;
 mod writer;

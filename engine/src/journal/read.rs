@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::folder::{self, READS, WRITES};
 use super::record::{Call, End, Record, Start, VERSION};
 use crate::config::Folders;
+use crate::ledger::CallStatus;
 use crate::storage::create_private_folder;
 
 /// The journals of past and running executions.
@@ -36,6 +37,13 @@ pub struct Transcript {
     pub calls: Vec<Call>,
     /// How many lines were torn or unreadable.
     pub damaged_lines: usize,
+}
+
+impl Transcript {
+    /// The writes that were sent, or may have been.
+    pub fn writes(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().filter(|call| call.write && call.status != CallStatus::NotSent)
+    }
 }
 
 impl History {
@@ -65,7 +73,9 @@ impl History {
         writes_only: bool,
     ) -> Result<impl Iterator<Item = Result<Transcript, Failure>>, Failure> {
         // A file without a whole first line is a run that is just starting, or that died before any call.
-        Ok(self.files(writes_only)?.into_iter().filter_map(|path| read(&path).transpose()))
+        let runs = self.files(writes_only)?.into_iter().filter_map(|path| read(&path).transpose());
+        // An intent moves a run among the writes, even if the write then can't be sent.
+        Ok(runs.filter(move |run| !writes_only || run.as_ref().map_or(true, |run| run.writes().count() > 0)))
     }
 
     /// The one run whose id begins with `prefix`.

@@ -47,7 +47,7 @@ pub struct Start {
     pub dry_run: bool,
     /// Whether the tenant was the simulated one.
     pub simulated: bool,
-    /// The program's text, with secrets redacted.
+    /// The program's text, with secrets redacted. It must stay the last member, where masking finds it.
     pub program: String,
 }
 

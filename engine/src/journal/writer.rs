@@ -181,6 +181,10 @@ impl Desk {
                 backlog.fetch_sub(1, Ordering::Relaxed);
                 self.carry_out(order);
             }
+            for file in self.files.values_mut().flatten() {
+                // A disk that refuses this refuses the run's next record too, and that is reported.
+                let _ = file.write_masks();
+            }
             for (id, receipts) in std::mem::take(&mut self.unsynced) {
                 let synced = self.with_file(id, OpenFile::sync);
                 receipts.into_iter().for_each(|receipt| drop(receipt.send(synced.clone())));
@@ -208,9 +212,10 @@ impl Desk {
                     failed => drop(receipt.send(failed)),
                 }
             }
-            Order::Hide(id, secrets) => drop(self.with_file(id, |file| file.hide(&secrets))),
+            Order::Hide(id, secrets) => drop(self.with_file(id, |file| file.hide(secrets))),
             Order::Close(id, end) => {
-                if let Err(cause) = self.with_file(id, |file| file.append(&Record::End(end))) {
+                let close = |file: &mut OpenFile| file.write_masks().and(file.append(&Record::End(end)));
+                if let Err(cause) = self.with_file(id, close) {
                     tracing::warn!("This run is missing from the journal, or incomplete in it: {cause}.");
                 }
                 if let Some(Ok(file)) = self.files.remove(&id) {

@@ -73,7 +73,7 @@ fn fixes(written: &Matchers, operations: &[Request<'_>]) -> Vec<(String, Matcher
     }
     if let Some(id) = &written.operation_id {
         let ids = operations.iter().filter_map(|operation| operation.operation_id).collect();
-        suggest(|matchers| &mut matchers.operation_id, respell(id, &ids));
+        suggest(|matchers| &mut matchers.operation_id, respell(id.rsplit('/').next().unwrap_or(id), &ids));
     }
     if let Some(method) = &written.method {
         let methods = operations.iter().map(|operation| operation.method).collect();

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::Pipeline;
 use super::arguments::Arguments;
 use super::entry::Entry;
-use super::plan::{Plan, PlannedWrite, compare};
+use super::plan::{MAX_CHANGES, Plan, PlannedWrite, compare};
 use super::prepare::{Body, Prepared, prepare};
 use super::query::declared;
 use super::response::Response;
@@ -15,6 +15,7 @@ use crate::redact;
 use crate::secrets::Scrubber;
 
 const LISTED_FIELDS: usize = 20;
+const NO_ROOM: &str = "The plan is too large to hold all of this write's body and changes.";
 
 /// What the write's path holds today.
 enum Present {
@@ -44,16 +45,20 @@ impl Pipeline<'_> {
             changes: None,
             warnings: self.unknown_fields(request).into_iter().collect(),
         };
-        if plan.reserve(body.len()) {
-            write.body = request.shown_body(&self.run.scrubber).0;
+        let shown = request.shown_body(&self.run.scrubber).0;
+        if shown.as_ref().is_none_or(|body| plan.admits_body(body)) {
+            write.body = shown;
             // Listed first, in case the run ends during the read.
             plan.put(place, write.clone());
-            match self.read_present(request, plan).await {
+            match self.read_present(request).await {
                 Ok(present) => describe_changes(&mut write, request, present, &self.run.scrubber),
                 Err(cause) => write.warnings.push(format!("The present values are unknown: {cause}")),
             }
+            if write.changes.take_if(|changes| !plan.admits_changes(changes)).is_some() {
+                write.warnings.push(NO_ROOM.to_owned());
+            }
         } else {
-            write.warnings.push("The plan is too large to hold this write's body and changes.".to_owned());
+            write.warnings.push(NO_ROOM.to_owned());
         }
         plan.put(place, write);
         Response::stand_in(body.into())
@@ -62,10 +67,11 @@ impl Pipeline<'_> {
     fn unknown_fields(&self, request: &Prepared) -> Option<String> {
         let body = serde_json::from_slice(request.body.as_ref()?).ok()?;
         let unknown = self.routes.catalog().unknown_body_fields(&request.operation, &body);
+        let unknown: Vec<_> = unknown.iter().map(|field| redact::text(field, &self.run.scrubber)).collect();
         warn_of_fields("The contract doesn't know these body fields", &unknown)
     }
 
-    async fn read_present(&self, write: &Prepared, plan: &Plan) -> Result<Present, String> {
+    async fn read_present(&self, write: &Prepared) -> Result<Present, String> {
         let catalog = self.routes.catalog();
         let route = catalog.route("GET", write.url.path()).ok();
         let Some(getter) =
@@ -93,10 +99,9 @@ impl Pipeline<'_> {
             self.send(&read, &mut entry).await.map_err(|failure| entry.fail(failure).to_string())?;
         match response.status {
             404 => Ok(Present::Absent),
-            200 if plan.reserve(response.body.len()) => Ok(Present::Document(
+            200 => Ok(Present::Document(
                 serde_json::from_slice(&response.body).map_err(|_| "they are not JSON.")?,
             )),
-            200 => Err("the plan is too large to hold them.".to_owned()),
             status => Err(format!("reading them gave HTTP {status}.")),
         }
     }
@@ -123,13 +128,17 @@ fn describe_changes(write: &mut PlannedWrite, request: &Prepared, present: Prese
     if let Some(document) = &mut before {
         redact::json(document, scrubber);
     }
-    let changes = compare(before.as_ref(), write.body.as_ref().filter(|_| !deletes), replaces);
+    let mut changes = compare(before.as_ref(), write.body.as_ref().filter(|_| !deletes), replaces);
     // Redaction keeps a document's shape, so both lists have the same fields.
     let masked: Vec<_> = (actual.into_iter().zip(&changes))
         .filter(|(actual, shown)| actual.before != actual.after && shown.before == shown.after)
-        .map(|(actual, _)| actual.field)
+        .map(|(_, shown)| shown.field.clone())
         .collect();
     write.warnings.extend(warn_of_fields("These fields change where they are redacted", &masked));
+    if changes.len() > MAX_CHANGES {
+        changes.truncate(MAX_CHANGES);
+        write.warnings.push(format!("Only the first {MAX_CHANGES} fields are compared; it touches more."));
+    }
     if puts && changes.iter().any(|change| change.after.is_none()) {
         write
             .warnings

@@ -37,6 +37,10 @@ impl<'a> Entry<'a> {
         Self { run, place: None, record, first_sent: None }
     }
 
+    pub fn is_listed(&self) -> bool {
+        self.place.is_some()
+    }
+
     pub fn place(&self) -> usize {
         self.place.unwrap_or_default()
     }

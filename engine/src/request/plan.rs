@@ -10,8 +10,10 @@ use serde_json::Value;
 use crate::lock;
 use crate::policy::Action;
 
-/// Past this much JSON, further writes are listed without their content.
-const MAX_DETAIL_BYTES: usize = 16 * 1024 * 1024;
+/// Past this much memory, further writes are listed without their content.
+const MAX_DETAIL_BYTES: usize = 64 * 1024 * 1024;
+/// The most fields of one write that are compared.
+pub(super) const MAX_CHANGES: usize = 1000;
 
 /// One write that was not sent. Secrets in it are redacted.
 #[derive(Debug, Clone, Serialize)]
@@ -61,13 +63,29 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// Takes `bytes` of the room for bodies and changes, and says whether they fit.
-    pub(super) fn reserve(&self, bytes: usize) -> bool {
-        self.detail_bytes.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes) <= MAX_DETAIL_BYTES
+    /// Takes room for a body, and says whether it fits.
+    pub(super) fn admits_body(&self, body: &Value) -> bool {
+        self.reserve(weight(body))
+    }
+
+    /// The same for a write's changes.
+    pub(super) fn admits_changes(&self, changes: &[Change]) -> bool {
+        let of_values =
+            |change: &Change| change.before.iter().chain(&change.after).map(weight).sum::<usize>();
+        self.reserve(changes.iter().map(|it| size_of::<Change>() + it.field.len() + of_values(it)).sum())
+    }
+
+    fn reserve(&self, bytes: usize) -> bool {
+        let grow = |used: usize| Some(used + bytes).filter(|total| *total <= MAX_DETAIL_BYTES);
+        self.detail_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).is_ok()
     }
 
     pub(super) fn put(&self, place: usize, write: PlannedWrite) {
         lock(&self.writes).insert(place, write);
+    }
+
+    pub fn has_writes(&self) -> bool {
+        !lock(&self.writes).is_empty()
     }
 
     pub fn into_writes(self) -> Vec<PlannedWrite> {
@@ -75,7 +93,21 @@ impl Plan {
     }
 }
 
-/// The fields of `after`, and with `replaces` also those that only `before` has.
+/// About the memory that a value takes, which can be forty times its JSON.
+fn weight(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(members) => {
+                members.iter().map(|(name, member)| size_of::<Value>() + name.len() + weight(member)).sum()
+            }
+            _ => 0,
+        }
+}
+
+/// The fields of `after`, and with `replaces` also those that only `before` has. It stops one past
+/// [`MAX_CHANGES`].
 pub(super) fn compare(before: Option<&Value>, after: Option<&Value>, replaces: bool) -> Vec<Change> {
     let mut changes = Vec::new();
     collect(String::new(), before, after, replaces, &mut changes);
@@ -104,6 +136,9 @@ fn collect(
     let dropped = old.into_iter().flat_map(|old| old.keys());
     for name in added.chain(dropped.filter(|name| replaces && new.is_none_or(|new| !new.contains_key(*name))))
     {
+        if changes.len() > MAX_CHANGES {
+            return;
+        }
         let inner = if is_root && !name.is_empty() { name.clone() } else { format!("{field}.{name}") };
         // Bounded, or a long name above many fields would be copied into each.
         let inner = crate::text::cut(&inner, 200).into_owned();

@@ -75,12 +75,14 @@ pub(super) fn correlation_id(headers: &Headers) -> Option<&str> {
 }
 
 impl Pipeline<'_> {
+    /// A dry run's own reads are not `counted` toward the program's total.
     pub(super) async fn receive(
         &self,
         request: &Prepared,
         mut incoming: reqwest::Response,
         headers: Headers,
         token: &Token,
+        counted: bool,
     ) -> Result<Response, Failure> {
         let status = incoming.status();
         let answered = || {
@@ -113,8 +115,8 @@ impl Pipeline<'_> {
         let max_total = limits.max_total_response_bytes.unwrap_or(usize::MAX);
         let mut over_total = false;
         let admit = |piece: usize, so_far: usize| {
-            over_total =
-                self.response_bytes.fetch_add(piece, Ordering::Relaxed).saturating_add(piece) > max_total;
+            over_total = counted
+                && self.response_bytes.fetch_add(piece, Ordering::Relaxed).saturating_add(piece) > max_total;
             so_far <= limits.max_response_bytes && !over_total
         };
         let body = match http::read_body(&mut incoming, admit).await {

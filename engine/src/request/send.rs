@@ -59,7 +59,7 @@ impl Pipeline<'_> {
                     continue;
                 }
             }
-            return self.receive(request, incoming, headers, &token).await;
+            return self.receive(request, incoming, headers, &token, entry.is_listed()).await;
         }
     }
 

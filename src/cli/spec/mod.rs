@@ -95,14 +95,19 @@ fn view(catalog: &Catalog, filter: Filter) -> Result<View, Failure> {
 }
 
 fn list_apis(catalog: &Catalog, json: bool) -> Result<(), Failure> {
-    if json {
-        return terminal::print_json_text(&view(catalog, Filter::default())?.apis_json());
-    }
     let operations = catalog.operations();
+    let count = |id: &str| operations.iter().filter(|operation| operation.api == id).count();
+    if json {
+        let apis = serde_json::from_str(&view(catalog, Filter::default())?.apis_json());
+        let mut apis: Vec<serde_json::Value> = apis.unwrap_or_default();
+        for api in &mut apis {
+            api["operations"] = api["id"].as_str().map(count).into();
+        }
+        return terminal::print_json(&apis);
+    }
     let row = |id: &String| {
-        let count = operations.iter().filter(|operation| operation.api == *id).count();
         let source = catalog.origin_of(id).map_or("", source_name);
-        [printable(id).into_owned(), counted(count, "operation"), style(source).dim().to_string()]
+        [printable(id).into_owned(), counted(count(id), "operation"), style(source).dim().to_string()]
     };
     terminal::print(&terminal::table(&catalog.api_ids().iter().map(row).collect::<Vec<_>>(), ""))
 }

@@ -5,10 +5,16 @@ use scapi_engine::text::printable;
 use scapi_engine::{Code, Failure};
 
 use crate::cli::context::Context;
-use crate::cli::exit::Exit;
+use crate::cli::exit::{Exit, usage};
 use crate::cli::terminal::{self, counted};
 
 pub async fn run(context: &Context) -> Result<Exit, Failure> {
+    if context.engine.options().simulated {
+        return Err(usage(
+            "--demo keeps nothing between runs, so there is nothing to sync.",
+            "To try syncing, serve the simulated tenant with `scapi-run demo`.",
+        ));
+    }
     let config = context.configuration()?;
     config.warnings.iter().for_each(|warning| terminal::warning(warning));
     let style = ProgressStyle::with_template("Fetching contracts {bar:30} {pos}/{len}")
@@ -32,10 +38,9 @@ pub async fn run(context: &Context) -> Result<Exit, Failure> {
                 failure.api, failure.error
             ));
         }
-        let tenant = if context.engine.options().simulated { " of the simulated tenant" } else { "" };
         let path = synced.path.to_string_lossy();
         terminal::print(&format!(
-            "Stored {}{tenant} in {}",
+            "Stored {} in {}",
             counted(synced.apis.len(), "contract"),
             printable(&path)
         ))?;

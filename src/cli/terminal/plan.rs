@@ -1,13 +1,14 @@
 //! Shows a dry run's plan as a diff.
 
 use scapi_engine::policy::Action;
-use scapi_engine::text::printable;
+use scapi_engine::text::{cut, printable};
 use scapi_engine::{Change, PlannedWrite, preview};
 use serde_json::Value;
 
 use super::{counted, say, styled};
 
 const SHOWN_VALUE_BYTES: usize = 400;
+const CONTEXT_BYTES: usize = 80;
 const SHOWN_BODY_BYTES: usize = 2000;
 
 pub fn show_plan(plan: &[PlannedWrite]) {
@@ -36,16 +37,24 @@ pub fn show_plan(plan: &[PlannedWrite]) {
 }
 
 fn show_change(change: &Change) {
-    let line = |sign: char, value: &Value| {
-        styled(format!("   {sign} {}: {}", printable(&change.field), shown(value, SHOWN_VALUE_BYTES)))
+    let line = |sign: char, text: String| styled(format!("   {sign} {}: {text}", printable(&change.field)));
+    let short = |value: &Value| shown(value, SHOWN_VALUE_BYTES);
+    let [before, after] = match (&change.before, &change.after) {
+        (Some(before), Some(after)) if before == after => return say(line(' ', short(after)).dim()),
+        (Some(before), Some(after)) => from_first_difference([before, after].map(Value::to_string)).map(Some),
+        (before, after) => [before, after].map(|value| value.as_ref().map(short)),
     };
-    match (&change.before, &change.after) {
-        (Some(before), Some(after)) if before == after => say(line(' ', after).dim()),
-        (before, after) => {
-            before.iter().for_each(|before| say(line('-', before).red()));
-            after.iter().for_each(|after| say(line('+', after).green()));
-        }
-    }
+    before.into_iter().for_each(|before| say(line('-', before).red()));
+    after.into_iter().for_each(|after| say(line('+', after).green()));
+}
+
+/// Two long values that were cut at their start could look the same.
+fn from_first_difference(texts: [String; 2]) -> [String; 2] {
+    let common = texts[0].bytes().zip(texts[1].bytes()).take_while(|(old, new)| old == new).count();
+    let fit = texts.iter().all(|text| text.len() <= SHOWN_VALUE_BYTES);
+    let start = if fit { 0 } else { texts[0].floor_char_boundary(common.saturating_sub(CONTEXT_BYTES)) };
+    let skipped = if start > 0 { "…" } else { "" };
+    texts.map(|text| format!("{skipped}{}", printable(&cut(&text[start..], SHOWN_VALUE_BYTES))))
 }
 
 fn shown(value: &Value, max_bytes: usize) -> String {

@@ -48,3 +48,20 @@ fn show_gives_what_a_call_needs() {
     assert_eq!(spec(&["show", "updateProduct", "--json"]).json()["auth"]["executable"], true);
     assert!(spec(&["show", "updateProdcut"]).stderr.contains("updateProduct"));
 }
+
+#[test]
+fn the_list_as_json_counts_operations() {
+    let apis = spec(&["list", "--json"]).json();
+    let jobs = apis.as_array().unwrap().iter().find(|api| api["id"] == "operation/jobs/v1").unwrap();
+    assert_eq!(jobs["operations"], spec(&["list", "operation"]).stdout.lines().count());
+}
+
+#[test]
+fn demo_runs_use_no_synced_contracts() {
+    let world = World::new();
+    let list = || world.run(&["--demo", "spec", "list"]).stdout;
+    let fresh = list();
+    assert_eq!(world.run(&["spec", "sync"]).code, Some(0));
+    assert_ne!(world.run(&["spec", "list"]).stdout, fresh);
+    assert_eq!((list(), world.run(&["--demo", "spec", "sync"]).code), (fresh, Some(2)));
+}

@@ -64,6 +64,9 @@ fn a_server_follows_files_that_come_change_and_go() {
     settles_on(json!(["First"]));
     std::fs::write(&file, catalogs_contract("Other").to_string()).unwrap();
     settles_on(json!(["Other"]));
-    std::fs::remove_file(file).unwrap();
+    std::fs::remove_file(&file).unwrap();
+    std::os::unix::fs::symlink(world.project().join("built.json"), file).unwrap();
     settles_on(json!([]));
+    world.write("built.json", catalogs_contract("Linked").to_string());
+    eventually("the link's target shows", || search(&mut client, SUMMARIES, json!({})) == json!(["Linked"]));
 }

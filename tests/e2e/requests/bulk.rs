@@ -54,7 +54,7 @@ fn a_total_saves_the_last_request_and_a_break_saves_the_rest() {
 fn paging_never_ends_early_in_silence() {
     let world = World::new();
     let limited = world.execute_with(&["--max-calls", "2"], &counting(ALL_ORDERS));
-    assert_fails(&limited, "SCAPI_PAGINATION_FAILED", &["400 items", "SCAPI_CALL_LIMIT"]);
+    assert_fails(&limited, "SCAPI_CALL_LIMIT", &["400 items", "--max-calls"]);
     world.tenant.inject(Fault::new(Effect::status(500, "{}")).after(1));
     assert_fails(&world.execute(&counting(ALL_PRODUCTS)), "SCAPI_PAGINATION_FAILED", &["200 items", "500"]);
 

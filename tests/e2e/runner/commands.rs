@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use scapi_engine::Code;
 use serde_json::Value;
 
-use crate::support::{Process, World, finish, system_tool};
+use crate::support::{Process, World, assert_fails, finish, system_tool};
 
 #[test]
 fn demo_serves_other_processes_until_it_is_stopped() {
@@ -53,4 +53,23 @@ fn the_manual_explains_every_code() {
     let manual = include_str!("../../../docs/errors.md");
     let missing: Vec<_> = Code::ALL.iter().filter(|code| !manual.contains(&format!("`{code}`"))).collect();
     assert!(missing.is_empty(), "docs/errors.md lacks {missing:?}");
+}
+
+#[test]
+fn a_subcommands_help_has_only_the_flags_that_it_uses() {
+    let world = World::new();
+    for (subcommand, has, lacks) in [("log", "--json", "--max-calls"), ("mcp", "--max-calls", "--json")] {
+        let help = world.run(&[subcommand, "--help"]);
+        assert!(
+            help.code == Some(0) && help.stdout.contains(has) && !help.stdout.contains(lacks),
+            "{help:?}"
+        );
+    }
+}
+
+#[test]
+fn an_empty_configuration_file_is_called_empty() {
+    let world = World::new();
+    world.write("dw.json", "\r\n");
+    assert_fails(&world.execute("1"), "SCAPI_CONFIG_INVALID", &["dw.json", "is empty"]);
 }

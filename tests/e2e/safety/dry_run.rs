@@ -216,6 +216,46 @@ fn the_plan_outlives_a_failed_read_and_a_failed_program() {
 }
 
 #[test]
+fn a_failure_that_a_stand_in_may_have_caused_says_so() {
+    let envelope = dry_run(&World::new(), r#"await read((await replace("NEW", {})).data.id)"#);
+    assert_has(text(&envelope["hint"]), "The dry run may be the cause");
+}
+
+#[test]
+fn a_plan_keeps_to_its_room() {
+    let code = r#"const wide = Object.fromEntries(Array.from({length: 1500}, (_, n) => [`c_${n}`, n]));
+        await update("SKU-00001", wide);
+        for (let n = 0; n < 3; n++) await update("SKU-00001", {c_zeros: Array(400000).fill(0)});
+        await update("SKU-00001", {brand: "Acme"});"#;
+    let plan = &dry_run(&World::new(), code)["plan"];
+    assert_eq!(items(&plan[0]["changes"]).len(), 1000);
+    assert_has(text(&plan[0]["warnings"][0]), "first 1000 fields");
+    assert_eq!((plan[3].get("body"), plan[3].get("changes")), (None, None));
+    assert_has(text(&plan[3]["warnings"][0]), "too large");
+    assert_eq!(plan[4]["changes"][0]["after"], "Acme");
+}
+
+#[test]
+fn the_plans_reads_leave_the_program_its_total_of_bytes() {
+    let world = World::new();
+    world.result(&program(r#"return codeOf(update("SKU-00001", {c_text: "x".repeat(900000)}))"#));
+    let code = program(
+        r#"for (let n = 0; n < 7; n++) await update("SKU-00001", {}); return codeOf(read("SKU-00002"))"#,
+    );
+    assert_eq!(Client::serve(world.command(), &["--dry-run"]).execute(&code)["result"], 200);
+}
+
+#[test]
+fn a_diff_shows_where_long_values_differ() {
+    let world = World::new();
+    let ending =
+        |end: &str| program(&format!("await update('SKU-00001', {{c_text: 'é'.repeat(600) + '{end}'}}); 1"));
+    world.result(&ending("old"));
+    let diff = world.run(&["--dry-run", "-e", &ending("new")]).stderr;
+    assert_has(&diff, &format!("- c_text: …{0}old\"\n   + c_text: …{0}new\"\n", "é".repeat(40)));
+}
+
+#[test]
 fn no_token_is_exported() {
     let world = World::new();
     let code = program("return Promise.all([auth.slas(), auth.accountManager()].map(codeOf))");

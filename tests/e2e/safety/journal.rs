@@ -115,6 +115,40 @@ fn passwords_and_tokens_are_redacted_in_bodies_queries_and_the_program() {
 }
 
 #[test]
+fn masking_takes_each_secret_whole_and_leaves_the_rest_of_the_program() {
+    let world = World::new();
+    let code = program(
+        r#"// the token: `
+        const [short, long, odd] = ["Summer", "Summer-canary", "canary\n\"é"], key = {"api-key": "canary-dashed"};
+        await update("SKU-00001", {c_oldPassword: short, c_note: {"demo-admin-secret": 1}});
+        await update("SKU-00001", {c_newPassword: long, c_private_key: odd}); // The end."#,
+    );
+    for flags in [&["--dry-run"][..], &[]] {
+        let envelope = world.execute_with(flags, &code);
+        assert_lacks(&format!("{envelope}{}", journal_text(&world)), "demo-admin-secret");
+        let run = transcript(&world, &envelope["executionId"]);
+        assert_has(text(&run["program"]), r#"= ["******", "*************", "**************"], key"#);
+        assert!(text(&run["program"]).ends_with("c_private_key: odd}); // The end."), "{run}");
+    }
+    assert_lacks(&journal_text(&world), "canary");
+}
+
+#[test]
+fn thousands_of_secrets_are_all_masked() {
+    let world = World::new();
+    let rows: Vec<_> = (0..3000).map(|row| format!("canary-{row}")).collect();
+    let send =
+        "rows.map((password) => codeOf(scapi.call('product/products/getProduct', {query: {password}})))";
+    world.write(
+        "rows.js",
+        program(&format!("const rows = {};\nawait Promise.all({send}); return 1", json!(rows))),
+    );
+    let envelope = world.run(&["--json", "rows.js"]).json();
+    assert_eq!(items(&transcript(&world, &envelope["executionId"])["calls"]).len(), rows.len());
+    assert_lacks(&journal_text(&world), "canary");
+}
+
+#[test]
 fn only_the_user_can_turn_it_off() {
     let world = World::new();
     assert_eq!(world.execute_with(&["--no-journal"], &program(WRITE))["result"], 200);

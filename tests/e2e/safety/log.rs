@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{assert_has, assert_lacks, columns, items, journal_folder, program, text, transcript};
-use crate::support::World;
+use crate::support::{World, finish};
 
 /// Written by the first release. Every later one must open it, so never change it.
 const VERSION_1: &str = include_str!("fixtures/version-1.jsonl");
@@ -124,4 +124,14 @@ fn a_run_that_is_seen_on_both_shelves_as_it_moves_is_one_run() {
     install(&world, "writes", VERSION_1);
     assert_eq!(transcript(&world, &fixture_id())["executionId"], fixture_id());
     assert_eq!(items(&world.run(&["log", "--json"]).json()).len(), 1);
+}
+
+#[test]
+fn a_write_that_got_no_token_is_not_listed_as_sent() {
+    let world = World::new();
+    let mut command = world.command();
+    command.env("SFCC_CLIENT_ID", "demo-reader").env("SFCC_CLIENT_SECRET", "demo-reader-secret");
+    let run = finish(command.args(["--json", "-e", &program(r#"await update("SKU-00001", {})"#)]));
+    assert_eq!(run.json()["code"], "SCAPI_SCOPE_MISSING");
+    assert_eq!(world.run(&["log", "--json", "--writes"]).json(), json!([]));
 }

@@ -89,9 +89,6 @@ fn it_throws_rather_than_end_early() {
     };
     let http = second_page(|| Answer::Http(503, r#"{"detail": "Busy"}"#.into()));
     assert_eq!(http.message, "Paging stopped after 50 items: HTTP 503: Busy");
-    let limit =
-        second_page(|| Answer::Reject(Failure::new(Code::CallLimit, "Enough.").with_hint("Raise it.")));
-    assert!(limit.message.contains("SCAPI_CALL_LIMIT") && limit.hint.unwrap() == "Raise it.");
     assert!(second_page(|| ok(json!({"total": 99, "data": []}))).message.contains("empty"));
     assert!(second_page(|| ok(json!({"total": 99, "offset": 0, "data": [0]}))).message.contains("offset 0"));
     assert!(second_page(|| Answer::Http(200, "<html>".into())).message.contains("no `data`"));

@@ -168,6 +168,11 @@ fn a_rule_that_matches_no_operation_draws_a_warning_with_its_fix() {
         (Block, Matchers { api: text("product/products"), ..Matchers::default() }, "`product/products/**`"),
         (Block, Matchers { method: text("PUT|PATCH"), ..Matchers::default() }, "`{PUT,PATCH}`"),
         (Block, Matchers { operation_id: text("updateProdcut"), ..Matchers::default() }, "`updateProduct`"),
+        (
+            Block,
+            Matchers { operation_id: text("product/products/updateProduct"), ..Matchers::default() },
+            "mean `updateProduct`",
+        ),
         (Block, path("**/sandboxes/*/settings"), "matches no known operation"),
         (Block, Matchers::default(), "has no condition"),
         (Allow, Matchers { method: text("GET"), ..job("a") }, "makes the other keys void"),
