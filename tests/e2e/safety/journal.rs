@@ -127,7 +127,7 @@ fn masking_takes_each_secret_whole_and_leaves_the_rest_of_the_program() {
         let envelope = world.execute_with(flags, &code);
         assert_lacks(&format!("{envelope}{}", journal_text(&world)), "demo-admin-secret");
         let run = transcript(&world, &envelope["executionId"]);
-        assert_has(text(&run["program"]), r#"= ["******", "*************", "**************"], key"#);
+        assert_has(text(&run["program"]), r#"= ["******", "*************", "***************"], key"#);
         assert!(text(&run["program"]).ends_with("c_private_key: odd}); // The end."), "{run}");
     }
     assert_lacks(&journal_text(&world), "canary");

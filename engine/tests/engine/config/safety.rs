@@ -114,7 +114,7 @@ fn a_policy_that_is_not_understood_stops_the_run() {
         }
     }
     let homes = [
-        (Home::new().file(SAFETY_JSON, ""), "is not valid JSON"),
+        (Home::new().file(SAFETY_JSON, ""), "is empty"),
         (Home::new().env("SFCC_SAFETY_CONFIG", "gone.json"), "doesn't exist"),
         (Home::new().dotenv("SFCC_SAFETY_CONFIG=gone.json"), "doesn't exist"),
         (Home::new().env("SFCC_SAFETY_CONFIRM", "yes"), "neither true nor false"),
