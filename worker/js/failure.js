@@ -93,7 +93,8 @@ export function serialize(value, name, code) {
  * @returns {never}
  */
 export function fail(thrown, isUnhandled = false) {
-  let { code, message, hint } = describe(thrown);
+  const described = describe(thrown);
+  let { message, hint } = described;
   const firstCause = causeOf(thrown);
   for (let count = 0, cause = firstCause; cause !== undefined && count < MAX_CAUSES; count++) {
     const inner = describe(cause);
@@ -104,7 +105,7 @@ export function fail(thrown, isUnhandled = false) {
   }
   if (isUnhandled) hint = hint === undefined ? UNHANDLED_HINT : `${hint} ${UNHANDLED_HINT}`;
   const site = isObject(thrown) ? sites.get(thrown) : undefined;
-  return natives.fail(code, message, hint, thrown, site, firstCause);
+  return natives.fail(described.code, message, hint, thrown, site, firstCause);
 }
 
 /**
