@@ -233,7 +233,7 @@ impl Task {
         // After a success the worker is reaped off the reply's path; after a failure it may still be busy.
         match (self.worker.take(), &ending) {
             (Some(worker), Ok(_)) => self.services.pool.retire(worker),
-            (Some(mut worker), Err(_)) => drop(worker.process.ending().await),
+            (Some(mut worker), Err(_)) => _ = worker.process.ending().await,
             (None, _) => {}
         }
         let (result, preview) = match ending {
