@@ -35,7 +35,8 @@ fn the_filtered_paths_are_the_catalog_s_operations_whole() {
             (Some("product".into()), Some("admin".into()), true);
     });
     let shown = parse(program.run().value().as_str().unwrap()).to_string();
-    assert!(shown == json!([parse(&view.apis_json()), paths]).to_string() && shown.contains("getProduct"));
+    let expected = json!([parse(&view.apis_json()), paths]).to_string();
+    assert!(shown == expected && shown.contains("getProduct"));
 }
 
 #[test]

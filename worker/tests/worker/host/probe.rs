@@ -53,8 +53,8 @@ pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
         "fork" => unsafe { fork() }.map(drop).map_err(Into::into),
         "exec" => Err(Command::new("/bin/true").exec()),
         "signal" => kill(parent, Signal::SIGWINCH).map_err(Into::into),
-        // SAFETY: `PTRACE_SEIZE` reads through no pointer, and does not stop the parent.
         "trace" => {
+            // SAFETY: `PTRACE_SEIZE` reads through no pointer, and does not stop the parent.
             Errno::result(unsafe { libc::ptrace(libc::PTRACE_SEIZE, parent.as_raw(), 0_usize, 0_usize) })
                 .map(drop)
                 .map_err(Into::into)
