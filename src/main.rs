@@ -3,6 +3,7 @@
 mod cli;
 mod envelope;
 mod mcp;
+mod signals;
 
 use std::process::ExitCode;
 

@@ -82,14 +82,23 @@ fn spellings(secret: &str) -> Vec<String> {
     if secret.len() < SHORTEST_SECRET {
         return Vec::new();
     }
-    let quoted = serde_json::Value::from(secret).to_string();
-    let in_json = &quoted[1..quoted.len() - 1];
-    let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    let (in_json, in_form) = (json_escaped(secret), form_encode(secret));
     let in_url = in_form.replace('+', "%20");
-    let mut all = vec![secret.to_owned(), in_json.to_owned(), in_json.replace('/', "\\/"), in_form, in_url];
+    let mut all = vec![secret.to_owned(), in_json.replace('/', "\\/"), in_json, in_form, in_url];
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// The text as it stands between the quotes of a JSON string.
+pub(crate) fn json_escaped(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// The text as a form carries it.
+pub(crate) fn form_encode(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
 
 fn replace(bytes: Vec<u8>, secret: &str) -> Vec<u8> {

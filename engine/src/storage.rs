@@ -1,11 +1,21 @@
-//! Private, atomic writes to the user's folders.
+//! The user's files: reads that can't stall, and private, atomic writes.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
+use nix::fcntl::OFlag;
 use tempfile::NamedTempFile;
+
+/// Opens a regular file to read. Opening a pipe would wait for ever, and opening a device can have effects.
+pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    // The flags cover a swap since the look.
+    File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)
+}
 
 /// Creates a folder and its parents, for the user alone.
 pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
@@ -13,13 +23,18 @@ pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Puts `parts` at `path`, so that a reader sees the old file or the new one, whole, even after a crash.
-pub(crate) fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<std::fs::File> {
+pub(crate) fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    draft(folder, parts)?.persist(path).map_err(|error| error.error)
+}
+
+/// `parts` on disk, in a temporary file that is the user's alone from the start.
+pub(crate) fn draft(folder: &Path, parts: &[&[u8]]) -> io::Result<NamedTempFile> {
     create_private_folder(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     parts.iter().try_for_each(|part| file.write_all(part))?;
     file.as_file().sync_data()?;
-    file.persist(path).map_err(|error| error.error)
+    Ok(file)
 }
 
 /// A short name that stands for `parts`, and gives nothing of them away.

@@ -11,18 +11,27 @@ use super::exit::usage;
 
 const JSON_HINT: &str = r#"Names and strings take double quotes, as in --input '{"id": "a"}'. JSON has no comments, trailing commas, NaN or Markdown fence."#;
 
-/// The program in a file, or on standard input for `-`.
-pub fn read_program(path: &Path, max_bytes: usize) -> Result<String, Failure> {
-    read_text(path, max_bytes).map_err(|failure| match failure.code {
-        _ if failure.hint.is_some() => failure,
-        Code::ProgramTooLarge => {
-            failure.with_hint("Put large data in a JSON file, and pass it with --input @FILE.")
-        }
-        _ => failure.with_hint("Name a file, or give code with -e. `scapi-run --help` lists the commands."),
-    })
+/// The way out when a file can't be taken.
+struct Hints {
+    unreadable: &'static str,
+    too_large: &'static str,
 }
 
-fn read_text(path: &Path, max_bytes: usize) -> Result<String, Failure> {
+const PROGRAM_HINTS: Hints = Hints {
+    unreadable: "Name a file, or give code with -e. `scapi-run --help` lists the commands.",
+    too_large: "Put large data in a JSON file, and pass it with --input @FILE.",
+};
+const INPUT_HINTS: Hints = Hints {
+    unreadable: "--input @FILE takes a JSON file, or - for standard input.",
+    too_large: "Split the input over several runs.",
+};
+
+/// The program in a file, or on standard input for `-`.
+pub fn read_program(path: &Path, max_bytes: usize) -> Result<String, Failure> {
+    read_text(path, max_bytes, &PROGRAM_HINTS)
+}
+
+fn read_text(path: &Path, max_bytes: usize, hints: &Hints) -> Result<String, Failure> {
     let name = if is_stdin(path) { "standard input".into() } else { path.to_string_lossy() };
     // UTF-16 takes twice the room of the text in it. The engine checks the exact limit.
     let most = 2 * max_bytes as u64 + 2;
@@ -32,12 +41,13 @@ fn read_text(path: &Path, max_bytes: usize) -> Result<String, Failure> {
     } else {
         File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
     };
-    read.map_err(|error| Failure::new(Code::UsageInvalid, format!("Can't read {name}: {error}.")))?;
+    read.map_err(|error| usage(format!("Can't read {name}: {error}."), hints.unreadable))?;
     if bytes.len() as u64 > most {
         return Err(Failure::new(
             Code::ProgramTooLarge,
             format!("{name} is over the limit of {max_bytes} bytes."),
-        ));
+        )
+        .with_hint(hints.too_large));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
@@ -52,12 +62,8 @@ pub fn is_stdin(path: &Path) -> bool {
 /// The value of `--input`: JSON, or `@` and the file that holds it.
 pub fn read_input(argument: &str) -> Result<Box<RawValue>, Failure> {
     let file = argument.strip_prefix('@');
-    let text = file.map(|path| read_text(Path::new(path), Limits::MAX_INPUT_BYTES)).transpose();
-    let text = text.map_err(|failure| match failure.code {
-        _ if failure.hint.is_some() => failure,
-        Code::ProgramTooLarge => failure.with_hint("Split the input over several runs."),
-        _ => failure.with_hint("--input @FILE takes a JSON file, or - for standard input."),
-    })?;
+    let text =
+        file.map(|path| read_text(Path::new(path), Limits::MAX_INPUT_BYTES, &INPUT_HINTS)).transpose()?;
     let (json, name) = (text.as_deref().unwrap_or(argument), file.unwrap_or("--input"));
     serde_json::from_str(json).map_err(|error| {
         if json.trim().is_empty() {

@@ -15,7 +15,6 @@ mod wire;
 use std::net::SocketAddr;
 
 use scapi_engine::{Code, Engine, Failure};
-use tokio::signal::unix::{SignalKind, signal};
 
 use self::server::{Server, Setup};
 
@@ -51,14 +50,7 @@ async fn serve_until_stopped(engine: &Engine, arguments: Arguments) -> Result<()
     let unable = |error| Failure::new(Code::ConfigInvalid, format!("The MCP server can't start: {error}."));
     let selected = tools::select(&arguments.tools, &arguments.toolsets)?;
     let setup = Setup::new(engine.clone(), &selected, arguments.http.is_some());
-    let mut terminate = signal(SignalKind::terminate()).map_err(unable)?;
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(unable)?;
-    let stop = async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    };
+    let stop = crate::signals::stop_requested().map_err(unable)?;
     match arguments.http {
         Some(address) => http::serve(setup, address, arguments.no_auth, stop).await,
         None => stdio::serve(Server::new(setup, String::new()), stop).await.map_err(unable),

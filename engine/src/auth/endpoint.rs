@@ -83,10 +83,6 @@ impl GrantError {
     }
 }
 
-pub(super) fn form_encode(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes()).collect()
-}
-
 impl Endpoints {
     /// The Base64 of a Basic header, which is remembered in case a server echoes it.
     pub fn encode_pair(&self, user: &str, password: &str) -> String {

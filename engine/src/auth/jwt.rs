@@ -9,6 +9,8 @@ use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use scapi_frames::{Code, Failure};
 use serde_json::{Value, json};
 
+use crate::storage::open_regular;
+
 const ASSERTION_SECONDS: i64 = 60;
 /// A key with its certificate chain takes a few kilobytes.
 const MAX_KEY_FILE_BYTES: u64 = 256 * 1024;
@@ -37,12 +39,8 @@ pub(super) fn assertion(
 }
 
 fn read_key(path: &Path, passphrase: Option<&str>) -> Result<RsaKeyPair, String> {
-    // Opening a pipe would stall every run of the process.
-    if !path.metadata().map_err(|error| error.to_string())?.is_file() {
-        return Err("it is not a regular file".into());
-    }
     let mut pem = String::new();
-    std::fs::File::open(path)
+    open_regular(path)
         .and_then(|file| file.take(MAX_KEY_FILE_BYTES).read_to_string(&mut pem))
         .map_err(|error| error.to_string())?;
     let section = |label: &str| {

@@ -10,9 +10,10 @@ use secrecy::ExposeSecret;
 use url::Url;
 use uuid::Uuid;
 
-use super::endpoint::{Endpoints, Form, GrantError, Granted, form_encode};
+use super::endpoint::{Endpoints, Form, GrantError, Granted};
 use super::{Token, Tokens, jwt};
 use crate::config::{Config, SlasClient};
+use crate::secrets::form_encode;
 use crate::storage::digest;
 
 const DEFAULT_REDIRECT_URI: &str = "http://localhost:3000/callback";

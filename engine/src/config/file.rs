@@ -1,14 +1,12 @@
 //! Reads a configuration file within bounds, and tells whose it is.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use nix::fcntl::OFlag;
 use scapi_frames::Failure;
 
 use super::invalid;
+use crate::storage::open_regular;
 
 /// Room for thousands of instances or rules.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -100,14 +98,8 @@ fn is_absent(error: &io::Error) -> bool {
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let regular =
-        |is_file: bool| if is_file { Ok(()) } else { Err(io::Error::other("it is not a regular file")) };
-    // Opening a device can have effects, so look first. The flags cover a swap in between.
-    regular(path.metadata()?.is_file())?;
-    let file =
-        File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)?;
     let mut bytes = Vec::new();
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+    if open_regular(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
     Ok(bytes)

@@ -6,8 +6,9 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::folder::{self, READS, WRITES};
-use super::mask::{Mask, escaped};
+use super::mask::Mask;
 use super::record::{Record, Start};
+use crate::secrets::json_escaped;
 use crate::storage::create_private_folder;
 
 /// What follows the program, which is the first line's last member.
@@ -32,7 +33,7 @@ impl OpenFile {
         let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
         // The lock only tells readers that the run is alive, so a file system without locks will do.
         let _ = file.lock();
-        let (mask, stored_bytes) = (Mask::new(start.program.clone()), escaped(&start.program).len());
+        let (mask, stored_bytes) = (Mask::new(start.program.clone()), json_escaped(&start.program).len());
         let mut open = Self {
             file,
             root: root.to_owned(),

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
+use crate::secrets::json_escaped;
+
 /// Masking anything shorter would garble the program and hide little.
 const SHORTEST_MASKED: usize = 4;
 /// The search takes some forty times this in memory.
@@ -26,7 +28,7 @@ impl Mask {
     }
 
     pub fn add(&mut self, secret: String) {
-        let in_a_literal = Some(escaped(&secret)).filter(|spelling| *spelling != secret);
+        let in_a_literal = Some(json_escaped(&secret)).filter(|spelling| *spelling != secret);
         for spelling in in_a_literal.into_iter().chain([secret]) {
             if (SHORTEST_MASKED..=self.program.len()).contains(&spelling.len())
                 && !self.found.contains(&spelling)
@@ -41,7 +43,7 @@ impl Mask {
         self.waiting_bytes > MAX_WAITING_BYTES
     }
 
-    /// Where the waiting secrets stand in the program once it is [`escaped`].
+    /// Where the waiting secrets stand in the program once it is [`json_escaped`].
     pub fn take_places(&mut self) -> io::Result<Vec<Range<usize>>> {
         if std::mem::take(&mut self.waiting_bytes) == 0 {
             return Ok(Vec::new());
@@ -54,17 +56,11 @@ impl Mask {
         let (mut places, mut read, mut end) = (Vec::new(), 0, 0);
         for found in search.find_iter(&self.program) {
             let secret = &self.program[found.range()];
-            let start = end + escaped(&self.program[read..found.start()]).len();
-            (read, end) = (found.end(), start + escaped(secret).len());
+            let start = end + json_escaped(&self.program[read..found.start()]).len();
+            (read, end) = (found.end(), start + json_escaped(secret).len());
             places.push(start..end);
             self.found.insert(secret.to_owned());
         }
         Ok(places)
     }
-}
-
-/// The text as it stands between the quotes of a JSON string.
-pub(super) fn escaped(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
 }

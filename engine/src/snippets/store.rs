@@ -1,16 +1,15 @@
 //! The user's snippets on disk, one JSON file each.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use scapi_frames::{Code, Failure};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::snippet::{shown, user_stem};
 use super::{Listing, Snippet, builtin, input};
-use crate::storage::create_private_folder;
+use crate::storage;
 use crate::text::{cut, printable};
 
 /// Salesforce's tools write no version, and their files are version 1.
@@ -100,7 +99,7 @@ impl Snippets {
             Failure::new(Code::StorageFailed, "There is no folder for snippets.")
                 .with_hint("Set HOME or XDG_DATA_HOME.")
         })?;
-        let draft = write_draft(folder, &bytes).map_err(|error| storage_failed(folder, &error))?;
+        let draft = storage::draft(folder, &[&bytes]).map_err(|error| storage_failed(folder, &error))?;
         draft.persist_noclobber(folder.join(file_name)).map(drop).map_err(|error| match error.error.kind() {
             ErrorKind::AlreadyExists => Failure::new(Code::SnippetExists, format!("{name} exists already."))
                 .with_hint(format!("Choose another name, or remove it with `scapi-run snippet rm {name}`.")),
@@ -188,12 +187,9 @@ fn load(path: &Path) -> Result<Snippet, String> {
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a pipe would wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
     let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES {
+    if storage::open_regular(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES
+    {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes")));
     }
     Ok(bytes)
@@ -209,15 +205,6 @@ fn encode(snippet: &Snippet) -> Result<Vec<u8>, String> {
         return Err(format!("its file would be larger than {MAX_FILE_BYTES} bytes"));
     }
     Ok(bytes)
-}
-
-/// A temporary file is the user's alone from the start.
-fn write_draft(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    create_private_folder(folder)?;
-    let mut draft = NamedTempFile::new_in(folder)?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_data()?;
-    Ok(draft)
 }
 
 fn storage_failed(path: &Path, error: &io::Error) -> Failure {

@@ -12,7 +12,6 @@ use console::{StyledObject, style};
 use scapi_engine::text::printable;
 use scapi_engine::{Code, Failure, Level};
 use serde::Serialize;
-use tokio::signal::unix::{SignalKind, signal};
 
 pub use self::approval::ask;
 pub use self::failure::{report_failure, show_failed_run};
@@ -90,17 +89,8 @@ pub fn note(text: &str) {
 
 /// Completes at the first Ctrl-C or SIGTERM after this call.
 pub fn interrupted() -> Result<impl Future<Output = ()> + use<>, Failure> {
-    let listen = |kind| {
-        signal(kind)
-            .map_err(|error| Failure::new(Code::WorkerUnavailable, format!("Can't handle signals: {error}.")))
-    };
-    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
+    crate::signals::stop_requested()
+        .map_err(|error| Failure::new(Code::WorkerUnavailable, format!("Can't handle signals: {error}.")))
 }
 
 /// Only our own crates may log: the libraries beneath them would print headers and bodies.
