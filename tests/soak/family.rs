@@ -69,9 +69,7 @@ fn open_files(id: u32) -> impl Iterator<Item = PathBuf> {
 }
 
 fn children(parent: u32) -> Vec<u32> {
-    let ids =
-        fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    ids.filter(|id| status(*id, "PPid:") == Some(parent as usize)).collect()
+    crate::process::children(parent).into_iter().map(|(id, _)| id).collect()
 }
 
 fn status(id: u32, key: &str) -> Option<usize> {

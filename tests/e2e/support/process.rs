@@ -8,6 +8,7 @@ use nix::unistd::Pid;
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+const UNREAPED: char = 'Z';
 
 /// Killed when dropped.
 pub struct Process(pub Child);
@@ -40,26 +41,27 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// The live processes beneath `ancestor`, with their states as `ps` spells them.
 pub fn descendants(ancestor: u32) -> Vec<(u32, char)> {
-    let all: Vec<_> = std::fs::read_dir("/proc")
+    let mut found = children(ancestor);
+    found.retain(|(_, state)| *state != UNREAPED);
+    let deeper: Vec<_> = found.iter().flat_map(|(id, _)| descendants(*id)).collect();
+    [found, deeper].concat()
+}
+
+/// With their states. Those that have ended and were not reaped count too.
+pub fn children(parent: u32) -> Vec<(u32, char)> {
+    std::fs::read_dir("/proc")
         .unwrap()
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
-        .filter_map(|id| Some((id, state_and_parent(id)?)))
-        .collect();
-    let mut found = vec![(ancestor, 'R')];
-    let mut visited = 0;
-    while let Some(&(parent, _)) = found.get(visited) {
-        found.extend(all.iter().filter(|(_, (_, of))| *of == parent).map(|(id, (state, _))| (*id, *state)));
-        visited += 1;
-    }
-    found.split_off(1)
+        .filter_map(|id| state_and_parent(id).filter(|(_, of)| *of == parent).map(|(state, _)| (id, state)))
+        .collect()
 }
 
 pub fn is_alive(id: u32) -> bool {
-    state_and_parent(id).is_some()
+    state_and_parent(id).is_some_and(|(state, _)| state != UNREAPED)
 }
 
 fn state_and_parent(id: u32) -> Option<(char, u32)> {
     let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    Some((fields.next()?.chars().next().filter(|state| *state != 'Z')?, fields.next()?.parse().ok()?))
+    Some((fields.next()?.chars().next()?, fields.next()?.parse().ok()?))
 }
