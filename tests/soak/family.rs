@@ -69,7 +69,7 @@ fn open_files(id: u32) -> impl Iterator<Item = PathBuf> {
 }
 
 fn children(parent: u32) -> Vec<u32> {
-    crate::process::children(parent).into_iter().map(|(id, _)| id).collect()
+    crate::process::processes().filter(|(_, (_, of))| *of == parent).map(|(id, _)| id).collect()
 }
 
 fn status(id: u32, key: &str) -> Option<usize> {

@@ -41,19 +41,22 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// The live processes beneath `ancestor`, with their states as `ps` spells them.
 pub fn descendants(ancestor: u32) -> Vec<(u32, char)> {
-    let mut found = children(ancestor);
-    found.retain(|(_, state)| *state != UNREAPED);
-    let deeper: Vec<_> = found.iter().flat_map(|(id, _)| descendants(*id)).collect();
-    [found, deeper].concat()
+    let live: Vec<_> = processes().filter(|(_, (state, _))| *state != UNREAPED).collect();
+    let mut found = vec![(ancestor, 'R')];
+    let mut visited = 0;
+    while let Some(&(parent, _)) = found.get(visited) {
+        found.extend(live.iter().filter(|(_, (_, of))| *of == parent).map(|(id, (state, _))| (*id, *state)));
+        visited += 1;
+    }
+    found.split_off(1)
 }
 
-/// With their states. Those that have ended and were not reaped count too.
-pub fn children(parent: u32) -> Vec<(u32, char)> {
+/// Every process, with its state and parent. Those that have ended and were not reaped count too.
+pub fn processes() -> impl Iterator<Item = (u32, (char, u32))> {
     std::fs::read_dir("/proc")
         .unwrap()
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
-        .filter_map(|id| state_and_parent(id).filter(|(_, of)| *of == parent).map(|(state, _)| (id, state)))
-        .collect()
+        .filter_map(|id| Some((id, state_and_parent(id)?)))
 }
 
 pub fn is_alive(id: u32) -> bool {
