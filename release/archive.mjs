@@ -23,7 +23,7 @@ const run = (program, args, env) =>
 
 /** @returns {{executable: string, v8Folder?: string}} The folder is there when V8 is a shared library. */
 function build() {
-  const flags = ["--release", "--locked", "--message-format=json-render-diagnostics"];
+  const flags = ["--profile=dist", "--locked", "--message-format=json-render-diagnostics"];
   const lines = run("cargo", ["build", ...flags], { SCAPI_V8_RELOCATABLE: "1" }).trim().split("\n");
   const messages = lines.map((line) => JSON.parse(line));
   const link = messages.find(({ cfgs }) => cfgs?.includes("conda_forge"));

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use scapi_frames::{Code, Failure};
-use serde::{Deserialize, Serialize};
+use scapi_protocol::{Code, Failure};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
+use crate::journal::Decision;
 use crate::text::printable;
 
 /// Enough for nearly every real body, and still one or two screens.
@@ -47,22 +47,6 @@ pub struct Prompt {
     pub earlier_writes: usize,
 }
 
-/// A person's answer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    /// Send this request.
-    Approve,
-    /// Send this request, and every later one of the same operation in this run.
-    ApproveOperation,
-    /// No. Ends the run.
-    Decline,
-    /// The question was closed without an answer. Ends the run.
-    Dismiss,
-    /// The host has no way to ask. Ends the run.
-    Unsupported,
-}
-
 impl Approval {
     /// Lets the run go on, or ends it. An answer that comes after the run's end does nothing.
     pub fn answer(self, decision: Decision) {
@@ -88,7 +72,7 @@ impl Prompt {
         );
         if let Some(body) = &self.body {
             let whole = body.to_string();
-            let shown = scapi_frames::preview(&whole, SHOWN_BODY_BYTES);
+            let shown = scapi_protocol::preview(&whole, SHOWN_BODY_BYTES);
             let pretty = serde_json::from_str::<Value>(&shown).map(|value| format!("{value:#}"));
             let pretty = pretty.ok().filter(|pretty| pretty.lines().count() <= SHOWN_BODY_LINES);
             for line in pretty.as_ref().unwrap_or(&shown).split('\n') {

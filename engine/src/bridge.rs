@@ -2,7 +2,7 @@
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use scapi_frames::{
+use scapi_protocol::{
     Code, Failure, FromWorker, Location, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES, ToWorker, encode,
 };
 use serde_json::value::RawValue;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use scapi_frames::{Call, Code, Failure, Method};
+use scapi_protocol::{Call, Code, Failure, Method};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
@@ -55,6 +55,7 @@ impl<'a> Calls<'a> {
                 let admitted = pipeline.admit(arguments, Body { json: &payload, size }, call.reads_only)?;
                 Ok(pipeline.perform(admitted).boxed())
             }
+            Method::ShopperLogin => Err(Failure::new(Code::RuntimeRestricted, "No shopper can log in.")),
             Method::AuthSlas => export(Export::Slas),
             Method::AuthAccountManager => export(Export::AccountManager),
             Method::SnippetSearch | Method::SnippetDescribe | Method::SnippetLoad => {

@@ -1,6 +1,6 @@
 //! Counts, keeps and passes on a program's console output.
 
-use scapi_frames::{Code, Failure, Level};
+use scapi_protocol::{Code, Failure, Level};
 use tokio::sync::mpsc;
 
 use crate::run::Event;

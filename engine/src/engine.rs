@@ -3,7 +3,7 @@
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
-use scapi_frames::{Code, Failure, Report};
+use scapi_protocol::{Code, Failure, Report};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -15,9 +15,9 @@ use crate::execution::Task;
 use crate::ledger::Ledger;
 use crate::options::Options;
 use crate::outcome::Outcome;
-use crate::redact;
 use crate::run::{Event, Execution, Monitor, Run};
 use crate::schemas_api::{self, Synced};
+use crate::secrets::named as redact;
 use crate::services::Services;
 use crate::snippets::Snippets;
 

@@ -4,7 +4,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
-use scapi_frames::{Class, Code, Failure, Report, ToWorker};
+use scapi_protocol::{Class, Code, Failure, Report, ToWorker};
 use scapi_spec::Filter;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
@@ -16,7 +16,7 @@ use crate::config::{self, Config};
 use crate::console::Console;
 use crate::contracts::{Contracts, Shown};
 use crate::gate::Gate;
-use crate::journal::Journal;
+use crate::journal::RunJournal;
 use crate::options::Limits;
 use crate::outcome::{Outcome, SchemaFailure};
 use crate::request::{Pipeline, Plan, Setting};
@@ -37,7 +37,7 @@ pub(crate) struct Task {
     config: Option<Config>,
     contracts: Option<Arc<Contracts>>,
     worker: Option<Worker>,
-    journal: Journal,
+    journal: RunJournal,
     console: Console,
     plan: Option<Plan>,
     warnings: Vec<String>,
@@ -69,7 +69,7 @@ impl Task {
             config: None,
             contracts: None,
             worker: None,
-            journal: Journal::off(),
+            journal: RunJournal::off(),
             warnings: Vec::new(),
             schema_source: None,
             schema_failures: Vec::new(),
@@ -115,7 +115,7 @@ impl Task {
             if let Some(config) = config.filter(|_| services.options.journal) {
                 let start = crate::journal::Start::new(
                     self.monitor.id,
-                    crate::redact::program(&self.execution.code, &services.scrubber(config)),
+                    crate::secrets::named::program(&self.execution.code, &services.scrubber(config)),
                     config,
                     self.plan.is_some(),
                     services.options.simulated,
@@ -209,7 +209,7 @@ impl Task {
         let options = &self.services.options;
         let config = self.config.as_ref().filter(|_| search.is_none());
         let search = search.clone().unwrap_or_default();
-        let run = scapi_frames::Run {
+        let run = scapi_protocol::Run {
             source_bytes: code.len(),
             organization_id: config
                 .and_then(|config| Some(config.tenant.as_ref()?.organization_id().to_string())),
@@ -224,7 +224,7 @@ impl Task {
             max_searches: options.limits.max_searches,
         };
         let input = input.as_deref().map_or("", RawValue::get);
-        scapi_frames::encode(&ToWorker::Run(run), &[code.as_bytes(), input.as_bytes()]).map_err(|error| {
+        scapi_protocol::encode(&ToWorker::Run(run), &[code.as_bytes(), input.as_bytes()]).map_err(|error| {
             Failure::new(Code::ProgramTooLarge, format!("The program can't be sent: {error}."))
         })
     }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::approval::{Approval, Decision, Prompt};
+use crate::approval::{Approval, Prompt};
 use crate::clock::Clock;
+use crate::journal::Decision;
 use crate::lock;
 use crate::request::Approver;
 use crate::run::Event;

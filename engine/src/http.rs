@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Certificate, Client, ClientBuilder, Method, RequestBuilder, Response};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use url::Url;
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(200);

@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::journal::{CallKind, CallStatus, WriteFate};
 use crate::lock;
 
 /// As much of a program's path as is repeated back.
@@ -32,42 +33,10 @@ pub struct Operation {
     pub write: bool,
 }
 
-/// What a call asks for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CallKind {
-    /// An API request.
-    Request,
-    /// A token export.
-    Auth,
-}
-
-/// How far a call got.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CallStatus {
-    /// The server can't have seen it.
-    NotSent,
-    /// It waits for a person.
-    AwaitingConfirmation,
-    /// It is sent, and not yet answered.
-    InFlight,
-    /// The server answered, with any status.
-    Completed,
-    /// It may have been sent, and no answer came.
-    Unknown,
-    /// A token export failed.
-    Failed,
-}
-
-impl CallStatus {
-    /// What this status means once nothing more will happen.
-    pub(crate) fn settled(self) -> Self {
-        match self {
-            Self::AwaitingConfirmation => Self::NotSent,
-            Self::InFlight => Self::Unknown,
-            other => other,
-        }
+impl Operation {
+    /// What became of it, if it is a write.
+    pub fn write_fate(&self) -> Option<WriteFate> {
+        self.write.then(|| WriteFate::of(self.status, self.http_status))
     }
 }
 

@@ -34,7 +34,7 @@ mod ledger;
 mod options;
 mod outcome;
 pub mod policy;
-mod redact;
+mod private_files;
 mod request;
 mod run;
 mod schemas_api;
@@ -42,19 +42,19 @@ mod secrets;
 mod services;
 mod slots;
 pub mod snippets;
-mod storage;
 pub mod text;
 mod workers;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use scapi_frames::{Class, Code, Failure, Layer, Level, Location, Report, preview};
+pub use scapi_protocol::{Class, Code, Failure, Layer, Level, Location, Report, preview};
 
-pub use crate::approval::{Approval, Decision, Prompt};
+pub use crate::approval::{Approval, Prompt};
 pub use crate::auth::Scopes;
 pub use crate::contracts::Contracts;
 pub use crate::engine::Engine;
-pub use crate::ledger::{CallKind, CallStatus, Operation, Progress};
+pub use crate::journal::{CallKind, CallStatus, Decision, WriteCounts, WriteFate};
+pub use crate::ledger::{Operation, Progress};
 pub use crate::options::{Limits, Options};
 pub use crate::outcome::{Outcome, SchemaFailure};
 pub use crate::request::{Change, PlannedWrite, encode_path, encode_query};

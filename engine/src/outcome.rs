@@ -1,11 +1,12 @@
 //! How an execution ended.
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use crate::config::Resolution;
+use crate::journal::WriteCounts;
 use crate::ledger::Operation;
 use crate::request::PlannedWrite;
 
@@ -61,6 +62,12 @@ impl Outcome {
             schema_source: None,
             schema_failures: Vec::new(),
         }
+    }
+
+    /// What became of the run's writes. `None` if it tried none.
+    pub fn writes(&self) -> Option<WriteCounts> {
+        let counts: WriteCounts = self.operations.iter().filter_map(Operation::write_fate).collect();
+        (counts.total() > 0).then_some(counts)
     }
 
     /// `completed`, `failed` or `cancelled`.

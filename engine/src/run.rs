@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use scapi_frames::{Code, Failure, Level};
+use scapi_protocol::{Code, Failure, Level};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use uuid::Uuid;
 
-use crate::approval::{Approval, Decision};
+use crate::approval::Approval;
 use crate::config::Selection;
+use crate::journal::Decision;
 use crate::ledger::{Ledger, Operation, Progress};
 use crate::outcome::Outcome;
 
@@ -117,6 +118,11 @@ impl Monitor {
 
     /// Kills the worker and aborts its requests. The run still delivers its outcome.
     pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    /// Like [`Monitor::cancel`], but does not wait for the writes in flight.
+    pub fn abort(&self) {
         self.cancel.cancel();
     }
 

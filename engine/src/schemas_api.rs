@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use scapi_spec::{Catalog, Contract, Origin};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use crate::clock::Clock;
 use crate::config::Config;
 use crate::contracts::synced::{self, Stored};
 use crate::contracts::{Listed, MAX_CONTRACT_BYTES};
-use crate::journal::Journal;
+use crate::journal::RunJournal;
 use crate::ledger::Ledger;
 use crate::options::Limits;
 use crate::outcome::SchemaFailure;
@@ -122,13 +122,13 @@ pub(crate) async fn sync(
 /// What a pipeline borrows, for requests that belong to no program.
 struct Session {
     ledger: Ledger,
-    journal: Journal,
+    journal: RunJournal,
     clock: Clock,
 }
 
 impl Session {
     fn new(patience: Duration) -> Self {
-        Self { ledger: Ledger::new(), journal: Journal::off(), clock: Clock::start(patience) }
+        Self { ledger: Ledger::new(), journal: RunJournal::off(), clock: Clock::start(patience) }
     }
 
     fn client<'a>(&'a self, services: &'a Services, config: &'a Config) -> Client<'a> {

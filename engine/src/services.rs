@@ -6,7 +6,7 @@ use crate::auth::Tokens;
 use crate::config::{Config, Folders};
 use crate::contracts::Library;
 use crate::http::Http;
-use crate::journal::Writer;
+use crate::journal::Journal;
 use crate::options::Options;
 use crate::secrets::{Scrubber, Vault};
 use crate::slots::Slots;
@@ -21,7 +21,7 @@ pub(crate) struct Services {
     pub http: Http,
     pub tokens: Tokens,
     pub library: Library,
-    pub journal: Writer,
+    pub journal: Journal,
     pub snippets: Snippets,
     vault: Arc<Vault>,
 }
@@ -40,7 +40,7 @@ impl Services {
             slots: Arc::new(Slots::new(&options)),
             tokens: Tokens::new(http.clone(), vault.clone()),
             library: Library::new(for_contracts, http.clone()),
-            journal: Writer::new(&folders),
+            journal: Journal::new(&folders),
             snippets: Snippets::new(folders.snippets.clone()),
             options,
             folders,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::options::Options;

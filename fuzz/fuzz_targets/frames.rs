@@ -1,7 +1,7 @@
 //! Reads any bytes as the parent reads a worker's socket.
 #![no_main]
 
-use scapi_frames::{
+use scapi_protocol::{
     FromWorker, MAX_HEADER_BYTES, PREFIX_BYTES, decode_header, decode_lengths, encode, preview,
 };
 use serde_json::value::RawValue;

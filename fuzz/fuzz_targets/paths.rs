@@ -12,7 +12,7 @@ mod spellings;
 mod text;
 
 use percent_encoding::percent_decode_str;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde_json::Map;
 
 const ORGANIZATION: &str = "f_ecom_abcd_001";

@@ -2,12 +2,17 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod authentication;
+mod changes;
 mod configuration;
 mod contracts;
+mod journal;
 mod mcp;
+mod policy;
 mod programs;
+mod released;
 mod requests;
 mod runner;
 mod safety;
+mod simulated;
 mod snippets;
 mod support;

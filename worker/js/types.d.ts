@@ -1,6 +1,6 @@
 // The functions of worker/src/natives.rs, and the values that cross with them.
 
-/** `Failure` of worker/frames. */
+/** `Failure` of protocol. */
 interface Failure {
   code: string;
   message: string;
@@ -8,7 +8,7 @@ interface Failure {
   location?: { line: number; column: number; source: string };
 }
 
-/** `Method` of worker/frames. */
+/** `Method` of protocol. */
 type Method = "Request" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad";
 
 /** What worker/src/contracts.rs answers. */

@@ -1,7 +1,7 @@
 //! Starts V8 from the snapshot that the build made.
 
 use deno_core::{JsRuntime, RuntimeOptions, v8};
-use scapi_frames::control::Settings;
+use scapi_protocol::control::Settings;
 
 use crate::{hooks, link, memory, rejections, web};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use memmap2::MmapOptions;
 use nix::unistd::{Whence, lseek};
-use scapi_frames::{Code, Failure, Run};
+use scapi_protocol::{Code, Failure, Run};
 use scapi_spec::{Catalog, Filter, Operation, ParameterLocation, View};
 use serde_json::{Value, json};
 

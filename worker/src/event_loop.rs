@@ -1,7 +1,7 @@
 //! Runs a program to its end, feeding it answers and timers.
 
 use deno_core::v8;
-use scapi_frames::{Code, Failure, Run, ToWorker};
+use scapi_protocol::{Code, Failure, Run, ToWorker};
 
 use crate::hooks::Hook;
 use crate::host::Host;

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use deno_core::v8;
-use scapi_frames::Run;
+use scapi_protocol::Run;
 
 use crate::contracts::Contracts;
 use crate::hooks::Hooks;

@@ -19,5 +19,5 @@ mod warm_up;
 mod web;
 mod worker;
 
-pub use scapi_frames::control::SERVER_ARGUMENT;
+pub use scapi_protocol::control::SERVER_ARGUMENT;
 pub use server::serve;

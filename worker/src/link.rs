@@ -9,7 +9,7 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg, send};
-use scapi_frames::{FromWorker, PREFIX_BYTES, ToWorker, decode_header, decode_lengths, encode};
+use scapi_protocol::{FromWorker, PREFIX_BYTES, ToWorker, decode_header, decode_lengths, encode};
 
 const SOCKET: RawFd = libc::STDIN_FILENO;
 const LEAST_READ_BYTES: usize = 8 * 1024;

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use deno_core::v8;
-use scapi_frames::control::Settings;
-use scapi_frames::{Code, Failure, FromWorker, encode};
+use scapi_protocol::control::Settings;
+use scapi_protocol::{Code, Failure, FromWorker, encode};
 
 use crate::link;
 

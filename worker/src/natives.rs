@@ -4,7 +4,7 @@
 //! These are made at boot and not as ops in the snapshot, so that the build script needs none of their code.
 
 use deno_core::v8::{self, FunctionCallbackArguments as Arguments, MapFnTo, PinScope, ReturnValue};
-use scapi_frames::{Call, Code, Failure, FromWorker, Level, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES};
+use scapi_protocol::{Call, Code, Failure, FromWorker, Level, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES};
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StringDeserializer};
 use serde_json::value::RawValue;

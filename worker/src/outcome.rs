@@ -1,6 +1,6 @@
 //! The frame that ends a run.
 
-use scapi_frames::{Code, Failure, FromWorker, preview};
+use scapi_protocol::{Code, Failure, FromWorker, preview};
 
 use crate::host::Host;
 

@@ -2,7 +2,7 @@
 
 use deno_core::v8;
 use deno_core::v8::script_compiler::{CompileOptions, NoCacheReason, Source, compile_function};
-use scapi_frames::{Code, Failure, Location};
+use scapi_protocol::{Code, Failure, Location};
 use scapi_source::Prepared;
 
 use crate::strings;

@@ -11,7 +11,7 @@ use nix::sys::select::{FdSet, pselect};
 use nix::sys::signal::{SigHandler, SigSet, Signal, kill, signal};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, dup2_stdin, fork, getpid, getppid};
-use scapi_frames::control::{Kind, MESSAGE_BYTES, Message, Settings};
+use scapi_protocol::control::{Kind, MESSAGE_BYTES, Message, Settings};
 
 use crate::confinement::Confinement;
 use crate::{boot, link, worker};

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use deno_core::v8;
-use scapi_frames::{Run, ToWorker};
+use scapi_protocol::{Run, ToWorker};
 use serde_json::value::RawValue;
 
 use self::Step::{ListPaths, Rehearse};

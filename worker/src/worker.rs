@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use deno_core::v8;
-use scapi_frames::control::Settings;
-use scapi_frames::{FromWorker, Report, Run, ToWorker};
+use scapi_protocol::control::Settings;
+use scapi_protocol::{FromWorker, Report, Run, ToWorker};
 
 use crate::confinement::Confinement;
 use crate::host::Host;

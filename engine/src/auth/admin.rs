@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::endpoint::{Endpoints, GrantError};
 use super::{Token, Tokens, jwt};
 use crate::config::{AdminClient, AdminCredential, ClientAuthMethod, Config, Tenant};
+use crate::private_files::digest;
 use crate::secrets::form_encode;
-use crate::storage::digest;
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 

@@ -7,7 +7,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use serde_json::{Map, Value};
 use url::{Url, form_urlencoded};
 

@@ -1,6 +1,6 @@
 //! `auth.slas()` and `auth.accountManager()`: fresh tokens that a program asks to hold itself.
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

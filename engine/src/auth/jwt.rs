@@ -6,10 +6,10 @@ use std::path::Path;
 use base64::Engine as _;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde_json::{Value, json};
 
-use crate::storage::open_regular;
+use crate::private_files::open_regular;
 
 const ASSERTION_SECONDS: i64 = 60;
 /// A key with its certificate chain takes a few kilobytes.

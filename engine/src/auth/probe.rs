@@ -1,7 +1,7 @@
 //! Finds out which scopes an Account Manager client gets.
 
 use futures_util::{StreamExt, stream};
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use serde::Serialize;
 
 use super::Tokens;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use reqwest::Method;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use secrecy::ExposeSecret;
 use url::Url;
 use uuid::Uuid;
@@ -13,8 +13,8 @@ use uuid::Uuid;
 use super::endpoint::{Endpoints, Form, GrantError, Granted};
 use super::{Token, Tokens, jwt};
 use crate::config::{Config, SlasClient};
+use crate::private_files::digest;
 use crate::secrets::form_encode;
-use crate::storage::digest;
 
 const DEFAULT_REDIRECT_URI: &str = "http://localhost:3000/callback";
 

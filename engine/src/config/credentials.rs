@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use secrecy::SecretString;
 use url::Url;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::file::{Owner, TextFile, intact, printable, shown};
 use super::layers::{Origin, Value};

@@ -3,10 +3,10 @@
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::invalid;
-use crate::storage::open_regular;
+use crate::private_files::open_regular;
 
 /// Room for thousands of instances or rules.
 const MAX_FILE_BYTES: u64 = 1 << 20;

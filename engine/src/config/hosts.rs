@@ -1,6 +1,6 @@
 //! The hosts that receive credentials, and whose credentials each may receive.
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use url::{Host, Url};
 
 use super::fields::{ACCOUNT_MANAGER_HOST, BASE_URL, SCHEMAS, SHORT_CODE};

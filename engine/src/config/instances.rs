@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::fields::{self, AUTH_METHODS, HOSTNAME, TENANT_ID};
 use super::file::{TextFile, printable, shown};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::dotenv::Variables;
 use super::fields::{self, Field, Kind};

@@ -18,7 +18,7 @@ mod tenant;
 
 use std::path::PathBuf;
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use url::Url;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::dotenv::Variables;
 use super::fields::{self, Field, HOSTNAME};

@@ -1,6 +1,6 @@
 //! Reads policy from JSON and from variables. Whatever isn't understood is an error.
 
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::dotenv::Variables;
 use super::file::{TextFile, shown};

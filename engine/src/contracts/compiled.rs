@@ -9,7 +9,7 @@ use scapi_spec::{BUILTIN_FINGERPRINT, Catalog, IMAGE_VERSION, Origin};
 use serde::{Deserialize, Serialize};
 
 use super::synced;
-use crate::storage::{self, digest};
+use crate::private_files::{self, digest};
 
 /// Enough for the projects and tenants that one person moves between.
 const KEPT_IMAGES: usize = 16;
@@ -71,7 +71,7 @@ fn read(path: &Path, stamp: &str) -> Option<(Catalog, Vec<String>)> {
 }
 
 fn write(path: &Path, header: &Header, image: &[u8]) -> std::io::Result<()> {
-    storage::replace(path, &[&serde_json::to_vec(header)?, b"\n", image])?;
+    private_files::replace(path, &[&serde_json::to_vec(header)?, b"\n", image])?;
     let entries = fs::read_dir(path.parent().unwrap_or(path))?.flatten();
     let mut images: Vec<_> =
         entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();

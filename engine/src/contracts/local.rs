@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use reqwest::Method;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use scapi_spec::{Catalog, Contract, Listing, Origin};
 use url::Url;
 
 use crate::config::SchemaSource;
 use crate::http::{self, BodyError, Http};
 use crate::lock;
-use crate::storage::digest;
+use crate::private_files::digest;
 
 /// Files are looked at again after this long, so that a burst of calls doesn't pay for each.
 const LISTING_STANDS: Duration = Duration::from_secs(1);

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use scapi_spec::Catalog;
 
 use self::compiled::Sources;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::config::{Config, Folders};
-use crate::storage;
+use crate::private_files;
 
 /// The format that this release writes, and the newest that it reads.
 const VERSION: u32 = 1;
@@ -60,7 +60,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Stored>, String> {
 
 pub(crate) fn write(path: &Path, contracts: Vec<Stored>) -> std::io::Result<()> {
     let store = Store { version: VERSION, synced_at: jiff::Timestamp::now(), contracts };
-    storage::replace(path, &[&serde_json::to_vec(&store)?]).map(drop)
+    private_files::replace(path, &[&serde_json::to_vec(&store)?]).map(drop)
 }
 
 /// What is usable in the file, and a warning for what isn't.

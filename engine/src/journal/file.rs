@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use super::folder::{self, READS, WRITES};
 use super::mask::Mask;
 use super::record::{Record, Start};
+use crate::private_files::create_private_folder;
 use crate::secrets::json_escaped;
-use crate::storage::create_private_folder;
 
 /// What follows the program, which is the first line's last member.
 const AFTER_PROGRAM: &str = "\"}}\n";

@@ -8,8 +8,10 @@ mod folder;
 mod mask;
 mod read;
 mod record;
+mod status;
 mod writer;
 
 pub use self::read::{History, Transcript};
 pub use self::record::{Call, End, Start, VERSION};
-pub(crate) use self::writer::{Journal, Writer};
+pub use self::status::{CallKind, CallStatus, Decision, WriteCounts, WriteFate};
+pub(crate) use self::writer::{Journal, RunJournal};

@@ -6,15 +6,15 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::folder::{self, READS, WRITES};
 use super::record::{Call, End, Record, Start, VERSION};
+use super::status::CallStatus;
 use crate::config::Folders;
-use crate::ledger::CallStatus;
-use crate::storage::create_private_folder;
+use crate::private_files::create_private_folder;
 
 /// The journals of past and running executions.
 #[derive(Debug)]

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::approval::Decision;
+use super::status::Decision;
+use super::status::{CallKind, CallStatus};
 use crate::config::Config;
-use crate::ledger::{CallKind, CallStatus};
 use crate::policy::Action;
 
 /// The format that this release writes, and the newest that it reads.

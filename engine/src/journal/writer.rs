@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
@@ -63,17 +63,17 @@ impl Queue {
 }
 
 /// Starts its thread when the first run needs it.
-pub(crate) struct Writer {
+pub(crate) struct Journal {
     root: Option<PathBuf>,
     queue: OnceLock<Queue>,
 }
 
-impl Writer {
+impl Journal {
     pub fn new(folders: &Folders) -> Self {
         Self { root: folder::root(folders), queue: OnceLock::new() }
     }
 
-    pub fn open(&self, start: Start) -> Journal {
+    pub fn open(&self, start: Start) -> RunJournal {
         let queue = self.queue.get_or_init(|| {
             let (orders, incoming) = mpsc::channel();
             let backlog = Arc::<AtomicUsize>::default();
@@ -84,7 +84,7 @@ impl Writer {
         });
         let open = Some((start.execution_id, queue.clone()));
         queue.push(Order::Open(start));
-        Journal { open, ..Journal::off() }
+        RunJournal { open, ..RunJournal::off() }
     }
 
     pub async fn flush(&self) {
@@ -96,13 +96,13 @@ impl Writer {
 }
 
 /// One run's journal.
-pub(crate) struct Journal {
+pub(crate) struct RunJournal {
     open: Option<(Uuid, Queue)>,
     calls: AtomicUsize,
     unrecorded_reads: AtomicUsize,
 }
 
-impl Journal {
+impl RunJournal {
     /// One that records nothing and lets every write pass.
     pub fn off() -> Self {
         Self { open: None, calls: AtomicUsize::new(0), unrecorded_reads: AtomicUsize::new(0) }

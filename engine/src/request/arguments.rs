@@ -1,7 +1,7 @@
 //! The shape of what a program passes to `scapi.request` and `scapi.call`.
 
 use reqwest::Method;
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use scapi_spec::Catalog;
 use serde_json::{Map, Value};
 

@@ -11,8 +11,8 @@ use super::prepare::{Body, Prepared, prepare};
 use super::query::declared;
 use super::response::Response;
 use crate::policy::{Action, Verdict};
-use crate::redact;
 use crate::secrets::Scrubber;
+use crate::secrets::named as redact;
 
 const LISTED_FIELDS: usize = 20;
 const NO_ROOM: &str = "The plan is too large to hold all of this write's body and changes.";

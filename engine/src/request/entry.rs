@@ -3,15 +3,15 @@
 use std::time::Instant;
 
 use reqwest::Method;
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use super::Setting;
 use super::prepare::Prepared;
-use crate::approval::Decision;
 use crate::journal::Call;
-use crate::ledger::{CallKind, CallStatus};
+use crate::journal::Decision;
+use crate::journal::{CallKind, CallStatus};
 use crate::policy::Verdict;
-use crate::redact;
+use crate::secrets::named as redact;
 use crate::text::cut;
 
 /// As much of a refused path as is worth recording.

@@ -1,12 +1,12 @@
 //! Token exports, which are counted and recorded like requests but judged by no policy rule.
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde_json::Value;
 
 use super::entry::Entry;
 use super::{Pipeline, Refusal, Reply};
-use crate::ledger::{CallKind, CallStatus};
-use crate::redact;
+use crate::journal::{CallKind, CallStatus};
+use crate::secrets::named as redact;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Export {

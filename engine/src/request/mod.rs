@@ -16,7 +16,7 @@ mod send;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::future::BoxFuture;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use scapi_spec::Catalog;
 use serde_json::value::RawValue;
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
@@ -32,13 +32,15 @@ pub(crate) use self::prepare::Body;
 use self::prepare::{Prepared, prepare};
 pub use self::query::encode_query;
 use self::routes::Routes;
-use crate::approval::{Decision, Prompt};
+use crate::approval::Prompt;
 use crate::auth::Tokens;
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::http::Http;
-use crate::journal::Journal;
-use crate::ledger::{CallKind, CallStatus, Ledger};
+use crate::journal::Decision;
+use crate::journal::RunJournal;
+use crate::journal::{CallKind, CallStatus};
+use crate::ledger::Ledger;
 use crate::options::Limits;
 use crate::policy::{Action, Verdict};
 use crate::secrets::Scrubber;
@@ -58,7 +60,7 @@ pub(crate) struct Setting<'a> {
     pub tokens: &'a Tokens,
     pub scrubber: Scrubber,
     pub ledger: &'a Ledger,
-    pub journal: &'a Journal,
+    pub journal: &'a RunJournal,
     pub clock: &'a Clock,
     pub approver: Option<&'a dyn Approver>,
     /// Makes it a dry run.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use serde_json::{Map, Value};
 
 use super::invalid;

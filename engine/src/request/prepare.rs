@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use reqwest::Method;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use scapi_spec::{Catalog, Flow, Operation, Origin, ParameterLocation, Unsupported};
 use serde_json::{Map, Value};
 use url::{Url, form_urlencoded};
@@ -15,7 +15,7 @@ use super::{invalid, path, query};
 use crate::config::Config;
 use crate::options::Limits;
 use crate::policy::{self, Policy, Verdict};
-use crate::redact;
+use crate::secrets::named as redact;
 use crate::secrets::{REDACTED, Scrubber};
 
 /// A body as the worker handed it over.

@@ -1,7 +1,7 @@
 //! Writes a query as the service reads it.
 
 use percent_encoding::{AsciiSet, utf8_percent_encode};
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 use scapi_spec::{Parameter, ParameterLocation};
 use serde_json::{Map, Value};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 

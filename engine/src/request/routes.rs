@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use reqwest::Method;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use scapi_spec::{Catalog, Contract, NotFound, NotFoundKind, Origin};
 
 use super::prepare::Prepared;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, Request, StatusCode};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 
 use super::Pipeline;
 use super::entry::Entry;
@@ -13,7 +13,7 @@ use super::prepare::{Credential, Prepared};
 use super::response::{self, Response};
 use crate::auth::{AdminNeed, Token};
 use crate::http;
-use crate::ledger::CallStatus;
+use crate::journal::CallStatus;
 
 const MAX_RETRIES: u32 = 5;
 /// A retry that leaves less than this would only turn an answer into a timeout.

@@ -1,6 +1,6 @@
 //! One snippet, and the rules that every snippet keeps.
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use serde::{Deserialize, Serialize};
 
 use super::snippet::{shown, user_stem};
 use super::{Listing, Snippet, builtin, input};
-use crate::storage;
+use crate::private_files;
 use crate::text::{cut, printable};
 
 /// Salesforce's tools write no version, and their files are version 1.
@@ -99,7 +99,8 @@ impl Snippets {
             Failure::new(Code::StorageFailed, "There is no folder for snippets.")
                 .with_hint("Set HOME or XDG_DATA_HOME.")
         })?;
-        let draft = storage::draft(folder, &[&bytes]).map_err(|error| storage_failed(folder, &error))?;
+        let draft =
+            private_files::draft(folder, &[&bytes]).map_err(|error| storage_failed(folder, &error))?;
         draft.persist_noclobber(folder.join(file_name)).map(drop).map_err(|error| match error.error.kind() {
             ErrorKind::AlreadyExists => Failure::new(Code::SnippetExists, format!("{name} exists already."))
                 .with_hint(format!("Choose another name, or remove it with `scapi-run snippet rm {name}`.")),
@@ -188,7 +189,8 @@ fn load(path: &Path) -> Result<Snippet, String> {
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if storage::open_regular(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES
+    if private_files::open_regular(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?
+        > MAX_FILE_BYTES
     {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes")));
     }

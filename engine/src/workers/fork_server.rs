@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use scapi_frames::control::{Kind, MESSAGE_BYTES, Message, SERVER_ARGUMENT, Settings};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::control::{Kind, MESSAGE_BYTES, Message, SERVER_ARGUMENT, Settings};
+use scapi_protocol::{Code, Failure};
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::sync::{mpsc, watch};

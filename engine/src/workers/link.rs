@@ -5,7 +5,7 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 
 use bytes::{Buf, Bytes, BytesMut};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
-use scapi_frames::{FrameError, FromWorker, PREFIX_BYTES, decode_header, decode_lengths};
+use scapi_protocol::{FrameError, FromWorker, PREFIX_BYTES, decode_header, decode_lengths};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};

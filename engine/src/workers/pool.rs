@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use scapi_frames::control::Settings;
-use scapi_frames::{Code, Failure, Report, ToWorker};
+use scapi_protocol::control::Settings;
+use scapi_protocol::{Code, Failure, Report, ToWorker};
 
 use super::fork_server::ForkServer;
 use super::worker::{FirstFrame, Worker, unavailable};
@@ -59,7 +59,7 @@ impl Pool {
     pub fn rouse(&self) {
         let state = lock(&self.state);
         let next = state.waiting.front().filter(|worker| worker.born.elapsed() >= CALM);
-        if let (Some(worker), Ok(frame)) = (next, scapi_frames::encode(&ToWorker::Rouse, &[])) {
+        if let (Some(worker), Ok(frame)) = (next, scapi_protocol::encode(&ToWorker::Rouse, &[])) {
             worker.writer.offer(&frame);
         }
     }

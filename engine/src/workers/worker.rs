@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Instant;
 
-use scapi_frames::{Code, Failure, FromWorker, Report, ToWorker};
+use scapi_protocol::{Code, Failure, FromWorker, Report, ToWorker};
 
 use super::fork_server::Process;
 use super::link::{self, Frame, FrameReader, FrameWriter, split};
@@ -34,7 +34,7 @@ impl Worker {
     ) -> Result<Self, Failure> {
         // A new socket has room for so small a frame. If it can't be sent, the run brings the image.
         let expected = image.filter(|image| {
-            let frame = scapi_frames::encode(&ToWorker::Expect, &[]);
+            let frame = scapi_protocol::encode(&ToWorker::Expect, &[]);
             frame.is_ok_and(|frame| link::send_rights(&socket, &frame, image.as_fd()).is_ok())
         });
         let (reader, writer) = split(socket).map_err(|error| unavailable(&error))?;

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use scapi_engine::snippets::{Effect, Snippet, Snippets};
-use scapi_frames::Code;
+use scapi_protocol::Code;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use scapi_engine::config::Launch;
 use scapi_engine::{Engine, Execution, Limits, Options, Outcome};
-use scapi_frames::{Call, FromWorker, Method, PREFIX_BYTES, Report, ToWorker};
+use scapi_protocol::{Call, FromWorker, Method, PREFIX_BYTES, Report, ToWorker};
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
@@ -85,10 +85,10 @@ impl StandIn {
     pub fn receive(&mut self) -> io::Result<ToWorker> {
         let mut prefix = [0; PREFIX_BYTES];
         self.0.read_exact(&mut prefix)?;
-        let lengths = scapi_frames::decode_lengths(prefix, usize::MAX).unwrap();
+        let lengths = scapi_protocol::decode_lengths(prefix, usize::MAX).unwrap();
         let mut rest = vec![0; lengths.header + lengths.payload];
         self.0.read_exact(&mut rest)?;
-        Ok(scapi_frames::decode_header(&rest[..lengths.header]).unwrap())
+        Ok(scapi_protocol::decode_header(&rest[..lengths.header]).unwrap())
     }
 
     /// Sends each call in turn, and returns how each ended as its result: `true` or the code.
@@ -114,7 +114,7 @@ fn execution(code: &str) -> Execution {
 }
 
 pub fn frame(header: &impl serde::Serialize, payload: &[u8]) -> Vec<u8> {
-    scapi_frames::encode(header, &[payload]).unwrap()
+    scapi_protocol::encode(header, &[payload]).unwrap()
 }
 
 pub fn call(id: u64, method: Method, arguments: &impl serde::Serialize, payload: &[u8]) -> Vec<u8> {

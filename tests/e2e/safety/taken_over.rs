@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use scapi_demo::{Effect, Fault};
 use scapi_engine::{CallStatus, Code, Failure, Level, Limits, Location, Outcome, Report};
-use scapi_frames::{FromWorker, MAX_ARGUMENT_BYTES, MAX_HEADER_BYTES, MAX_LOG_BYTES, Method};
+use scapi_protocol::{FromWorker, MAX_ARGUMENT_BYTES, MAX_HEADER_BYTES, MAX_LOG_BYTES, Method};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 

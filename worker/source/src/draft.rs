@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use scapi_frames::{Code, Failure, Location};
+use scapi_protocol::{Code, Failure, Location};
 
 use crate::lines;
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use oxc::ast::ast::{Expression, Program, Statement, UnaryOperator};
 use oxc::semantic::SemanticBuilder;
 use oxc::span::GetSpan;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 
 use crate::draft::{Draft, Edit};
 use crate::outline::{ENTRY, Outline};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 
 use crate::draft::Draft;
 use crate::lines::{is_line_break, is_space};

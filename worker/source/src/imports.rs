@@ -6,7 +6,7 @@ use oxc::ast::ast::{
 };
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::{GetSpan, Span};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 
 use crate::draft::{Draft, Edit};
 

@@ -15,7 +15,7 @@ mod typescript;
 mod usage;
 
 use oxc::allocator::Allocator;
-use scapi_frames::{Failure, Location};
+use scapi_protocol::{Failure, Location};
 
 use crate::draft::{Draft, Edit};
 pub use crate::syntax::hint_for_stray;

@@ -1,6 +1,6 @@
 //! Lines and columns, as JavaScript counts them and as people do.
 
-use scapi_frames::Location;
+use scapi_protocol::Location;
 
 /// Whether JavaScript ends a line here.
 pub fn is_line_break(character: char) -> bool {

@@ -4,7 +4,7 @@
 //! tree from tokens alone. Each open bracket adds to it, and so does each operator of an unfinished
 //! expression, since `a + b + c` is as deep as it is long.
 
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 
 use crate::draft::Draft;
 use crate::lines::{is_space, skip_comments};

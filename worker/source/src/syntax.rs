@@ -5,7 +5,7 @@ use oxc::ast::ast::{Expression, Program, Statement};
 use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser};
 use oxc::span::{SourceType, Span};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 
 use crate::draft::{Draft, Edit};
 use crate::lines::{end_of_code, skip_comments};

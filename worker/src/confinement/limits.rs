@@ -2,7 +2,7 @@
 
 use nix::libc::rlim_t;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use scapi_frames::control::Settings;
+use scapi_protocol::control::Settings;
 
 use super::Applied;
 use crate::memory::{self, MIB};

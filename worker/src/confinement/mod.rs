@@ -10,8 +10,8 @@ pub mod privileges;
 #[cfg(target_os = "linux")]
 pub mod seccomp;
 
-use scapi_frames::Layer;
-use scapi_frames::control::Settings;
+use scapi_protocol::Layer;
+use scapi_protocol::control::Settings;
 
 /// What a layer enforces, or why it is missing.
 pub type Applied = Result<String, String>;

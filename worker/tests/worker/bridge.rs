@@ -1,6 +1,6 @@
 //! Calls to the parent, and the other globals that come from it.
 
-use scapi_frames::{Code, Failure, Level, MAX_LOG_BYTES, Method};
+use scapi_protocol::{Code, Failure, Level, MAX_LOG_BYTES, Method};
 use serde_json::json;
 
 use crate::support::{Answer, Program, arguments, failure, ok, run, value};

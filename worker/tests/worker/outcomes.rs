@@ -1,7 +1,7 @@
 //! Each way in which a run can end has its own code.
 
-use scapi_frames::control::{Kind, Settings};
-use scapi_frames::{Code, Failure};
+use scapi_protocol::control::{Kind, Settings};
+use scapi_protocol::{Code, Failure};
 use serde_json::{Value, json};
 
 use crate::support::{Answer, Program, SETTINGS, Server, failure, run, value};
@@ -119,7 +119,7 @@ fn an_oversized_result_comes_with_its_size_and_a_preview() {
     assert_eq!(whole.value().as_array().unwrap().len(), 200);
     let cut = limited(1400);
     assert!(cut.failure().code == Code::ResultTooLarge && cut.failure().message.contains("1401"));
-    assert_eq!(cut.payload, scapi_frames::preview(&whole.payload, 1400));
+    assert_eq!(cut.payload, scapi_protocol::preview(&whole.payload, 1400));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `scapi.paginate` reads a whole list, or says that it could not.
 
-use scapi_frames::control::Settings;
-use scapi_frames::{Call, Code, Failure};
+use scapi_protocol::control::Settings;
+use scapi_protocol::{Call, Code, Failure};
 use serde_json::{Value, json};
 
 use crate::support::{Answer, Outcome, Program, SETTINGS, Server, arguments, ok};

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
-use scapi_frames::FromWorker;
-use scapi_frames::control::{Kind, Message, Settings};
+use scapi_protocol::FromWorker;
+use scapi_protocol::control::{Kind, Message, Settings};
 
 use crate::support::{Answer, HOST, Program, SETTINGS, Server, Worker};
 

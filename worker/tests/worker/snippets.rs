@@ -1,6 +1,6 @@
 //! `codemode` runs saved programs in the same worker.
 
-use scapi_frames::{Code, Method};
+use scapi_protocol::{Code, Method};
 use serde_json::json;
 
 use crate::support::{Answer, Outcome, Program, arguments, ok};

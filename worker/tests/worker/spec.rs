@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use scapi_frames::Code;
+use scapi_protocol::Code;
 use scapi_spec::{Catalog, Contract, Filter, Origin, View};
 use serde_json::{Value, json};
 

@@ -7,8 +7,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
-use scapi_frames::control::{Kind, Message, SERVER_ARGUMENT, Settings};
-use scapi_frames::{
+use scapi_protocol::control::{Kind, Message, SERVER_ARGUMENT, Settings};
+use scapi_protocol::{
     Call, Failure, FromWorker, Level, Report, Run, ToWorker, decode_header, decode_lengths, encode,
 };
 use serde_json::value::to_raw_value;

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use scapi_engine::config::{AdminCredential, Config, Launch, Selection, resolve};
 use scapi_engine::policy::Action;
-use scapi_frames::{Code, Failure};
+use scapi_protocol::{Code, Failure};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -1,6 +1,6 @@
 //! Failures point into the text as it was sent.
 
-use scapi_frames::{Code, Failure, Location};
+use scapi_protocol::{Code, Failure, Location};
 
 use crate::run::{Outcome, deliveries, run};
 

@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use scapi_frames::{Failure, Location};
+use scapi_protocol::{Failure, Location};
 use scapi_source::{Prepared, prepare};
 
 #[derive(Debug, PartialEq)]

@@ -3,7 +3,7 @@
 #[cfg(target_os = "linux")]
 mod probe;
 
-use scapi_frames::control::SERVER_ARGUMENT;
+use scapi_protocol::control::SERVER_ARGUMENT;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

@@ -18,7 +18,7 @@ use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Gid, Uid, fork, getppid, setgid, setgroups, setuid};
-use scapi_frames::control::Settings;
+use scapi_protocol::control::Settings;
 use scapi_worker::confinement::{Confinement, landlock, limits, privileges, seccomp};
 
 const NOBODY: u32 = 65534;

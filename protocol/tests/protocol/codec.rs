@@ -1,6 +1,6 @@
 use proptest::prelude::*;
-use scapi_frames::control::{Kind, MESSAGE_BYTES, Message};
-use scapi_frames::{
+use scapi_protocol::control::{Kind, MESSAGE_BYTES, Message};
+use scapi_protocol::{
     Code, Failure, FrameError, FromWorker, Lengths, Location, MAX_HEADER_BYTES, PREFIX_BYTES, ToWorker,
     decode_header, decode_lengths, encode,
 };

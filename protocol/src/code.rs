@@ -84,7 +84,14 @@ codes! {
         WorkerUnavailable = "SCAPI_WORKER_UNAVAILABLE",
         ContinuationInvalid = "SCAPI_CONTINUATION_INVALID",
         ContinuationMismatch = "SCAPI_CONTINUATION_MISMATCH",
-        ContinuationStale = "SCAPI_CONTINUATION_STALE";
+        ContinuationStale = "SCAPI_CONTINUATION_STALE",
+        ResponseInvalid = "SCAPI_RESPONSE_INVALID",
+        ValueAltered = "SCAPI_VALUE_ALTERED",
+        JournalFull = "SCAPI_JOURNAL_FULL",
+        PlanNotFound = "SCAPI_PLAN_NOT_FOUND",
+        PlanInvalid = "SCAPI_PLAN_INVALID",
+        PlanBusy = "SCAPI_PLAN_BUSY",
+        UndoUnavailable = "SCAPI_UNDO_UNAVAILABLE";
     Config:
         UsageInvalid = "SCAPI_USAGE_INVALID",
         ConfigInvalid = "SCAPI_CONFIG_INVALID",
@@ -116,6 +123,7 @@ codes! {
         ConcurrencyLimit = "SCAPI_CONCURRENCY_LIMIT",
         RequestTooLarge = "SCAPI_REQUEST_TOO_LARGE",
         ResponseTooLarge = "SCAPI_RESPONSE_TOO_LARGE",
+        PlanLimit = "SCAPI_PLAN_LIMIT",
         SnippetLimit = "SCAPI_SNIPPET_LIMIT",
         SearchLimit = "SCAPI_SEARCH_LIMIT",
         ExecutionLimit = "SCAPI_EXECUTION_LIMIT";

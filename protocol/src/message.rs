@@ -107,6 +107,9 @@ pub enum Method {
     AuthSlas,
     /// `auth.accountManager`. Arguments: its options, or `null`.
     AuthAccountManager,
+    /// `scapi.shopper`. Arguments: its options. The answer is `{shopper, customerId}`, and a request
+    /// that carries that number as its `shopper` member is sent with that shopper's token.
+    ShopperLogin,
     /// `codemode.search`. Arguments: the query, or `null`.
     SnippetSearch,
     /// `codemode.describe`. Arguments: the name.

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use scapi_frames::preview;
+use scapi_protocol::preview;
 use serde_json::{Value, json};
 
 fn shrunk(value: &Value, max_bytes: usize) -> Value {

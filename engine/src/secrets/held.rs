@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use memchr::memmem;
-use scapi_frames::Failure;
+use scapi_protocol::Failure;
 
 use crate::lock;
 

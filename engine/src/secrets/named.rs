@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::secrets::{REDACTED, SHORTEST_SECRET, Scrubber};
+use super::held::{REDACTED, SHORTEST_SECRET, Scrubber};
 
 const SENSITIVE_WORDS: [&str; 9] = [
     "password",

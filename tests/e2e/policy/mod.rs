@@ -1,0 +1,1 @@
+//! What less trusted input can and cannot do to policy.

@@ -1,0 +1,1 @@
+//! What the first release offered and stored still works.
