@@ -42,6 +42,7 @@ mod secrets;
 mod services;
 mod slots;
 pub mod snippets;
+pub mod store;
 pub mod text;
 mod workers;
 

@@ -4,6 +4,7 @@
 //! flat image that is used in place, so that it can be embedded, cached or mapped into a worker. The
 //! parent routes requests with it, and a program sees it through a [`View`].
 
+pub mod behaviour;
 mod catalog;
 mod check;
 mod contract;

@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers should fail loudly")]
 
+mod behaviour;
 mod bundle;
 mod declarations;
 mod image;

@@ -1,0 +1,1 @@
+//! Where the journal, plans, undo records and snippets are kept.
