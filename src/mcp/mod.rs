@@ -1,22 +1,21 @@
 //! The MCP server: the engine as tools, on standard streams or Streamable HTTP.
+//!
+//! A message goes from `stdio` or `http` to `handler`, and on to one of `tools`, which uses `caller`.
 
-mod approval;
-mod call;
-mod continuation;
-mod executions;
+mod caller;
+mod handler;
 mod http;
-mod reply;
-mod server;
+mod message;
 mod skill;
 mod stdio;
 mod tools;
-mod wire;
 
 use std::net::SocketAddr;
 
 use scapi_engine::{Code, Engine, Failure};
 
-use self::server::{Server, Setup};
+use self::handler::Server;
+use self::tools::arguments::SERVER_PATHS;
 
 /// The flags that only `mcp` takes.
 #[derive(Debug, Clone, clap::Args)]
@@ -48,11 +47,17 @@ pub async fn serve(engine: Engine, arguments: Arguments) -> Result<(), Failure> 
 
 async fn serve_until_stopped(engine: &Engine, arguments: Arguments) -> Result<(), Failure> {
     let unable = |error| Failure::new(Code::ConfigInvalid, format!("The MCP server can't start: {error}."));
-    let selected = tools::select(&arguments.tools, &arguments.toolsets)?;
-    let setup = Setup::new(engine.clone(), &selected, arguments.http.is_some());
+    let all_tools = tools::define_all(&engine.options().limits);
+    let mut tools = tools::selection::select(all_tools, &arguments.tools, &arguments.toolsets)?;
+    if arguments.http.is_some() {
+        for tool in &mut tools {
+            tool.properties.retain(|name, _| !SERVER_PATHS.contains(&name.as_str()));
+        }
+    }
+    let server = Server { engine: engine.clone(), tools: tools.into() };
     let stop = crate::signals::stop_requested().map_err(unable)?;
     match arguments.http {
-        Some(address) => http::serve(setup, address, arguments.no_auth, stop).await,
-        None => stdio::serve(Server::new(setup, String::new()), stop).await.map_err(unable),
+        Some(address) => http::serve(&server, address, arguments.no_auth, stop).await,
+        None => stdio::serve(&server, stop).await.map_err(unable),
     }
 }

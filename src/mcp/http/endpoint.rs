@@ -14,8 +14,8 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::{Mutex, Semaphore};
 
-use crate::mcp::server::Server;
-use crate::mcp::wire::{self, MAX_MESSAGE_BYTES};
+use crate::mcp::handler::Handler;
+use crate::mcp::message::{self, MAX_MESSAGE_BYTES};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const VERSION_HEADER: &str = "mcp-protocol-version";
@@ -26,7 +26,7 @@ const IDLE_SESSION: Duration = Duration::from_secs(30 * 60);
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Endpoint {
-    service: StreamableHttpService<Server, LocalSessionManager>,
+    service: StreamableHttpService<Handler, LocalSessionManager>,
     sessions: Arc<LocalSessionManager>,
     /// The sessions of revisions from before the version header.
     headerless: Mutex<HashSet<String>>,
@@ -35,7 +35,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// Any `Host` passes if `hosts` is empty.
-    pub fn new(server: Server, hosts: Vec<String>) -> Self {
+    pub fn new(handler: Handler, hosts: Vec<String>) -> Self {
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);
         let sessions = Arc::new(sessions);
@@ -44,7 +44,7 @@ impl Endpoint {
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
         Self {
-            service: StreamableHttpService::new(move || Ok(server.clone()), sessions.clone(), config),
+            service: StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config),
             sessions,
             headerless: Mutex::default(),
             open_posts: Arc::new(Semaphore::new(MAX_OPEN_POSTS)),
@@ -76,10 +76,12 @@ impl Endpoint {
         let (parts, body) = request.into_parts();
         let bytes = match tokio::time::timeout(BODY_TIMEOUT, to_bytes(body, MAX_MESSAGE_BYTES)).await {
             Ok(Ok(bytes)) => bytes,
-            Ok(Err(_)) => return refusal(StatusCode::PAYLOAD_TOO_LARGE, &wire::Oversized::default().error()),
+            Ok(Err(_)) => {
+                return refusal(StatusCode::PAYLOAD_TOO_LARGE, &message::Oversized::default().error());
+            }
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
-        let handshake = match wire::parse(&bytes) {
+        let handshake = match message::parse(&bytes) {
             Ok(ClientJsonRpcMessage::Request(request)) => match request.request {
                 ClientRequest::InitializeRequest(initialize) => Some(initialize.params.protocol_version),
                 _ => None,

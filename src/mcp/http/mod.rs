@@ -23,7 +23,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use self::endpoint::Endpoint;
-use super::server::{Server, Setup};
+use super::handler::Server;
 
 const TOKENS_VARIABLE: &str = "SCAPI_MCP_TOKENS";
 /// Leaves descriptors for workers and the tenant under the usual limit of 1,024.
@@ -56,12 +56,12 @@ pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
 }
 
 pub async fn serve(
-    setup: Arc<Setup>,
+    server: &Server,
     address: SocketAddr,
     no_auth: bool,
     stop: impl Future<Output = ()>,
 ) -> Result<(), Failure> {
-    let callers = if no_auth { Callers::anyone(&setup, address)? } else { Callers::bearers(&setup)? };
+    let callers = if no_auth { Callers::anyone(server, address)? } else { Callers::bearers(server)? };
     let unable = |error| {
         Failure::new(Code::ConfigInvalid, format!("Can't listen on {address}: {error}."))
             .with_hint("Give --http another address. Port 0 picks a free one.")
@@ -73,7 +73,7 @@ pub async fn serve(
         .route("/mcp", any(admit))
         .route("/health", get(async || ([(header::CONTENT_TYPE, "application/json")], r#"{"status":"ok"}"#)))
         .with_state(Arc::new(Gateway { origins, callers }));
-    let tenant = if setup.engine.options().simulated { " (the tenant is simulated)" } else { "" };
+    let tenant = if server.engine.options().simulated { " (the tenant is simulated)" } else { "" };
     eprintln!("Serving MCP at http://{address}/mcp{tenant}");
     if !address.ip().is_loopback() {
         eprintln!(
@@ -128,7 +128,7 @@ async fn admit(State(gateway): State<Arc<Gateway>>, request: Request) -> Respons
 }
 
 impl Callers {
-    fn anyone(setup: &Arc<Setup>, address: SocketAddr) -> Result<Self, Failure> {
+    fn anyone(server: &Server, address: SocketAddr) -> Result<Self, Failure> {
         if !address.ip().is_loopback() {
             let message = format!("--no-auth is for loopback only, and {address} is open to the network.");
             return Err(Failure::new(Code::ConfigInvalid, message)
@@ -136,15 +136,15 @@ impl Callers {
         }
         // With no token to ask for, the Host header is what gives away a page whose name was rebound to here.
         let hosts = vec!["localhost".into(), address.ip().to_string()];
-        Ok(Self::Anyone(Box::new(Endpoint::new(Server::new(setup.clone(), String::new()), hosts))))
+        Ok(Self::Anyone(Box::new(Endpoint::new(server.handler_for(String::new()), hosts))))
     }
 
-    fn bearers(setup: &Arc<Setup>) -> Result<Self, Failure> {
+    fn bearers(server: &Server) -> Result<Self, Failure> {
         let tokens = std::env::var(TOKENS_VARIABLE).unwrap_or_default();
         let mut endpoints = HashMap::new();
         for (index, token) in tokens.split(',').map(str::trim).filter(|token| !token.is_empty()).enumerate() {
-            let server = Server::new(setup.clone(), format!("token {}", index + 1));
-            endpoints.entry(fingerprint(token)).or_insert_with(|| Endpoint::new(server, Vec::new()));
+            let handler = server.handler_for(format!("token {}", index + 1));
+            endpoints.entry(token_digest(token)).or_insert_with(|| Endpoint::new(handler, Vec::new()));
         }
         if endpoints.is_empty() {
             return Err(Failure::new(
@@ -164,12 +164,12 @@ impl Callers {
             Self::Anyone(endpoint) => Some(endpoint),
             Self::Bearers(endpoints) => {
                 let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-                endpoints.get(&fingerprint(token.trim())).filter(|_| scheme.eq_ignore_ascii_case("bearer"))
+                endpoints.get(&token_digest(token.trim())).filter(|_| scheme.eq_ignore_ascii_case("bearer"))
             }
         }
     }
 }
 
-fn fingerprint(token: &str) -> Vec<u8> {
+fn token_digest(token: &str) -> Vec<u8> {
     digest(&SHA256, token.as_bytes()).as_ref().to_vec()
 }

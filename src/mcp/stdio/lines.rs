@@ -14,7 +14,7 @@ use tokio_util::codec::{FramedWrite, LinesCodec};
 use tokio_util::sync::CancellationToken;
 
 use super::streams::{Input, Output};
-use crate::mcp::wire::{self, MAX_MESSAGE_BYTES};
+use crate::mcp::message::{self, MAX_MESSAGE_BYTES};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -24,7 +24,7 @@ pub struct Lines {
     /// Kept here because rmcp may drop `receive` in the middle of a line.
     line: Vec<u8>,
     /// The end of a line that is too long, while the rest of it is skipped.
-    oversized: Option<wire::Oversized>,
+    oversized: Option<message::Oversized>,
     output: Arc<Mutex<FramedWrite<Output, LinesCodec>>>,
     initialized: bool,
     /// Cancelled when either stream ends. Cancelling it ends the input.
@@ -65,7 +65,7 @@ impl Lines {
                 continue;
             }
             self.engine.rouse();
-            match wire::parse(text).and_then(|message| self.admit(message)) {
+            match message::parse(text).and_then(|message| self.admit(message)) {
                 Ok(message) => return Some(message),
                 Err(Some(error)) => self.refuse(*error),
                 Err(None) => {}

@@ -1,5 +1,6 @@
 //! A call's arguments, held to the tool's flat schema, with allowance for how hosts spell values.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use rmcp::model::{JsonObject, object};
@@ -10,35 +11,40 @@ use uuid::Uuid;
 
 use crate::envelope::SKILL_URI;
 
-const SERVER_PATHS: [&str; 2] = ["projectDirectory", "configPath"];
+/// The arguments that name the server's folders and files. Callers over HTTP don't get them.
+pub const SERVER_PATHS: [&str; 2] = ["projectDirectory", "configPath"];
 
-/// The properties that both program tools have.
-pub fn of_programs(remote: bool) -> JsonObject {
-    let mut properties = object(json!({
+/// A tool's own properties, followed by those of every tool that runs a program.
+pub fn with_program_properties(own: Value) -> JsonObject {
+    let mut properties = object(own);
+    properties.extend(object(json!({
         "skillRead": { "type": "boolean", "description": "true, once you have read the skill" },
         "projectDirectory": { "type": "string", "description": "Absolute folder with dw.json or .env" },
         "configPath": { "type": "string", "description": "Another dw.json, from that folder" },
         "instanceName": { "type": "string", "description": "A named entry of dw.json" },
-    }));
-    properties.retain(|name, _| !(remote && SERVER_PATHS.contains(&name.as_str())));
+    })));
     properties
 }
 
 /// Arguments whose names and types are the schema's.
-pub struct Checked {
+pub struct ToolArguments {
     pub values: JsonObject,
-    misuse: Code,
+    invalid_code: Code,
 }
 
-impl Checked {
-    pub fn new(given: JsonObject, schema: &JsonObject, misuse: Code) -> Result<Self, Failure> {
-        let properties = &schema["properties"];
+impl ToolArguments {
+    pub fn check(
+        given: JsonObject,
+        properties: &JsonObject,
+        required: &[&str],
+        invalid_code: Code,
+    ) -> Result<Self, Failure> {
         if properties.get("skillRead").is_some() && given.get("skillRead").and_then(boolean) != Some(true) {
             let message = format!("Read {SKILL_URI}, then call again with skillRead: true.");
             return Err(Failure::new(Code::SkillRequired, message)
                 .with_hint("It is an MCP resource. If you can't read those, call skills_read, or ask the user to add it to --tools."));
         }
-        let mut checked = Self { values: JsonObject::new(), misuse };
+        let mut checked = Self { values: JsonObject::new(), invalid_code };
         for (name, value) in given {
             let value = match (properties.get(&name), value) {
                 // Hosts with strict schemas send null for what the model left out.
@@ -46,14 +52,13 @@ impl Checked {
                 // `input` is any JSON. Its schema says object only because hosts want one type.
                 (Some(_), value) if name == "input" => embedded_object(&value).unwrap_or(value),
                 (Some(property), value) => decode(value, property)
-                    .ok_or_else(|| checked.misuse(format!("`{name}` must be {}.", expectation(property))))?,
+                    .ok_or_else(|| checked.invalid(format!("`{name}` must be {}.", expectation(property))))?,
                 (None, _) => return Err(checked.unknown(&name, properties)),
             };
             checked.values.insert(name, value);
         }
-        let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        match required.find(|name| !checked.has(name)) {
-            Some(name) => Err(checked.misuse(format!("`{name}` is required."))),
+        match required.iter().find(|name| !checked.has(name)) {
+            Some(name) => Err(checked.invalid(format!("`{name}` is required."))),
             None => Ok(checked),
         }
     }
@@ -81,7 +86,7 @@ impl Checked {
     pub fn selection(&self) -> Result<Selection, Failure> {
         let project_directory = self.text("projectDirectory").map(PathBuf::from);
         if project_directory.as_ref().is_some_and(|path| path.is_relative()) {
-            return Err(self.misuse("`projectDirectory` must be an absolute path."));
+            return Err(self.invalid("`projectDirectory` must be an absolute path."));
         }
         Ok(Selection {
             project_directory,
@@ -90,19 +95,26 @@ impl Checked {
         })
     }
 
-    pub fn misuse(&self, message: impl Into<String>) -> Failure {
-        Failure::new(self.misuse, message)
+    /// The same for the same arguments, even if a host reorders keys when it repeats a call.
+    pub fn fingerprint(&self) -> u64 {
+        let (mut sorted, mut hasher) = (Value::Object(self.values.clone()), DefaultHasher::new());
+        sorted.sort_all_objects();
+        sorted.to_string().hash(&mut hasher);
+        hasher.finish()
     }
 
-    fn unknown(&self, name: &str, properties: &Value) -> Failure {
+    pub fn invalid(&self, message: impl Into<String>) -> Failure {
+        Failure::new(self.invalid_code, message)
+    }
+
+    fn unknown(&self, name: &str, properties: &JsonObject) -> Failure {
         if SERVER_PATHS.contains(&name) && properties.get("instanceName").is_some() {
             return self
-                .misuse(format!("`{name}` can't be chosen over HTTP."))
+                .invalid(format!("`{name}` can't be chosen over HTTP."))
                 .with_hint("Leave it out: the server uses the project that it was started with.");
         }
-        let known: Vec<_> =
-            properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-        self.misuse(format!("There is no argument `{name:.100}`."))
+        let known: Vec<_> = properties.keys().map(String::as_str).collect();
+        self.invalid(format!("There is no argument `{name:.100}`."))
             .with_hint(format!("The arguments are {}.", known.join(", ")))
     }
 }

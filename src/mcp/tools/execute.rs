@@ -1,22 +1,20 @@
 //! `scapi_execute`: starts a program, brings it an approval, or cancels it.
 
-use rmcp::RoleServer;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult};
-use rmcp::service::RequestContext;
 use scapi_engine::{Code, Execution, Failure, Limits};
 use serde_json::json;
 use serde_json::value::to_raw_value;
 
-use super::arguments::Checked;
-use super::{Declaration, Effect};
+use super::arguments::with_program_properties;
+use super::call::ToolCall;
+use super::definition::{ToolDefinition, ToolReach, ToolReply};
+use super::{approval, reply};
 use crate::envelope::SKILL_URI;
-use crate::mcp::executions::{REMEMBERED, Source};
-use crate::mcp::server::Server;
-use crate::mcp::{approval, continuation, reply};
+use crate::mcp::caller::continuation;
+use crate::mcp::caller::executions::{ExecutedProgram, REMEMBERED};
 
 const CANCEL_ARGUMENTS: [&str; 3] = ["action", "executionId", "skillRead"];
 
-pub(super) fn declare(limits: &Limits) -> Declaration {
+pub fn define(limits: &Limits) -> ToolDefinition {
     let description = format!(
         "Run JavaScript that calls the Salesforce B2C Commerce API (SCAPI). The server signs in and applies the \
 user's safety policy; a write may ask the user. Read {SKILL_URI} first.
@@ -35,75 +33,71 @@ Limits: {} requests, {}, a result of {} bytes: filter and aggregate in code. Not
         humantime::format_duration(limits.timeout),
         limits.max_result_bytes
     );
-    Declaration {
+    ToolDefinition {
+        name: "scapi_execute",
         title: "SCAPI Code Executor",
-        effect: Effect::ChangesTenant,
+        reach: ToolReach::ChangesTenant,
         description,
-        properties: json!({
+        instructions: "scapi_execute sends requests, with code such as \
+            async () => (await scapi.call(\"product/catalogs/getCatalogs\")).data. The server signs in and \
+            applies the user's safety policy. Page, join and count in the program, and return only the \
+            answer. Preview writes with dryRun: true.",
+        properties: with_program_properties(json!({
             "code": { "type": "string", "description": "An async function of input. Required unless cancelling" },
             "input": { "type": "object", "description": "Data for the function" },
             "dryRun": { "type": "boolean", "description": "Send reads only, and return the writes as a plan" },
             "action": { "type": "string", "enum": ["execute", "cancel"] },
             "executionId": { "type": "string", "description": "With cancel only" },
-        }),
+        })),
         required: &["skillRead"],
-        misuse: Code::ExecuteArgumentInvalid,
+        answer: |call| Box::pin(answer(call)),
+        invalid_argument_code: Code::ExecuteArgumentInvalid,
     }
 }
 
-pub async fn call(
-    server: &Server,
-    arguments: &Checked,
-    request: &CallToolRequestParams,
-    context: &RequestContext<RoleServer>,
-) -> Result<CallToolResponse, Failure> {
-    let responses = request.input_responses.as_ref();
-    match &request.request_state {
-        Some(state) => approval::resume(server, state, responses, &arguments.values, context).await,
+async fn answer(call: ToolCall) -> ToolReply {
+    match &call.request_state {
+        Some(state) => approval::resume(&call, state).await,
         // To start afresh would repeat the writes that came before the question.
-        None if responses.is_some() => {
+        None if call.input_responses.is_some() => {
             Err(continuation::invalid("`inputResponses` came without `requestState`."))
         }
-        None if arguments.text("action") == Some("cancel") => cancel(server, arguments).await.map(Into::into),
-        None => start(server, arguments, context).await,
+        None if call.arguments.text("action") == Some("cancel") => cancel(call).await,
+        None => start(call).await,
     }
 }
 
-async fn start(
-    server: &Server,
-    arguments: &Checked,
-    context: &RequestContext<RoleServer>,
-) -> Result<CallToolResponse, Failure> {
+async fn start(call: ToolCall) -> ToolReply {
+    let ToolCall { engine, caller, arguments, .. } = &call;
     if arguments.has("executionId") {
-        return Err(arguments.misuse("`executionId` goes only with `action: \"cancel\"`."));
+        return Err(arguments.invalid("`executionId` goes only with `action: \"cancel\"`."));
     }
-    let code = arguments.text("code").ok_or_else(|| arguments.misuse("`code` is required."))?;
-    let source = Source { code: code.into(), selection: arguments.selection()? };
-    let run = server.setup.engine.start(Execution {
-        code: source.code.clone(),
+    let code = arguments.text("code").ok_or_else(|| arguments.invalid("`code` is required."))?;
+    let program = ExecutedProgram { code: code.into(), selection: arguments.selection()? };
+    let run = engine.start(Execution {
+        code: program.code.clone(),
         input: arguments.values.get("input").and_then(|input| to_raw_value(input).ok()),
-        selection: source.selection.clone(),
+        selection: program.selection.clone(),
         dry_run: arguments.flag("dryRun"),
-        caller: server.caller.clone(),
+        caller: caller.name.clone(),
         ..Execution::default()
     });
-    let setup = server.setup.clone();
-    let tracked = server
-        .executions
-        .track(run, source, move |outcome| reply::of_execution(&outcome, &setup.engine.options().limits));
-    Ok(approval::follow(server, &tracked, &arguments.values, context).await)
+    let limits = engine.options().limits;
+    let execution =
+        caller.executions.track(run, program, move |outcome| reply::of_execution(&outcome, &limits));
+    Ok(approval::follow(&call, &execution).await)
 }
 
-async fn cancel(server: &Server, arguments: &Checked) -> Result<CallToolResult, Failure> {
+async fn cancel(ToolCall { caller, arguments, .. }: ToolCall) -> ToolReply {
     let alone = arguments.values.keys().all(|name| CANCEL_ARGUMENTS.contains(&name.as_str()));
     let id = arguments.execution_id().filter(|_| alone).ok_or_else(|| {
         let message = "`action: \"cancel\"` takes `executionId` (a UUID), `skillRead` and nothing else.";
         Failure::new(Code::CancelArgumentInvalid, message)
     })?;
-    let tracked = server.executions.find(id).ok_or_else(|| {
+    let execution = caller.executions.find(id).ok_or_else(|| {
         let message = format!("Execution {id} is not running, nor among your last {REMEMBERED}.");
         Failure::new(Code::ExecutionNotFound, message)
     })?;
-    tracked.monitor.cancel();
-    Ok(tracked.result().await)
+    execution.monitor.cancel();
+    Ok(execution.result().await.into())
 }

@@ -1,39 +1,45 @@
 //! `skills_read`: the skill, for hosts that give a model no way to read resources.
 
-use rmcp::model::CallToolResult;
-use scapi_engine::{Code, Failure};
+use rmcp::model::object;
+use scapi_engine::Code;
 use serde_json::json;
 
-use super::arguments::Checked;
-use super::{Declaration, Effect};
+use super::call::ToolCall;
+use super::definition::{ToolDefinition, ToolReach, ToolReply};
+use super::reply;
 use crate::envelope::SKILL_URI;
-use crate::mcp::{reply, skill};
+use crate::mcp::skill;
 
-pub(super) fn declare() -> Declaration {
+pub const NAME: &str = "skills_read";
+
+pub fn define() -> ToolDefinition {
     let description = format!(
         "Read {SKILL_URI}, the guide to the SCAPI tools, if you can't read MCP resources. With no arguments, all \
 of it. Returns {{content,sections,totalLength,nextOffset?}}."
     );
-    Declaration {
+    ToolDefinition {
+        name: NAME,
         title: "Read Skill",
-        effect: Effect::ReadsLocally,
+        reach: ToolReach::ReadsLocally,
         description,
-        properties: json!({
+        instructions: "If you can't read resources, call skills_read.",
+        properties: object(json!({
             "uri": { "type": "string" },
             "section": { "type": "string", "description": "As in authentication" },
             "offset": { "type": "integer", "minimum": 0 },
             "maxLength": { "type": "integer", "minimum": 1, "description": "In characters" },
-        }),
+        })),
         required: &[],
-        misuse: Code::ArgumentInvalid,
+        answer: |call| Box::pin(answer(call)),
+        invalid_argument_code: Code::ArgumentInvalid,
     }
 }
 
-pub fn call(arguments: &Checked) -> Result<CallToolResult, Failure> {
+async fn answer(ToolCall { arguments, .. }: ToolCall) -> ToolReply {
     let uri = arguments.text("uri").unwrap_or(SKILL_URI);
     if !skill::URIS.contains(&uri) {
         return Err(arguments
-            .misuse(format!("There is no skill {uri:.200}."))
+            .invalid(format!("There is no skill {uri:.200}."))
             .with_hint(format!("Read {SKILL_URI}.")));
     }
     let sections = skill::sections();
@@ -43,13 +49,13 @@ pub fn call(arguments: &Checked) -> Result<CallToolResult, Failure> {
         Some(wanted) => {
             sections.iter().find(|(id, _)| *id == wanted).map(|(_, text)| *text).ok_or_else(|| {
                 let hint = format!("The sections are {}.", ids.join(", "));
-                arguments.misuse(format!("There is no section {wanted:.100}.")).with_hint(hint)
+                arguments.invalid(format!("There is no section {wanted:.100}.")).with_hint(hint)
             })?
         }
     };
     let (total, offset) = (text.chars().count(), arguments.count("offset").unwrap_or(0));
     if offset > total {
-        return Err(arguments.misuse(format!("`offset` is past the end, which is at {total}.")));
+        return Err(arguments.invalid(format!("`offset` is past the end, which is at {total}.")));
     }
     let end = offset.saturating_add(arguments.count("maxLength").unwrap_or(total)).min(total);
     let content: String = text.chars().take(end).skip(offset).collect();

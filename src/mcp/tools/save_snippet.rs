@@ -1,53 +1,54 @@
 //! `scapi_snippet_save`: keeps the source of an execution that returned.
 
-use rmcp::model::CallToolResult;
+use rmcp::model::object;
 use scapi_engine::snippets::Snippet;
 use scapi_engine::{Code, Failure};
 use serde_json::{Value, json};
 
-use super::arguments::Checked;
-use super::{Declaration, Effect};
+use super::call::ToolCall;
+use super::definition::{ToolDefinition, ToolReach, ToolReply};
+use super::reply;
 use crate::envelope::SKILL_URI;
-use crate::mcp::executions::REMEMBERED;
-use crate::mcp::reply;
-use crate::mcp::server::Server;
+use crate::mcp::caller::executions::REMEMBERED;
 
-pub(super) fn declare() -> Declaration {
+pub fn define() -> ToolDefinition {
     let description = format!(
         "Save the code of a completed scapi_execute for codemode.run(name,input), when the user wants to keep it. \
 Its input and result are not saved, and nothing is overwritten. See {SKILL_URI}, section snippets."
     );
-    Declaration {
+    ToolDefinition {
+        name: "scapi_snippet_save",
         title: "Save SCAPI Workflow",
-        effect: Effect::AddsLocally,
+        reach: ToolReach::AddsLocally,
         description,
-        properties: json!({
+        instructions: "scapi_snippet_save keeps a program that worked, if the user wants that.",
+        properties: object(json!({
             "executionId": { "type": "string" },
             "name": { "type": "string", "description": "user/ and then a-z, 0-9 or -" },
             "description": { "type": "string", "description": "Up to 500 characters" },
             "effect": { "type": "string", "enum": ["read", "write", "destructive"] },
             "inputSchema": { "type": "object", "description": "JSON Schema of input" },
-        }),
+        })),
         required: &["executionId", "name", "description", "effect", "inputSchema"],
-        misuse: Code::ArgumentInvalid,
+        answer: |call| Box::pin(answer(call)),
+        invalid_argument_code: Code::ArgumentInvalid,
     }
 }
 
-pub fn call(server: &Server, arguments: &Checked) -> Result<CallToolResult, Failure> {
-    let id = arguments.execution_id().ok_or_else(|| arguments.misuse("`executionId` must be a UUID."))?;
-    let source = server.executions.source(id).ok_or_else(|| {
+async fn answer(ToolCall { engine, caller, arguments, .. }: ToolCall) -> ToolReply {
+    let id = arguments.execution_id().ok_or_else(|| arguments.invalid("`executionId` must be a UUID."))?;
+    let program = caller.executions.completed_program(id).ok_or_else(|| {
         let message = format!("Execution {id} is not among your last {REMEMBERED} that completed.");
         Failure::new(Code::ExecutionNotFound, message)
             .with_hint("Run the program again, with dryRun: true if it writes, and save that execution.")
     })?;
     let mut fields = arguments.values.clone();
     fields.remove("executionId");
-    let engine = &server.setup.engine;
     // A description or a schema's default would keep a secret as well as the code would.
-    engine.refuse_secrets(&format!("{}\n{}", source.code, json!(fields)), &source.selection)?;
-    fields.insert("code".into(), source.code.into());
-    let snippet: Snippet =
-        serde_json::from_value(Value::Object(fields)).map_err(|error| arguments.misuse(error.to_string()))?;
+    engine.refuse_secrets(&format!("{}\n{}", program.code, json!(fields)), &program.selection)?;
+    fields.insert("code".into(), program.code.into());
+    let snippet: Snippet = serde_json::from_value(Value::Object(fields))
+        .map_err(|error| arguments.invalid(error.to_string()))?;
     engine.snippets().save(snippet)?;
     Ok(reply::success(&json!({ "name": arguments.text("name"), "saved": true })))
 }

@@ -1,18 +1,15 @@
 //! `scapi_search`: a program that reads the contracts and sends nothing.
 
-use rmcp::RoleServer;
-use rmcp::model::CallToolResult;
-use rmcp::service::RequestContext;
-use scapi_engine::{Code, Execution, Failure, Limits, Search};
+use scapi_engine::{Code, Execution, Limits, Search};
 use serde_json::json;
 
-use super::arguments::Checked;
-use super::{Declaration, Effect};
+use super::arguments::with_program_properties;
+use super::call::ToolCall;
+use super::definition::{ToolDefinition, ToolReach, ToolReply};
+use super::reply;
 use crate::envelope::SKILL_URI;
-use crate::mcp::server::Server;
-use crate::mcp::{call, reply};
 
-pub(super) fn declare(limits: &Limits) -> Declaration {
+pub fn define(limits: &Limits) -> ToolDefinition {
     let description = format!(
         "Find Salesforce B2C Commerce API (SCAPI) operations and schemas by running JavaScript over the OpenAPI \
 contracts. Read {SKILL_URI} first.
@@ -26,11 +23,14 @@ parameters: spec.paths[o.path][o.method.toLowerCase()].parameters.map(p => p.nam
 Schemas are huge and a result may take {} bytes: return ids first, then only the fields you need.",
         limits.max_result_bytes
     );
-    Declaration {
+    ToolDefinition {
+        name: "scapi_search",
         title: "SCAPI Spec Search",
-        effect: Effect::ReadsTenant,
+        reach: ToolReach::ReadsTenant,
         description,
-        properties: json!({
+        instructions: "scapi_search finds operations and their schemas, with code such as \
+            async () => spec.search(\"take a product offline\").",
+        properties: with_program_properties(json!({
             "code": { "type": "string", "description": "An async function" },
             "api": { "type": "string", "description": "Leading segments of an API id, as in product/catalogs" },
             "authType": { "type": "string", "enum": ["admin", "shopper"] },
@@ -45,20 +45,18 @@ Schemas are huge and a result may take {} bytes: return ids first, then only the
                 "enum": ["outline", "full"],
                 "description": "full adds descriptions and examples",
             },
-        }),
+        })),
         required: &["code", "skillRead"],
-        misuse: Code::SearchArgumentInvalid,
+        answer: |call| Box::pin(answer(call)),
+        invalid_argument_code: Code::SearchArgumentInvalid,
     }
 }
 
-pub async fn call(
-    server: &Server,
-    arguments: &Checked,
-    context: &RequestContext<RoleServer>,
-) -> Result<CallToolResult, Failure> {
+async fn answer(call: ToolCall) -> ToolReply {
+    let ToolCall { engine, caller, arguments, .. } = &call;
     let live = arguments.text("schemas") == Some("live");
     if arguments.has("refresh") && !live {
-        return Err(arguments.misuse("`refresh` goes only with `schemas: \"live\"`."));
+        return Err(arguments.invalid("`refresh` goes only with `schemas: \"live\"`."));
     }
     let search = Search {
         api: arguments.text("api").map(|api| api.trim_end_matches('/').to_ascii_lowercase()),
@@ -67,14 +65,13 @@ pub async fn call(
         live,
         refresh: arguments.flag("refresh"),
     };
-    let engine = &server.setup.engine;
     let run = engine.start(Execution {
         code: arguments.text("code").unwrap_or_default().into(),
         selection: arguments.selection()?,
         search: Some(search),
-        caller: server.caller.clone(),
+        caller: caller.name.clone(),
         ..Execution::default()
     });
-    let outcome = call::attend(context, &run.monitor(), run.finish()).await;
-    Ok(reply::of_search(&outcome, &engine.options().limits))
+    let outcome = call.supervise(&run.monitor(), run.finish()).await;
+    Ok(reply::of_search(&outcome, &engine.options().limits).into())
 }

@@ -28,7 +28,6 @@ fn the_question_has_the_documented_form_and_comes_again_until_it_is_answered() {
     assert_eq!(asked["inputRequests"]["approve_1"]["params"]["mode"], "form");
     assert_eq!(asked["_meta"]["status"], "awaiting_confirmation");
     assert_eq!(each(&asked["_meta"]["operations"], "status"), ["awaiting_confirmation"]);
-    assert!(text(&asked["requestState"]).starts_with(text(&asked["_meta"]["executionId"])));
 
     let mut params = dialogue.repetition(&json!("accept"));
     assert_eq!(&client.result("tools/call", params.clone()), asked);
@@ -71,7 +70,7 @@ fn the_state_is_sealed_and_bound_to_the_arguments_and_the_process() {
         *params.pointer_mut(pointer).unwrap() = value;
         params
     };
-    for altered in [state.replacen(".1.", ".2.", 1), format!("{state}A"), state[..38].into(), String::new()] {
+    for altered in [state.replacen(".A", ".B", 1), format!("{state}A"), state[..38].into(), String::new()] {
         assert_eq!(code(&mut client, with("/requestState", altered.into())), "SCAPI_CONTINUATION_INVALID");
     }
     let mut stateless = good.clone();

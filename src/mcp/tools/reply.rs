@@ -1,20 +1,19 @@
 //! Tool results. Each is one text item of compact JSON.
 
-use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock};
 use scapi_engine::{Failure, Limits, Outcome};
 use serde_json::{Value, json};
 
 use crate::envelope::{Envelope, OVERHEAD_BYTES};
 
-pub fn success(result: &Value) -> CallToolResult {
-    CallToolResult::success(vec![ContentBlock::text(json!({ "result": result }).to_string())])
+pub fn success(result: &Value) -> CallToolResponse {
+    CallToolResult::success(vec![ContentBlock::text(json!({ "result": result }).to_string())]).into()
 }
 
 /// For a call that ran no program.
-pub fn refusal(failure: &Failure) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(
-        Envelope::of_failure(failure).into_json_within(OVERHEAD_BYTES),
-    )])
+pub fn refusal(failure: &Failure) -> CallToolResponse {
+    let text = Envelope::of_failure(failure).into_json_within(OVERHEAD_BYTES);
+    CallToolResult::error(vec![ContentBlock::text(text)]).into()
 }
 
 pub fn of_search(outcome: &Outcome, limits: &Limits) -> CallToolResult {

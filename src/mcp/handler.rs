@@ -12,51 +12,43 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use scapi_engine::Engine;
 
-use super::continuation::Seal;
-use super::executions::Executions;
-use super::tools::{Kind, Offer};
-use super::{reply, skill, tools};
+use super::caller::CallerState;
+use super::tools::arguments::ToolArguments;
+use super::tools::call::ToolCall;
+use super::tools::definition::ToolDefinition;
+use super::tools::reply;
+use super::{skill, tools};
 
 /// Nothing that is listed changes while the process lives, but an upgrade should show soon.
 const CACHE_MILLISECONDS: u64 = 5 * 60 * 1000;
 
-/// What all callers share. It is built once.
-pub struct Setup {
-    pub engine: Engine,
-    offers: Vec<Offer>,
-    info: ServerConfig,
-}
-
-impl Setup {
-    /// `remote` callers can't name the server's folders and files.
-    pub fn new(engine: Engine, selected: &[Kind], remote: bool) -> Arc<Self> {
-        let limits = engine.options().limits;
-        let offers = selected.iter().map(|kind| Offer::new(*kind, &limits, remote)).collect();
-        let info = ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
-            .with_server_info(Implementation::new("scapi-run", env!("CARGO_PKG_VERSION")))
-            .with_instructions(tools::instructions(selected, engine.options().simulated));
-        Arc::new(Self { engine, offers, info })
-    }
-}
-
-/// The server as one caller sees it, over any number of connections.
+/// What all callers share.
 #[derive(Clone)]
 pub struct Server {
-    pub setup: Arc<Setup>,
-    pub caller: String,
-    pub executions: Arc<Executions>,
-    pub seal: Arc<Seal>,
+    pub engine: Engine,
+    pub tools: Arc<[ToolDefinition]>,
+}
+
+/// Answers one caller's requests.
+#[derive(Clone)]
+pub struct Handler {
+    server: Server,
+    caller: Arc<CallerState>,
 }
 
 impl Server {
-    pub fn new(setup: Arc<Setup>, caller: String) -> Self {
-        Self { setup, caller, executions: Arc::default(), seal: Arc::new(Seal::new()) }
+    /// The handler for a new caller, which starts with no executions.
+    pub fn handler_for(&self, name: String) -> Handler {
+        Handler { server: self.clone(), caller: Arc::new(CallerState { name, ..CallerState::default() }) }
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        self.setup.info.clone()
+        let Server { engine, tools } = &self.server;
+        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
+            .with_server_info(Implementation::new("scapi-run", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::instructions(tools, engine.options().simulated))
     }
 
     async fn initialize(
@@ -82,11 +74,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            self.setup.offers.iter().map(|offer| offer.tool.clone()).collect(),
-        )
-        .with_ttl_ms(CACHE_MILLISECONDS)
-        .with_cache_scope(CacheScope::Private))
+        Ok(ListToolsResult::with_all_items(self.server.tools.iter().map(ToolDefinition::listing).collect())
+            .with_ttl_ms(CACHE_MILLISECONDS)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn call_tool(
@@ -94,16 +84,22 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let offers = &self.setup.offers;
-        let Some(offer) = offers.iter().find(|offer| offer.tool.name == request.name) else {
-            let names: Vec<_> = offers.iter().map(|offer| offer.kind.name()).collect();
+        let Server { engine, tools } = &self.server;
+        let Some(tool) = tools.iter().find(|tool| tool.name == request.name) else {
+            let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
             let message = format!("Unknown tool {:.100}. The tools are {}.", request.name, names.join(", "));
             return Err(ErrorData::invalid_params(message, None));
         };
-        Ok(offer
-            .call(self, request, &context)
-            .await
-            .unwrap_or_else(|failure| reply::refusal(&failure).into()))
+        let CallToolRequestParams { arguments, request_state, input_responses, .. } = request;
+        let answered = async {
+            let given = arguments.unwrap_or_default();
+            let arguments =
+                ToolArguments::check(given, &tool.properties, tool.required, tool.invalid_argument_code)?;
+            let (engine, caller) = (engine.clone(), self.caller.clone());
+            (tool.answer)(ToolCall { engine, caller, arguments, request_state, input_responses, context })
+                .await
+        };
+        Ok(answered.await.unwrap_or_else(|failure| reply::refusal(&failure)))
     }
 
     async fn list_resources(

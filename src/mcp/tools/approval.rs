@@ -1,99 +1,95 @@
 //! Puts a run's question to the person at the host, in the way of the client's protocol revision.
 
+use rmcp::ServiceError;
 use rmcp::model::{
     CallToolResponse, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    ElicitationSchema, ErrorCode, InputRequest, InputRequiredResult, InputResponses, JsonObject, MetaObject,
-    ServerRequest, object,
+    ElicitationSchema, ErrorCode, InputRequest, InputRequiredResult, MetaObject, ServerRequest, object,
 };
-use rmcp::service::{PeerRequestOptions, RequestContext};
-use rmcp::{RoleServer, ServiceError};
+use rmcp::service::PeerRequestOptions;
 use scapi_engine::{Code, Decision, Failure, Prompt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::executions::{Stop, Tracked};
-use super::server::Server;
-use super::{call, continuation};
+use super::call::ToolCall;
+use super::definition::ToolReply;
+use crate::mcp::caller::continuation::{self, Continuation};
+use crate::mcp::caller::executions::{ExecutionUpdate, TrackedExecution};
 
 /// The form's one field, which is optional. Accepting the form is what approves.
 const REST_OF_RUN: &str = "approveRestOfRun";
 
 /// Follows an execution until there is something to reply: its result, or `input_required`.
-pub async fn follow(
-    server: &Server,
-    tracked: &Tracked,
-    arguments: &JsonObject,
-    context: &RequestContext<RoleServer>,
-) -> CallToolResponse {
+pub async fn follow(call: &ToolCall, execution: &TrackedExecution) -> CallToolResponse {
+    let context = &call.context;
     let work = async {
         loop {
-            let (round, prompt) = match tracked.stop().await {
-                Stop::Finished(result) => return result.into(),
-                Stop::Asking { round, prompt } => (round, prompt),
+            let (round, prompt) = match execution.update().await {
+                ExecutionUpdate::Finished(result) => return result.into(),
+                ExecutionUpdate::Question { round, prompt } => (round, prompt),
             };
             let elicitation = context.client_capabilities().and_then(|client| client.elicitation);
             let decision = if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
                 Some(Decision::Unsupported)
             } else if context.protocol_version().is_some_and(|version| !version.has_initialize()) {
-                let state = server.seal.close(tracked.monitor.id(), round, arguments);
-                return input_required(tracked, round, &prompt, state).into();
+                return input_required(call, execution, round, &prompt).into();
             } else {
-                elicit(tracked, &prompt, context).await
+                elicit(call, execution, &prompt).await
             };
-            tracked.answer(round, decision);
+            execution.answer(round, decision);
         }
     };
-    call::attend(context, &tracked.monitor, work).await
+    call.supervise(&execution.monitor, work).await
 }
 
 /// Takes the answer in a repeated call, and follows the execution on from there.
-pub async fn resume(
-    server: &Server,
-    state: &str,
-    responses: Option<&InputResponses>,
-    arguments: &JsonObject,
-    context: &RequestContext<RoleServer>,
-) -> Result<CallToolResponse, Failure> {
-    let (id, round) = server.seal.open(state, arguments)?;
-    let tracked =
-        server.executions.find(id).ok_or_else(|| continuation::invalid("That execution ended long ago."))?;
-    let decision = responses
-        .and_then(|responses| responses.get(&key(round)))
+pub async fn resume(call: &ToolCall, state: &str) -> ToolReply {
+    let Continuation { execution_id: id, round, .. } =
+        call.caller.continuations.open(state, call.arguments.fingerprint())?;
+    let execution = call
+        .caller
+        .executions
+        .find(id)
+        .ok_or_else(|| continuation::invalid("That execution ended long ago."))?;
+    let decision = (call.input_responses.as_ref())
+        .and_then(|responses| responses.get(&question_key(round)))
         .and_then(|response| ElicitResult::deserialize(response).ok())
         .map(|answer| decide(&answer));
-    if !tracked.answer(round, decision) {
+    if !execution.answer(round, decision) {
         return Err(Failure::new(Code::ContinuationStale, "That approval was already answered.").with_hint(
             format!("This answer was not used. `action: \"cancel\"` with executionId {id} stops the run and shows what it sent."),
         ));
     }
-    Ok(follow(server, &tracked, arguments, context).await)
+    Ok(follow(call, &execution).await)
 }
 
-fn input_required(tracked: &Tracked, round: u32, prompt: &Prompt, state: String) -> InputRequiredResult {
+fn input_required(
+    call: &ToolCall,
+    execution: &TrackedExecution,
+    round: u32,
+    prompt: &Prompt,
+) -> InputRequiredResult {
+    let (execution_id, arguments_fingerprint) = (execution.monitor.id(), call.arguments.fingerprint());
+    let state = call.caller.continuations.seal(&Continuation { execution_id, round, arguments_fingerprint });
     let meta = json!({
-        "executionId": tracked.monitor.id(),
+        "executionId": execution_id,
         "status": "awaiting_confirmation",
-        "operations": tracked.monitor.operations(),
+        "operations": execution.monitor.operations(),
     });
-    let requests = [(key(round), InputRequest::Elicitation(form(prompt)))];
+    let requests = [(question_key(round), InputRequest::Elicitation(form(prompt)))];
     InputRequiredResult::new(Some(requests.into()), Some(state)).with_meta(MetaObject(object(meta)))
 }
 
 /// Asks while the call stays open. `None` if the run ends first, and then the question is taken back.
-async fn elicit(
-    tracked: &Tracked,
-    prompt: &Prompt,
-    context: &RequestContext<RoleServer>,
-) -> Option<Decision> {
+async fn elicit(call: &ToolCall, execution: &TrackedExecution, prompt: &Prompt) -> Option<Decision> {
     let request = ServerRequest::ElicitRequest(form(prompt));
     let Ok(mut asked) =
-        context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await
+        call.context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await
     else {
         return Some(Decision::Dismiss);
     };
     let response = tokio::select! {
         response = &mut asked.rx => response,
-        _ = tracked.result() => {
+        _ = execution.result() => {
             let _ = asked.cancel(Some("The execution has ended.".into())).await;
             return None;
         }
@@ -107,7 +103,7 @@ async fn elicit(
     })
 }
 
-fn key(round: u32) -> String {
+fn question_key(round: u32) -> String {
     format!("approve_{round}")
 }
 
