@@ -133,12 +133,3 @@ pub fn system_tool(program: impl AsRef<OsStr>) -> Command {
 pub fn finish(command: &mut Command) -> Finished {
     command.stdin(Stdio::null()).output().unwrap().into()
 }
-
-/// The 43 real contracts, which lie beside the repository and never in it. Without them, a test skips.
-pub fn shared_contracts() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/scapi-contracts").canonicalize().ok();
-    if folder.is_none() {
-        eprintln!("skipped: ../shared/scapi-contracts is absent");
-    }
-    folder
-}
