@@ -1,19 +1,10 @@
-//! The flags, as typed.
+//! The commands, and which flags each one takes. To add one, list it here and in `dispatch`.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use clap::builder::RangedU64ValueParser;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
-
-use super::{demo, log, runner, snippet, spec};
+use super::flags::{DemoFlags, ProgramFlags, SharedFlags};
+use super::{log, snippet, spec};
 use crate::mcp;
-
-const TARGET: &str = "Target";
-const SAFETY: &str = "Safety";
-const LIMITS: &str = "Limits (runner's default / mcp's)";
-/// A frame's length has 32 bits.
-const MAX_BYTES: u64 = 1 << 30;
 
 /// Run JavaScript or TypeScript against the Salesforce B2C Commerce API, in a disposable, confined V8
 #[derive(Parser)]
@@ -24,11 +15,11 @@ const MAX_BYTES: u64 = 1 << 30;
     Exit codes: 0 returned, 1 failed, 2 usage or configuration, 3 refused, 4 a limit, 130 interrupted.")]
 pub struct Arguments {
     #[command(flatten)]
-    pub program: runner::Arguments,
+    pub program: ProgramFlags,
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: SharedFlags,
 }
 
 #[derive(Subcommand)]
@@ -46,80 +37,12 @@ pub enum Command {
     /// Check the configuration, policy, credentials and confinement
     Doctor,
     /// Serve the simulated tenant
-    Demo(demo::Arguments),
+    Demo(DemoFlags),
     /// Print a completion script
     Completions {
         /// The shell to complete for
         shell: clap_complete::Shell,
     },
-}
-
-/// The flags that may stand before or after any subcommand.
-#[derive(Args)]
-pub struct Shared {
-    /// Print JSON for programs to read. For a run: the envelope of scapi_execute
-    #[arg(long, global = true)]
-    pub json: bool,
-
-    /// Use a simulated tenant, and read no configuration
-    #[arg(long, global = true, help_heading = TARGET)]
-    pub demo: bool,
-    /// The folder with .env and dw.json [env: SFCC_PROJECT_DIRECTORY] [default: .]
-    #[arg(long, global = true, help_heading = TARGET, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub project_directory: Option<PathBuf>,
-    /// A file in the format of dw.json [env: SFCC_CONFIG]
-    #[arg(long, global = true, help_heading = TARGET, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// A named entry of that file [env: SFCC_INSTANCE]
-    #[arg(long, global = true, help_heading = TARGET, value_name = "NAME")]
-    pub instance: Option<String>,
-    /// Read this instead of the project's .env [env: SFCC_DOTENV_FILE]
-    #[arg(long, global = true, help_heading = TARGET, value_name = "FILE")]
-    pub dotenv_file: Option<PathBuf>,
-    /// More contracts: a JSON or YAML file, a folder or a URL. Repeatable [env: SFCC_SCAPI_SCHEMAS]
-    #[arg(long, global = true, help_heading = TARGET, value_name = "PATH", value_hint = ValueHint::AnyPath)]
-    pub scapi_schemas: Vec<String>,
-
-    /// Send reads and searches, and show what the writes would change
-    #[arg(long, global = true, help_heading = SAFETY)]
-    pub dry_run: bool,
-    /// Refuse writes, whatever any file says
-    #[arg(long, global = true, help_heading = SAFETY)]
-    pub read_only: bool,
-    /// Let programs call auth.accountManager(), whose token no policy binds
-    #[arg(long, global = true, help_heading = SAFETY)]
-    pub allow_token_export: bool,
-    /// Refuse to run when a confinement layer is missing
-    #[arg(long, global = true, help_heading = SAFETY)]
-    pub require_sandbox: bool,
-    /// Run V8 with executable memory denied. Heavy computation gets slower
-    #[arg(long, global = true, help_heading = SAFETY)]
-    pub jitless: bool,
-    /// Keep no journal of runs [env: SCAPI_JOURNAL=off]
-    #[arg(long, global = true, help_heading = SAFETY)]
-    pub no_journal: bool,
-    /// How long a request waits for a person's approval [default: 10m]
-    #[arg(long, global = true, help_heading = SAFETY, value_name = "TIME", value_parser = parse_duration)]
-    pub approval_timeout: Option<Duration>,
-
-    /// Time for one program [10m / 30s]
-    #[arg(long, global = true, help_heading = LIMITS, value_name = "TIME", value_parser = parse_duration)]
-    pub timeout: Option<Duration>,
-    /// Requests and token exports [10000 / 20]
-    #[arg(long, global = true, help_heading = LIMITS, value_name = "N")]
-    pub max_calls: Option<usize>,
-    /// Requests in flight; others queue [8 / 4]
-    #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(1, 1024))]
-    pub max_concurrency: Option<usize>,
-    /// One response's body [10485760 / 1048576]
-    #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(1, MAX_BYTES))]
-    pub max_response_bytes: Option<usize>,
-    /// The result, as JSON [67108864 / 24000]
-    #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(1, MAX_BYTES))]
-    pub max_result_bytes: Option<usize>,
-    /// The heap and array buffers [512 / 128]
-    #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(16, 65_536))]
-    pub max_memory_mib: Option<usize>,
 }
 
 impl Arguments {
@@ -142,16 +65,4 @@ impl Arguments {
             command.try_get_matches().err().unwrap_or(error).exit()
         })
     }
-}
-
-fn between(least: u64, most: u64) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(least..=most)
-}
-
-fn parse_duration(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text).ok();
-    let in_range = |duration: &Duration| !duration.is_zero() && duration.as_secs() <= 30 * 24 * 3600;
-    duration
-        .filter(in_range)
-        .ok_or_else(|| "give a time of at most 30 days with its unit, such as 500ms, 30s or 10m".into())
 }

@@ -4,8 +4,8 @@ use scapi_demo::Tenant;
 use scapi_engine::config::{Config, Launch, Selection};
 use scapi_engine::{Code, Engine, Failure, Limits, Options};
 
-use super::arguments::Shared;
 use super::exit::usage;
+use super::flags::SharedFlags;
 
 /// The variables that still count under `--demo`: they say where the journal and caches are.
 const FOLDER_VARIABLES: [&str; 3] = ["HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"];
@@ -27,7 +27,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(flags: &Shared, role: Role) -> Result<Self, Failure> {
+    pub fn new(flags: &SharedFlags, role: Role) -> Result<Self, Failure> {
         let mut launch = Launch {
             selection: Selection {
                 project_directory: flags.project_directory.clone(),
@@ -68,7 +68,7 @@ impl Context {
     }
 }
 
-fn limits(flags: &Shared, role: Role) -> Limits {
+fn limits(flags: &SharedFlags, role: Role) -> Limits {
     let base = if role == Role::Server { Limits::ASSISTANT } else { Limits::SCRIPT };
     let timeout = flags.timeout.unwrap_or(base.timeout);
     let max_calls = flags.max_calls.unwrap_or(base.max_calls);
@@ -106,9 +106,19 @@ fn simulate(launch: &mut Launch) -> Result<Tenant, Failure> {
             "Leave out one or the other.",
         ));
     }
-    let tenant = super::demo::start(scapi_demo::Options::default())?;
+    let tenant = start_simulated_tenant(scapi_demo::Options::default())?;
     launch.environment.retain(|name, _| FOLDER_VARIABLES.contains(&name.as_str()));
     launch.environment.extend(tenant.environment());
     launch.isolated = true;
     Ok(tenant)
+}
+
+pub fn start_simulated_tenant(options: scapi_demo::Options) -> Result<Tenant, Failure> {
+    let listen = options.listen;
+    Tenant::start(scapi_demo::Options { record: false, ..options }).map_err(|error| {
+        usage(
+            format!("The simulated tenant can't listen on {listen}: {error}."),
+            "Choose another port with `demo --listen`.",
+        )
+    })
 }

@@ -1,36 +1,26 @@
 //! `scapi-run demo`: the simulated tenant, for other processes to use.
 
-use std::net::SocketAddr;
-
-use scapi_demo::{Options, Tenant};
+use scapi_demo::Options;
 use scapi_engine::Failure;
 use serde_json::{Map, json};
 
+use super::context::start_simulated_tenant;
 use super::exit::{Exit, usage};
+use super::flags::DemoFlags;
 use super::terminal;
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// A loopback address and port [default: a free port on 127.0.0.1]
-    #[arg(long, value_name = "ADDR")]
-    listen: Option<SocketAddr>,
-    /// How many products to seed [default: 300]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
-    products: Option<u32>,
-}
-
-pub async fn run(arguments: &Arguments, json: bool) -> Result<Exit, Failure> {
+pub async fn run(flags: &DemoFlags, json: bool) -> Result<Exit, Failure> {
     let defaults = Options::default();
-    let listen = arguments.listen.unwrap_or(defaults.listen);
+    let listen = flags.listen.unwrap_or(defaults.listen);
     if !listen.ip().is_loopback() {
         return Err(usage(
             format!("{listen} is not a loopback address."),
             "Its credentials are public, so use 127.0.0.1:PORT.",
         ));
     }
-    let products = arguments.products.map_or(defaults.products, |products| products as usize);
+    let products = flags.products.map_or(defaults.products, |products| products as usize);
     let stopped = terminal::interrupted()?;
-    let tenant = start(Options { listen, products, ..defaults })?;
+    let tenant = start_simulated_tenant(Options { listen, products, ..defaults })?;
     let environment = tenant.environment();
     if json {
         let environment: Map<_, _> =
@@ -46,14 +36,4 @@ pub async fn run(arguments: &Arguments, json: bool) -> Result<Exit, Failure> {
     }
     stopped.await;
     Ok(Exit::SUCCESS)
-}
-
-pub fn start(options: Options) -> Result<Tenant, Failure> {
-    let listen = options.listen;
-    Tenant::start(Options { record: false, ..options }).map_err(|error| {
-        usage(
-            format!("The simulated tenant can't listen on {listen}: {error}."),
-            "Choose another port with `demo --listen`.",
-        )
-    })
 }

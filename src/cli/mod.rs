@@ -6,6 +6,7 @@ mod demo;
 mod doctor;
 mod exit;
 mod files;
+mod flags;
 mod log;
 mod runner;
 mod snippet;
@@ -41,8 +42,9 @@ pub fn main() -> ExitCode {
 
 async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
     let Arguments { program, command, shared } = arguments;
+    let context = || Context::new(&shared, Role::Runner);
     let Some(command) = command else {
-        let context = Context::new(&shared, Role::Runner)?;
+        let context = context()?;
         return context.closing(runner::run(&program, &context)).await;
     };
     if program.is_given() {
@@ -51,7 +53,6 @@ async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
             "Give one or the other.",
         ));
     }
-    let context = || Context::new(&shared, Role::Runner);
     match command {
         Command::Mcp(_) if shared.json => {
             Err(exit::usage("`mcp` takes no --json.", "Its output is always JSON."))

@@ -1,115 +1,14 @@
 //! Everything that is written for a person. Text from programs and servers is escaped on its way.
 
 mod approval;
-mod failure;
-mod indent;
+mod outcome;
 mod plan;
+mod print;
 mod progress;
-
-use std::io::{self, IsTerminal, Write};
-
-use console::{StyledObject, style};
-use scapi_engine::text::printable;
-use scapi_engine::{Code, Failure, Level};
-use serde::Serialize;
+mod text;
 
 pub use self::approval::ask;
-pub use self::failure::{report_failure, show_failed_run};
-pub use self::plan::show_plan;
+pub use self::outcome::{report_failure, show_outcome};
+pub use self::print::{console_line, interrupted, note, print, print_json, start_debug_log, warning};
 pub use self::progress::Progress;
-
-/// Writes a line to standard output. A reader that has had enough, like `head`, is no failure.
-pub fn print(text: &str) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(Code::StorageFailed, format!("Can't write the output: {error}.")))
-        }
-        _ => Ok(()),
-    }
-}
-
-pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    print_json_text(&serde_json::to_string(value).unwrap_or_default())
-}
-
-/// On one line for a pipe, indented for a terminal.
-pub fn print_json_text(json: &str) -> Result<(), Failure> {
-    if !io::stdout().is_terminal() {
-        return print(json);
-    }
-    print(&escape_lines(&indent::indented(json)))
-}
-
-/// Escapes all that could act on a terminal, but keeps the lines.
-pub fn escape_lines(text: &str) -> String {
-    text.replace("\r\n", "\n").split('\n').map(printable).collect::<Vec<_>>().join("\n")
-}
-
-/// Rows with their columns lined up. The cells must be escaped already.
-pub fn table<const N: usize>(rows: &[[String; N]], indent: &str) -> String {
-    let width = |column: usize| rows.iter().map(|row| console::measure_text_width(&row[column])).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or_default());
-    let line = |row: &[String; N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| console::pad_str(cell, width, console::Alignment::Left, None));
-        format!("{indent}{}", cells.collect::<Vec<_>>().join("  ").trim_end())
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// `1 write`, `2 writes`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The word that JSON has for a status, verdict or decision, with spaces.
-pub fn word(value: &impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
-}
-
-pub fn console_line(level: Level, line: &str) {
-    let line = styled(escape_lines(line));
-    say(match level {
-        Level::Log => line,
-        Level::Warn => line.yellow(),
-        Level::Error => line.red(),
-    });
-}
-
-pub fn warning(text: &str) {
-    say(format_args!("{} {}", styled("warning:").yellow().bold(), escape_lines(text)));
-}
-
-pub fn note(text: &str) {
-    say(styled(escape_lines(text)).dim());
-}
-
-/// Completes at the first Ctrl-C or SIGTERM after this call.
-pub fn interrupted() -> Result<impl Future<Output = ()> + use<>, Failure> {
-    crate::signals::stop_requested()
-        .map_err(|error| Failure::new(Code::WorkerUnavailable, format!("Can't handle signals: {error}.")))
-}
-
-/// Only our own crates may log: the libraries beneath them would print headers and bodies.
-pub fn start_debug_log() {
-    use tracing_subscriber::filter::{LevelFilter, Targets};
-    use tracing_subscriber::prelude::*;
-
-    let debugging = std::env::var_os("SCAPI_LOG").is_some_and(|level| level == "debug");
-    let ours =
-        Targets::new().with_target("scapi", if debugging { LevelFilter::DEBUG } else { LevelFilter::WARN });
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
-    log.log_internal_errors(false).with_max_level(LevelFilter::DEBUG).finish().with(ours).init();
-}
-
-fn styled<T>(text: T) -> StyledObject<T> {
-    style(text).for_stderr()
-}
-
-/// Writes a line to standard error, in one piece. There is nowhere to report that this failed.
-fn say(line: impl std::fmt::Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
-}
+pub use self::text::{counted, escape_lines, table, word};

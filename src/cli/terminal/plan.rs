@@ -5,7 +5,8 @@ use scapi_engine::text::{cut, printable};
 use scapi_engine::{Change, PlannedWrite, preview};
 use serde_json::Value;
 
-use super::{counted, say, styled};
+use super::print::{say, styled};
+use super::text::counted;
 
 const SHOWN_VALUE_BYTES: usize = 400;
 const CONTEXT_BYTES: usize = 80;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
-use super::{counted, say};
+use super::print::say;
+use super::text::counted;
 
 const LIVE_AFTER: Duration = Duration::from_millis(600);
 const LIVE_EVERY: Duration = Duration::from_millis(100);

@@ -1,9 +1,11 @@
-//! Shows a failure: its cause, its place in the program, the way out, and what was sent.
+//! Shows how a run ended: its result or its failure, and what was sent.
 
 use scapi_engine::text::printable;
 use scapi_engine::{CallStatus, Failure, Location, Operation, Outcome, preview};
 
-use super::{counted, escape_lines, print_json_text, say, styled, table, word};
+use super::plan::show_plan;
+use super::print::{print_json_text, say, styled, warning};
+use super::text::{counted, escape_lines, table, word};
 use crate::cli::exit::Exit;
 use crate::envelope::Envelope;
 
@@ -13,24 +15,32 @@ const SHOWN_PREVIEW_BYTES: usize = 1000;
 /// For a failure outside a run.
 pub fn report_failure(failure: &Failure, json: bool) -> Exit {
     if !json || print_json_text(&Envelope::of_failure(failure).to_json()).is_err() {
-        show(failure, "");
+        show_failure(failure, "");
     }
     Exit::of(failure)
 }
 
-pub fn show_failed_run(failure: &Failure, outcome: &Outcome, name: &str) {
-    show(failure, name);
+/// `name` stands for the program in the location of an error.
+pub fn show_outcome(outcome: &Outcome, name: &str, json: bool) -> Result<(), Failure> {
+    if json {
+        return print_json_text(&Envelope::of_execution(outcome).to_json());
+    }
+    outcome.warnings.iter().for_each(|text| warning(text));
+    outcome.plan.as_deref().into_iter().for_each(show_plan);
+    let failure = match &outcome.result {
+        Ok(result) => return print_json_text(result.get()),
+        Err(failure) => failure,
+    };
+    show_failure(failure, name);
     if let Some(part) = &outcome.preview {
-        say(format_args!(
-            "{} {}",
-            styled("preview:").bold(),
-            printable(&preview(part.get(), SHOWN_PREVIEW_BYTES))
-        ));
+        let shortened = preview(part.get(), SHOWN_PREVIEW_BYTES);
+        say(format_args!("{} {}", styled("preview:").bold(), printable(&shortened)));
     }
     show_calls(&outcome.operations);
+    Ok(())
 }
 
-fn show(failure: &Failure, name: &str) {
+fn show_failure(failure: &Failure, name: &str) {
     let label = styled(format!("error: {}:", failure.code)).red().bold();
     say(format_args!("{label} {}", styled(escape_lines(&failure.message)).bold()));
     if let Some(location) = &failure.location {

@@ -1,0 +1,76 @@
+//! Data goes to standard output, and everything else to standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+use console::{StyledObject, style};
+use scapi_engine::{Code, Failure, Level};
+use serde::Serialize;
+
+use super::text::{escape_lines, indented};
+
+/// Writes a line to standard output. A reader that has had enough, like `head`, is no failure.
+pub fn print(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::new(Code::StorageFailed, format!("Can't write the output: {error}.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    print_json_text(&serde_json::to_string(value).unwrap_or_default())
+}
+
+/// On one line for a pipe, indented for a terminal.
+pub fn print_json_text(json: &str) -> Result<(), Failure> {
+    if !io::stdout().is_terminal() {
+        return print(json);
+    }
+    print(&escape_lines(&indented(json)))
+}
+
+pub fn console_line(level: Level, line: &str) {
+    let line = styled(escape_lines(line));
+    say(match level {
+        Level::Log => line,
+        Level::Warn => line.yellow(),
+        Level::Error => line.red(),
+    });
+}
+
+pub fn warning(text: &str) {
+    say(format_args!("{} {}", styled("warning:").yellow().bold(), escape_lines(text)));
+}
+
+pub fn note(text: &str) {
+    say(styled(escape_lines(text)).dim());
+}
+
+/// Completes at the first Ctrl-C or SIGTERM after this call.
+pub fn interrupted() -> Result<impl Future<Output = ()> + use<>, Failure> {
+    crate::signals::stop_requested()
+        .map_err(|error| Failure::new(Code::WorkerUnavailable, format!("Can't handle signals: {error}.")))
+}
+
+/// Only our own crates may log: the libraries beneath them would print headers and bodies.
+pub fn start_debug_log() {
+    use tracing_subscriber::filter::{LevelFilter, Targets};
+    use tracing_subscriber::prelude::*;
+
+    let debugging = std::env::var_os("SCAPI_LOG").is_some_and(|level| level == "debug");
+    let ours =
+        Targets::new().with_target("scapi", if debugging { LevelFilter::DEBUG } else { LevelFilter::WARN });
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
+    log.log_internal_errors(false).with_max_level(LevelFilter::DEBUG).finish().with(ours).init();
+}
+
+pub fn styled<T>(text: T) -> StyledObject<T> {
+    style(text).for_stderr()
+}
+
+/// Writes a line to standard error, in one piece. There is nowhere to report that this failed.
+pub fn say(line: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
