@@ -1,9 +1,11 @@
 //! The JSON that `scapi_execute` and `scapi_search` return, and that `--json` prints.
 
-use scapi_engine::config::Resolution;
-use scapi_engine::{CallStatus, Code, Failure, Location, Operation, Outcome, SchemaFailure, preview};
-use serde::Serialize;
+mod parts;
+
+use scapi_engine::{CallStatus, Code, Failure, Operation, Outcome, preview};
+use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 /// Where a model reads how to use the tools.
@@ -11,12 +13,27 @@ pub const SKILL_URI: &str = "skill://mcp/b2c-mcp-scapi/SKILL.md";
 /// What an envelope may take beyond the result limit, under MCP.
 pub const OVERHEAD_BYTES: usize = 8 * 1024;
 
-const AUTHENTICATION_PREFIXES: [&str; 5] =
-    ["SCAPI_ADMIN_", "SCAPI_SHOPPER_", "SCAPI_REGISTERED_SHOPPER_", "SCAPI_AUTH_", "SCAPI_SCOPE_"];
+/// The failures that the skill's section on authentication helps with.
+const AUTHENTICATION_CODES: [Code; 13] = [
+    Code::AdminAuthFailed,
+    Code::AdminAuthUnsupported,
+    Code::AdminConfigMissing,
+    Code::AdminCredentialsRejected,
+    Code::AuthAm,
+    Code::AuthInput,
+    Code::AuthSlas,
+    Code::AuthUnsupported,
+    Code::RegisteredShopperUnsupported,
+    Code::ScopeMissing,
+    Code::ShopperAuthFailed,
+    Code::ShopperAuthUnsupported,
+    Code::ShopperConfigMissing,
+];
 /// Room for a part to say that it was left out.
 const SMALLEST_PART_BYTES: usize = 120;
 
-/// An envelope's keys, in their order.
+/// An envelope's keys, in their order. As released, `executionId` stands before `resolution`
+/// after a success, and behind it after a failure.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Envelope<'a> {
@@ -25,15 +42,15 @@ pub struct Envelope<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    code: Option<Code>,
+    code: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    location: Option<&'a Location>,
+    location: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     preview: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    skill_references: Option<serde_json::Value>,
+    skill_references: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     schema_source: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,12 +60,12 @@ pub struct Envelope<'a> {
     #[serde(rename = "executionId", skip_serializing_if = "Option::is_none")]
     completed_id: Option<Uuid>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    resolution: Option<&'a Resolution>,
+    resolution: Option<Value>,
     #[serde(rename = "executionId", skip_serializing_if = "Option::is_none")]
     failed_id: Option<Uuid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_operations")]
     operations: Option<Vec<&'a Operation>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     operations_omitted: Option<usize>,
@@ -61,15 +78,14 @@ pub struct Envelope<'a> {
 impl<'a> Envelope<'a> {
     /// For a failure before any program ran.
     pub fn of_failure(failure: &'a Failure) -> Self {
-        let about_authentication =
-            AUTHENTICATION_PREFIXES.iter().any(|prefix| failure.code.as_str().starts_with(prefix));
         Self {
             error: Some(failure.to_string()),
-            code: Some(failure.code),
+            code: Some(failure.code.as_str()),
             hint: failure.hint.as_deref(),
-            location: failure.location.as_ref(),
-            skill_references: about_authentication
-                .then(|| serde_json::json!([{ "uri": SKILL_URI, "section": "authentication" }])),
+            location: failure.location.as_ref().map(parts::location),
+            skill_references: AUTHENTICATION_CODES
+                .contains(&failure.code)
+                .then(|| json!([{ "uri": SKILL_URI, "section": "authentication" }])),
             ..Self::default()
         }
     }
@@ -84,8 +100,10 @@ impl<'a> Envelope<'a> {
             preview: outcome.preview.clone(),
             schema_source: outcome.schema_source,
             warnings: list(&outcome.warnings),
-            schema_failures: list::<SchemaFailure>(&outcome.schema_failures),
-            resolution: outcome.resolution.as_ref(),
+            schema_failures: list(
+                &outcome.schema_failures.iter().map(parts::schema_failure).collect::<Vec<_>>(),
+            ),
+            resolution: outcome.resolution.as_ref().map(parts::resolution),
             logs: list(&outcome.logs),
             ..ending
         }
@@ -93,12 +111,13 @@ impl<'a> Envelope<'a> {
 
     /// For a program that may send requests.
     pub fn of_execution(outcome: &'a Outcome) -> Self {
+        let plan = outcome.plan.as_ref().map(|plan| plan.iter().map(parts::plan_item).collect::<Vec<_>>());
         Self {
             completed_id: outcome.result.is_ok().then_some(outcome.id),
             failed_id: outcome.result.is_err().then_some(outcome.id),
             status: Some(outcome.status()),
             operations: Some(outcome.operations.iter().collect()),
-            plan: outcome.plan.as_ref().and_then(|plan| to_raw_value(plan).ok()),
+            plan: plan.and_then(|plan| to_raw_value(&plan).ok()),
             ..Self::of_search(outcome)
         }
     }
@@ -116,13 +135,13 @@ impl<'a> Envelope<'a> {
         }
         let mut excess = whole.len() - max_bytes;
         let Self { logs, schema_failures, warnings, plan, preview, .. } = &mut self;
-        let mut parts: Vec<_> =
+        let mut shrinkable: Vec<_> =
             [logs, schema_failures, warnings, plan, preview].into_iter().flatten().collect();
         // Small parts stay whole, and large ones share what room is left.
-        parts.sort_by_key(|part| part.get().len());
-        let mut room = parts.iter().map(|part| part.get().len()).sum::<usize>().saturating_sub(excess);
-        let count = parts.len();
-        for (index, part) in parts.into_iter().enumerate() {
+        shrinkable.sort_by_key(|part| part.get().len());
+        let mut room = shrinkable.iter().map(|part| part.get().len()).sum::<usize>().saturating_sub(excess);
+        let count = shrinkable.len();
+        for (index, part) in shrinkable.into_iter().enumerate() {
             shrink(part, (room / (count - index)).max(SMALLEST_PART_BYTES));
             room = room.saturating_sub(part.get().len());
         }
@@ -154,14 +173,18 @@ impl<'a> Envelope<'a> {
             operations.retain(|operation| {
                 let omit = wanted > 0 && worth(operation) == least;
                 if omit {
-                    wanted =
-                        wanted.saturating_sub(to_raw_value(operation).map_or(0, |json| json.get().len()));
+                    let json = to_raw_value(&parts::operation(operation));
+                    wanted = wanted.saturating_sub(json.map_or(0, |json| json.get().len()));
                 }
                 !omit
             });
         }
         self.operations_omitted = Some(listed - operations.len()).filter(|omitted| *omitted > 0);
     }
+}
+
+fn serialize_operations<S: Serializer>(listed: &Option<Vec<&Operation>>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(listed.iter().flatten().map(|operation| parts::operation(operation)))
 }
 
 fn list<T: Serialize>(items: &[T]) -> Option<Box<RawValue>> {

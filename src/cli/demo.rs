@@ -1,13 +1,22 @@
 //! `scapi-run demo`: the simulated tenant, for other processes to use.
 
-use scapi_demo::Options;
+use scapi_demo::{Options, Tenant};
 use scapi_engine::Failure;
-use serde_json::{Map, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::context::start_simulated_tenant;
 use super::exit::{Exit, usage};
 use super::flags::DemoFlags;
 use super::terminal;
+
+/// What `demo --json` prints.
+#[derive(Serialize)]
+struct DemoJson {
+    simulated: bool,
+    origin: String,
+    environment: Map<String, Value>,
+}
 
 pub async fn run(flags: &DemoFlags, json: bool) -> Result<Exit, Failure> {
     let defaults = Options::default();
@@ -21,19 +30,18 @@ pub async fn run(flags: &DemoFlags, json: bool) -> Result<Exit, Failure> {
     let products = flags.products.map_or(defaults.products, |products| products as usize);
     let stopped = terminal::interrupted()?;
     let tenant = start_simulated_tenant(Options { listen, products, ..defaults })?;
-    let environment = tenant.environment();
-    if json {
-        let environment: Map<_, _> =
-            environment.into_iter().map(|(name, value)| (name, value.into())).collect();
-        terminal::print_json(
-            &json!({ "simulated": true, "origin": tenant.origin(), "environment": environment }),
-        )?;
-    } else {
-        terminal::note(&format!("A simulated tenant serves {} until Ctrl-C. To use it:", tenant.origin()));
-        let exports: Vec<_> =
-            environment.iter().map(|(name, value)| format!("export {name}='{value}'")).collect();
-        terminal::print(&exports.join("\n"))?;
-    }
+    show_how_to_connect(&tenant, json)?;
     stopped.await;
     Ok(Exit::SUCCESS)
+}
+
+fn show_how_to_connect(tenant: &Tenant, json: bool) -> Result<(), Failure> {
+    let (origin, variables) = (tenant.origin().to_string(), tenant.environment().into_iter());
+    if json {
+        let environment = variables.map(|(name, value)| (name, value.into())).collect();
+        return terminal::print_json(&DemoJson { simulated: true, origin, environment });
+    }
+    terminal::note(&format!("A simulated tenant serves {origin} until Ctrl-C. To use it:"));
+    let exports: Vec<_> = variables.map(|(name, value)| format!("export {name}='{value}'")).collect();
+    terminal::print(&exports.join("\n"))
 }

@@ -22,7 +22,8 @@ fn demo_serves_other_processes_until_it_is_stopped() {
     );
     let line = BufReader::new(demo.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let served: Value = serde_json::from_str(&line).unwrap();
-    assert_eq!(served["simulated"], true);
+    let address = served["origin"].as_str().unwrap().trim_start_matches("http://");
+    insta::assert_snapshot!(format!("{served:#}").replace(address, "[address]"));
     let environment = served["environment"]
         .as_object()
         .unwrap()

@@ -2,6 +2,7 @@
 
 mod commands;
 mod endings;
+mod envelopes;
 mod examples;
 mod limits;
 mod terminal;

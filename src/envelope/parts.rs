@@ -1,0 +1,101 @@
+//! The objects inside an envelope, as users see them. They are copied from the engine's types field by
+//! field, so that a rename there can't change the JSON.
+
+use scapi_engine::config::Resolution;
+use scapi_engine::{CallKind, CallStatus, Change, Location, Operation, PlannedWrite, SchemaFailure};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OperationJson<'a> {
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<&'a str>,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    http_status: Option<u16>,
+}
+
+#[derive(Serialize)]
+pub struct PlanItemJson<'a> {
+    operation: &'a str,
+    method: &'a str,
+    path: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<&'a Value>,
+    verdict: &'static str,
+    reason: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exists: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changes: Option<Vec<ChangeJson<'a>>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
+}
+
+/// A side that is left out has no value, which is not the same as `null`.
+#[derive(Serialize)]
+struct ChangeJson<'a> {
+    field: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    before: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after: Option<&'a Value>,
+}
+
+pub fn operation(operation: &Operation) -> OperationJson<'_> {
+    OperationJson {
+        kind: match operation.kind {
+            CallKind::Request => "request",
+            CallKind::Auth => "auth",
+        },
+        method: operation.method.as_deref(),
+        path: operation.path.as_deref(),
+        status: match operation.status {
+            CallStatus::NotSent => "not_sent",
+            CallStatus::AwaitingConfirmation => "awaiting_confirmation",
+            CallStatus::InFlight => "in_flight",
+            CallStatus::Completed => "completed",
+            CallStatus::Unknown => "unknown",
+            CallStatus::Failed => "failed",
+        },
+        http_status: operation.http_status,
+    }
+}
+
+pub fn plan_item(write: &PlannedWrite) -> PlanItemJson<'_> {
+    PlanItemJson {
+        operation: &write.operation,
+        method: &write.method,
+        path: &write.path,
+        body: write.body.as_ref(),
+        verdict: write.verdict.name(),
+        reason: &write.reason,
+        exists: write.exists,
+        changes: write.changes.as_ref().map(|changes| changes.iter().map(change).collect()),
+        warnings: &write.warnings,
+    }
+}
+
+fn change(change: &Change) -> ChangeJson<'_> {
+    ChangeJson { field: &change.field, before: change.before.as_ref(), after: change.after.as_ref() }
+}
+
+pub fn location(location: &Location) -> Value {
+    json!({ "line": location.line, "column": location.column, "source": location.source })
+}
+
+pub fn schema_failure(failure: &SchemaFailure) -> Value {
+    json!({ "api": failure.api, "error": failure.error })
+}
+
+pub fn resolution(Resolution { project_directory: project, configuration: file }: &Resolution) -> Value {
+    let mut configuration = json!({
+        "path": file.path, "source": file.source, "instanceName": file.instance_name, "hostname": file.hostname
+    });
+    configuration.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+    json!({ "projectDirectory": { "path": project.path, "source": project.source }, "configuration": configuration })
+}
