@@ -2,7 +2,7 @@
 
 mod parts;
 
-use scapi_engine::{CallStatus, Code, Failure, Operation, Outcome, preview};
+use scapi_engine::{Code, Failure, Operation, Outcome, WriteFate, preview};
 use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -65,6 +65,8 @@ pub struct Envelope<'a> {
     failed_id: Option<Uuid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    writes: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_operations")]
     operations: Option<Vec<&'a Operation>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -116,6 +118,7 @@ impl<'a> Envelope<'a> {
             completed_id: outcome.result.is_ok().then_some(outcome.id),
             failed_id: outcome.result.is_err().then_some(outcome.id),
             status: Some(outcome.status()),
+            writes: outcome.writes().map(parts::writes),
             operations: Some(outcome.operations.iter().collect()),
             plan: plan.and_then(|plan| to_raw_value(&plan).ok()),
             ..Self::of_search(outcome)
@@ -127,7 +130,7 @@ impl<'a> Envelope<'a> {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    /// The same within `max_bytes`. The result is never cut; what is cut says so.
+    /// The same within `max_bytes`. The result and the counts of writes are never cut; what is cut says so.
     pub fn into_json_within(mut self, max_bytes: usize) -> String {
         let whole = self.to_json();
         if whole.len() <= max_bytes {
@@ -163,15 +166,16 @@ impl<'a> Envelope<'a> {
         let Some(operations) = &mut self.operations else { return };
         let listed = operations.len();
         let mut wanted = excess + r#","operationsOmitted":18446744073709551615"#.len();
-        let worth = |operation: &Operation| match operation.status {
-            _ if !operation.write => 0,
-            CallStatus::NotSent => 1,
-            CallStatus::Completed => 2,
-            _ => 3,
-        };
-        for least in 0..=3 {
+        let least_needed_first = [
+            None,
+            Some(WriteFate::NotSent),
+            Some(WriteFate::Ok),
+            Some(WriteFate::Failed),
+            Some(WriteFate::Unknown),
+        ];
+        for fate in least_needed_first {
             operations.retain(|operation| {
-                let omit = wanted > 0 && worth(operation) == least;
+                let omit = wanted > 0 && operation.write_fate() == fate;
                 if omit {
                     let json = to_raw_value(&parts::operation(operation));
                     wanted = wanted.saturating_sub(json.map_or(0, |json| json.get().len()));

@@ -55,7 +55,9 @@ impl Arguments {
                 let name = subcommand.get_name().to_owned();
                 subcommand.mut_args(|flag| {
                     let applies = match name.as_str() {
-                        "demo" | "log" => flag.get_id() == "json",
+                        _ if flag.get_id() == "fail" => name == "snippet",
+                        "log" => flag.get_id() == "json" || flag.get_id() == "instance",
+                        "demo" => flag.get_id() == "json",
                         "mcp" => flag.get_id() != "json",
                         other => other != "completions",
                     };

@@ -22,6 +22,8 @@ pub struct Context {
     pub engine: Engine,
     /// Whether output is for programs to read.
     pub json: bool,
+    /// Whether a failed or unknown write makes the exit code 1.
+    pub fail_on_writes: bool,
     /// Serves for as long as it is held.
     _simulated: Option<Tenant>,
 }
@@ -53,7 +55,12 @@ impl Context {
             approval_timeout: flags.approval_timeout.unwrap_or(defaults.approval_timeout),
             ..defaults
         };
-        Ok(Self { engine: Engine::new(options), json: flags.json, _simulated: simulated })
+        Ok(Self {
+            engine: Engine::new(options),
+            json: flags.json,
+            fail_on_writes: flags.fail,
+            _simulated: simulated,
+        })
     }
 
     pub fn configuration(&self) -> Result<Config, Failure> {

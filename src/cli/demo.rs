@@ -36,7 +36,7 @@ pub async fn run(flags: &DemoFlags, json: bool) -> Result<Exit, Failure> {
 }
 
 fn show_how_to_connect(tenant: &Tenant, json: bool) -> Result<(), Failure> {
-    let (origin, variables) = (tenant.origin().to_string(), tenant.environment().into_iter());
+    let (origin, variables) = (tenant.origin(), tenant.environment().into_iter());
     if json {
         let environment = variables.map(|(name, value)| (name, value.into())).collect();
         return terminal::print_json(&DemoJson { simulated: true, origin, environment });

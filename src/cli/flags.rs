@@ -75,6 +75,9 @@ pub struct SharedFlags {
     /// Refuse writes, whatever any file says
     #[arg(long, global = true, help_heading = SAFETY)]
     pub read_only: bool,
+    /// Exit with 1 if a write failed or its fate is unknown, even though the program returned
+    #[arg(long, global = true, help_heading = SAFETY)]
+    pub fail: bool,
     /// Let programs call auth.accountManager(), whose token no policy binds
     #[arg(long, global = true, help_heading = SAFETY)]
     pub allow_token_export: bool,

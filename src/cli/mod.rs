@@ -53,6 +53,9 @@ async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
             "Give one or the other.",
         ));
     }
+    if shared.fail && !matches!(command, Command::Snippet(snippet::Command::Run { .. })) {
+        return Err(exit::usage("--fail goes only with a program or `snippet run`.", "Leave it out."));
+    }
     match command {
         Command::Mcp(_) if shared.json => {
             Err(exit::usage("`mcp` takes no --json.", "Its output is always JSON."))

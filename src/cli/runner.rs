@@ -41,7 +41,12 @@ pub async fn run(flags: &ProgramFlags, context: &Context) -> Result<Exit, Failur
 pub async fn execute(execution: Execution, name: &str, context: &Context) -> Result<Exit, Failure> {
     let outcome = attend(Execution { stream_logs: true, ..execution }, context).await?;
     terminal::show_outcome(&outcome, name, context.json)?;
-    Ok(outcome.result.as_ref().map_or_else(Exit::of, |_| Exit::SUCCESS))
+    let has_bad_writes = outcome.writes().is_some_and(|writes| writes.failed + writes.unknown > 0);
+    Ok(match &outcome.result {
+        Err(failure) => Exit::of(failure),
+        Ok(_) if context.fail_on_writes && has_bad_writes => Exit::FAILED,
+        Ok(_) => Exit::SUCCESS,
+    })
 }
 
 async fn attend(execution: Execution, context: &Context) -> Result<Box<Outcome>, Failure> {

@@ -2,7 +2,9 @@
 //! field, so that a rename there can't change the JSON.
 
 use scapi_engine::config::Resolution;
-use scapi_engine::{CallKind, CallStatus, Change, Location, Operation, PlannedWrite, SchemaFailure};
+use scapi_engine::{
+    CallKind, CallStatus, Change, Location, Operation, PlannedWrite, SchemaFailure, WriteCounts,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -82,6 +84,10 @@ pub fn plan_item(write: &PlannedWrite) -> PlanItemJson<'_> {
 
 fn change(change: &Change) -> ChangeJson<'_> {
     ChangeJson { field: &change.field, before: change.before.as_ref(), after: change.after.as_ref() }
+}
+
+pub fn writes(counts: WriteCounts) -> Value {
+    json!({ "ok": counts.ok, "failed": counts.failed, "unknown": counts.unknown, "notSent": counts.not_sent })
 }
 
 pub fn location(location: &Location) -> Value {

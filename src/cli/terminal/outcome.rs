@@ -1,7 +1,9 @@
 //! Shows how a run ended: its result or its failure, and what was sent.
 
+use std::cmp::Reverse;
+
 use scapi_engine::text::printable;
-use scapi_engine::{CallStatus, Failure, Location, Operation, Outcome, preview};
+use scapi_engine::{Failure, Location, Operation, Outcome, WriteCounts, WriteFate, preview};
 
 use super::plan::show_plan;
 use super::print::{print_json_text, say, styled, warning};
@@ -27,16 +29,26 @@ pub fn show_outcome(outcome: &Outcome, name: &str, json: bool) -> Result<(), Fai
     }
     outcome.warnings.iter().for_each(|text| warning(text));
     outcome.plan.as_deref().into_iter().for_each(show_plan);
-    let failure = match &outcome.result {
-        Ok(result) => return print_json_text(result.get()),
-        Err(failure) => failure,
-    };
-    show_failure(failure, name);
-    if let Some(part) = &outcome.preview {
-        let shortened = preview(part.get(), SHOWN_PREVIEW_BYTES);
-        say(format_args!("{} {}", styled("preview:").bold(), printable(&shortened)));
+    let mut calls: Vec<_> = outcome.operations.iter().collect();
+    match &outcome.result {
+        Ok(result) => {
+            print_json_text(result.get())?;
+            calls.retain(|call| matches!(call.write_fate(), Some(WriteFate::Failed | WriteFate::Unknown)));
+            show_calls(&format!("{} to check", counted(calls.len(), "write")), &calls);
+        }
+        Err(failure) => {
+            show_failure(failure, name);
+            if let Some(part) = &outcome.preview {
+                let shortened = preview(part.get(), SHOWN_PREVIEW_BYTES);
+                say(format_args!("{} {}", styled("preview:").bold(), printable(&shortened)));
+            }
+            show_calls(&counted(calls.len(), "call"), &calls);
+        }
     }
-    show_calls(&outcome.operations);
+    // A dry run's plan has already said how many writes were held back.
+    if let (Some(counts), None) = (outcome.writes(), &outcome.plan) {
+        show_write_counts(counts);
+    }
     Ok(())
 }
 
@@ -68,31 +80,50 @@ fn show_source(location: &Location, name: &str) {
     ));
 }
 
-/// Of many calls, those of unknown fate matter most, then the latest writes.
-fn show_calls(calls: &[Operation]) {
+/// Lists the calls that matter most first, and of each kind the latest.
+fn show_calls(title: &str, calls: &[&Operation]) {
     if calls.is_empty() {
         return;
     }
     let mut listed: Vec<_> = calls.iter().enumerate().collect();
-    listed.sort_by_key(|(place, call)| {
-        std::cmp::Reverse((call.write && call.status == CallStatus::Unknown, call.write, *place))
-    });
+    listed.sort_by_key(|(place, call)| (rank_and_label(call).0, Reverse(*place)));
     listed.truncate(LISTED_CALLS);
-    listed.sort_by_key(|(place, _)| *place);
-    let rows: Vec<_> = (listed.iter())
-        .map(|(_, call)| {
-            [
-                word(&call.status),
-                call.http_status.map(|status| status.to_string()).unwrap_or_default(),
-                call.method.clone().unwrap_or_else(|| word(&call.kind)),
-                printable(call.path.as_deref().unwrap_or_default()).into_owned(),
-            ]
-        })
-        .collect();
+    listed.sort_by_key(|(place, call)| (rank_and_label(call).0, *place));
+    let row = |call: &Operation| {
+        [
+            rank_and_label(call).1.map_or_else(|| word(&call.status), str::to_owned),
+            call.http_status.map(|status| status.to_string()).unwrap_or_default(),
+            call.method.clone().unwrap_or_else(|| word(&call.kind)),
+            printable(call.path.as_deref().unwrap_or_default()).into_owned(),
+        ]
+    };
+    let rows: Vec<_> = listed.iter().map(|(_, call)| row(call)).collect();
     let rest = if rows.len() < calls.len() {
         format!(", {} of them shown (`scapi-run log` has all)", rows.len())
     } else {
         String::new()
     };
-    say(format_args!("{}{rest}:\n{}", styled(counted(calls.len(), "call")).bold(), table(&rows, "  ")));
+    say(format_args!("{}{rest}:\n{}", styled(title).bold(), table(&rows, "  ")));
+}
+
+/// A call's place in the list, and the word for a write's fate.
+fn rank_and_label(call: &Operation) -> (u8, Option<&'static str>) {
+    match call.write_fate() {
+        Some(WriteFate::Unknown) => (0, Some("unknown")),
+        Some(WriteFate::Failed) => (1, Some("failed")),
+        Some(WriteFate::Ok) => (2, Some("ok")),
+        Some(WriteFate::NotSent) => (3, Some("not sent")),
+        None => (4, None),
+    }
+}
+
+/// The closing line, such as `3 writes: 1 ok, 2 failed.`
+fn show_write_counts(counts: WriteCounts) {
+    let WriteCounts { ok, failed, unknown, not_sent } = counts;
+    let mut parts = vec![format!("{ok} ok")];
+    let others = [(failed, "failed"), (unknown, "unknown"), (not_sent, "not sent")];
+    parts
+        .extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, fate)| format!("{count} {fate}")));
+    let line = styled(format!("{}: {}.", counted(counts.total(), "write"), parts.join(", ")));
+    say(if failed + unknown > 0 { line.red().bold() } else { line });
 }

@@ -6,6 +6,7 @@ mod envelopes;
 mod examples;
 mod limits;
 mod terminal;
+mod writes;
 
 use std::io::Write;
 use std::process::Stdio;
