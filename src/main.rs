@@ -1,8 +1,11 @@
 //! The one executable: the command line, the MCP server and, started by itself, the workers.
+// Printing can block, and under MCP standard output is the protocol. All text goes through `output`.
+#![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod cli;
 mod envelope;
 mod mcp;
+mod output;
 mod signals;
 
 use std::process::ExitCode;

@@ -7,6 +7,7 @@ use std::path::Path;
 use scapi_engine::{Code, Failure, Limits};
 use serde_json::value::RawValue;
 
+use super::deadline;
 use super::exit::usage;
 
 const JSON_HINT: &str = r#"Names and strings take double quotes, as in --input '{"id": "a"}'. JSON has no comments, trailing commas, NaN or Markdown fence."#;
@@ -35,13 +36,12 @@ fn read_text(path: &Path, max_bytes: usize, hints: &Hints) -> Result<String, Fai
     let name = if is_stdin(path) { "standard input".into() } else { path.to_string_lossy() };
     // UTF-16 takes twice the room of the text in it. The engine checks the exact limit.
     let most = 2 * max_bytes as u64 + 2;
-    let mut bytes = Vec::new();
-    let read = if is_stdin(path) {
-        io::stdin().take(most + 1).read_to_end(&mut bytes)
-    } else {
-        File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
-    };
-    read.map_err(|error| usage(format!("Can't read {name}: {error}."), hints.unreadable))?;
+    let bytes = read_before_deadline(path, most + 1)
+        .ok_or_else(|| {
+            Failure::new(Code::ExecutionTimeout, format!("The time was up before the end of {name} came."))
+                .with_hint("Nothing ran. Whatever writes to that pipe must close it, or raise --timeout.")
+        })?
+        .map_err(|error| usage(format!("Can't read {name}: {error}."), hints.unreadable))?;
     if bytes.len() as u64 > most {
         return Err(Failure::new(
             Code::ProgramTooLarge,
@@ -52,6 +52,22 @@ fn read_text(path: &Path, max_bytes: usize, hints: &Hints) -> Result<String, Fai
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(usage(format!("{name} is not UTF-8 text."), "Save it as UTF-8.")),
+    }
+}
+
+/// A pipe may never open or end, so it is read on a thread that can be left behind.
+fn read_before_deadline(path: &Path, max_bytes: u64) -> Option<io::Result<Vec<u8>>> {
+    let path = path.to_owned();
+    let read = move || {
+        let source: Box<dyn Read> =
+            if is_stdin(&path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = Vec::new();
+        source.take(max_bytes).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let (sender, receiver) = std::sync::mpsc::channel();
+    match std::thread::Builder::new().spawn(move || sender.send(read())) {
+        Ok(_) => receiver.recv_timeout(deadline::time_left()).ok(),
+        Err(error) => Some(Err(error)),
     }
 }
 

@@ -1,7 +1,9 @@
 //! The command line.
 
 mod arguments;
+mod attend;
 mod context;
+mod deadline;
 mod demo;
 mod doctor;
 mod exit;
@@ -14,8 +16,10 @@ mod spec;
 mod terminal;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::CommandFactory;
+use nix::sys::signal::{SigSet, Signal};
 use scapi_engine::{Code, Failure};
 
 use self::arguments::{Arguments, Command};
@@ -24,20 +28,28 @@ use self::exit::Exit;
 use crate::mcp;
 
 pub fn main() -> ExitCode {
+    // Past `ulimit -f`, a write then fails with an error that we can show, instead of killing the process.
+    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
     let arguments = Arguments::read();
     terminal::start_debug_log();
-    let json = arguments.shared.json;
     // One thread: every step here waits on a socket, and a hop between threads costs more than it does.
-    let finished = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => {
-            let finished = runtime.block_on(dispatch(arguments));
-            // Waiting for a name lookup or a read of standard input could take any time.
-            runtime.shutdown_background();
-            finished
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        #[expect(clippy::print_stderr, reason = "queued output needs the runtime")]
+        Err(error) => {
+            eprintln!("error: {}: Can't start: {error}.", Code::WorkerUnavailable);
+            return Exit::FAILED.into();
         }
-        Err(error) => Err(Failure::new(Code::WorkerUnavailable, format!("Can't start: {error}."))),
     };
-    finished.unwrap_or_else(|failure| terminal::report_failure(&failure, json)).into()
+    arguments.shared.timeout.into_iter().for_each(deadline::set_after);
+    let json = arguments.shared.json;
+    let exit = runtime.block_on(async {
+        let finished = dispatch(arguments).await;
+        terminal::flush(finished.unwrap_or_else(|failure| terminal::report_failure(&failure, json))).await
+    });
+    // Waiting for a name lookup or a read of standard input could take any time.
+    runtime.shutdown_background();
+    exit.into()
 }
 
 async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
@@ -63,7 +75,10 @@ async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
         Command::Mcp(arguments) => {
             let context = Context::new(&shared, Role::Server)?;
             context.engine.warm_up();
-            mcp::serve(context.engine.clone(), arguments).await.map(|()| Exit::SUCCESS)
+            let served = mcp::serve(context.engine.clone(), arguments).await;
+            // A host that has left may never read the rest of standard error.
+            deadline::set_after(Duration::ZERO);
+            served.map(|()| Exit::SUCCESS)
         }
         Command::Spec(command) => spec::run(command, &context()?).await,
         Command::Snippet(command) => {

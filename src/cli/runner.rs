@@ -1,15 +1,15 @@
 //! Runs one program and reports how it went.
 
 use std::path::Path;
-use std::pin::pin;
+use std::time::Duration;
 
-use scapi_engine::{Event, Execution, Failure, Outcome};
+use scapi_engine::{Code, Execution, Failure};
 
+use super::attend::attend;
 use super::context::Context;
 use super::exit::{Exit, usage};
-use super::files;
 use super::flags::ProgramFlags;
-use super::terminal::{self, Progress};
+use super::{deadline, files, terminal};
 
 pub async fn run(flags: &ProgramFlags, context: &Context) -> Result<Exit, Failure> {
     if flags.file.as_deref().is_some_and(files::is_stdin) && flags.input.as_deref() == Some("@-") {
@@ -39,7 +39,11 @@ pub async fn run(flags: &ProgramFlags, context: &Context) -> Result<Exit, Failur
 
 /// Runs a program with the terminal for its console and approvals. Errors call it `name`.
 pub async fn execute(execution: Execution, name: &str, context: &Context) -> Result<Exit, Failure> {
-    let outcome = attend(Execution { stream_logs: true, ..execution }, context).await?;
+    let outcome = attend(Execution { stream_logs: true, ..execution }, &context.engine).await?;
+    if outcome.result.as_ref().is_err_and(|failure| failure.code == Code::ExecutionTimeout) {
+        // Even the default limit, once reached, ends the wait for the output's readers.
+        deadline::set_after(Duration::ZERO);
+    }
     terminal::show_outcome(&outcome, name, context.json)?;
     let has_bad_writes = outcome.writes().is_some_and(|writes| writes.failed + writes.unknown > 0);
     Ok(match &outcome.result {
@@ -47,28 +51,4 @@ pub async fn execute(execution: Execution, name: &str, context: &Context) -> Res
         Ok(_) if context.fail_on_writes && has_bad_writes => Exit::FAILED,
         Ok(_) => Exit::SUCCESS,
     })
-}
-
-async fn attend(execution: Execution, context: &Context) -> Result<Box<Outcome>, Failure> {
-    let mut interrupted = pin!(futures_util::FutureExt::fuse(terminal::interrupted()?));
-    let mut run = context.engine.start(execution);
-    let monitor = run.monitor();
-    let mut progress = Progress::new();
-    loop {
-        tokio::select! {
-            () = &mut interrupted => monitor.cancel(),
-            () = progress.due() => progress.show(monitor.progress()),
-            event = run.next() => match event {
-                Event::Log(level, line) => progress.around(|| terminal::console_line(level, &line)),
-                Event::Approval(approval) => {
-                    progress.clear();
-                    tokio::select! {
-                        () = terminal::ask(approval) => {}
-                        () = &mut interrupted => monitor.cancel(),
-                    }
-                }
-                Event::Finished(outcome) => return Ok(outcome),
-            },
-        }
-    }
 }

@@ -1,11 +1,13 @@
 //! Asks the person at the terminal. Standard input may be a pipe that anyone can write a yes to.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 
 use nix::sys::termios::{FlushArg, tcflush};
 use scapi_engine::{Approval, Decision};
 use tokio::sync::oneshot;
+
+use crate::output;
 
 const CHOICES: &str = "[y] yes, [a] yes, and the same operation for the rest of this run, [N] no: ";
 
@@ -14,11 +16,19 @@ pub async fn ask(mut approval: Approval) {
         return approval.answer(Decision::Unsupported);
     };
     let question = approval.prompt.text();
-    let (decide, decided) = oneshot::channel();
-    // A thread of its own, which is simply left behind if the question is withdrawn.
-    let _ = std::thread::Builder::new().spawn(move || decide.send(converse(&terminal, &question)));
+    let decided = async {
+        // What is queued for the same screen must not land in the middle of the question.
+        if io::stderr().is_terminal() {
+            output::erase_status();
+            output::stderr().written().await;
+        }
+        let (decide, decided) = oneshot::channel();
+        // A thread of its own, which is simply left behind if the question is withdrawn.
+        let _ = std::thread::Builder::new().spawn(move || decide.send(converse(&terminal, &question)));
+        decided.await.ok().flatten()
+    };
     tokio::select! {
-        decision = decided => approval.answer(decision.ok().flatten().unwrap_or(Decision::Dismiss)),
+        decision = decided => approval.answer(decision.unwrap_or(Decision::Dismiss)),
         () = approval.withdrawn() => {}
     }
 }

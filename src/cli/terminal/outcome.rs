@@ -6,10 +6,11 @@ use scapi_engine::text::printable;
 use scapi_engine::{Failure, Location, Operation, Outcome, WriteCounts, WriteFate, preview};
 
 use super::plan::show_plan;
-use super::print::{print_json_text, say, styled, warning};
+use super::print::{print_json_text, styled, warning};
 use super::text::{counted, escape_lines, table, word};
 use crate::cli::exit::Exit;
 use crate::envelope::Envelope;
+use crate::output::say;
 
 const LISTED_CALLS: usize = 10;
 const SHOWN_PREVIEW_BYTES: usize = 1000;

@@ -5,8 +5,9 @@ use scapi_engine::text::{cut, printable};
 use scapi_engine::{Change, PlannedWrite, preview};
 use serde_json::Value;
 
-use super::print::{say, styled};
+use super::print::styled;
 use super::text::counted;
+use crate::output::say;
 
 const SHOWN_VALUE_BYTES: usize = 400;
 const CONTEXT_BYTES: usize = 80;

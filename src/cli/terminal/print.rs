@@ -7,16 +7,21 @@ use scapi_engine::{Code, Failure, Level};
 use serde::Serialize;
 
 use super::text::{escape_lines, indented};
+use crate::output::{self, say, stderr, stdout};
 
-/// Writes a line to standard output. A reader that has had enough, like `head`, is no failure.
+/// Queues a line for standard output. It fails if an earlier line couldn't be written.
 pub fn print(text: &str) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(Code::StorageFailed, format!("Can't write the output: {error}.")))
-        }
-        _ => Ok(()),
-    }
+    check_stdout()?;
+    output::erase_status();
+    stdout().write([text, "\n"].concat());
+    Ok(())
+}
+
+pub fn check_stdout() -> Result<(), Failure> {
+    let Some(error) = stdout().take_error() else { return Ok(()) };
+    Err(Failure::new(Code::StorageFailed, format!("Can't write the output: {error}.")).with_hint(
+        "What was sent stands, and `scapi-run log` lists it. Check the free space and `ulimit -f`.",
+    ))
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
@@ -48,7 +53,7 @@ pub fn note(text: &str) {
     say(styled(escape_lines(text)).dim());
 }
 
-/// Completes at the first Ctrl-C or SIGTERM after this call.
+/// Completes once Ctrl-C or SIGTERM has come. From the first call on, neither kills the process.
 pub fn interrupted() -> Result<impl Future<Output = ()> + use<>, Failure> {
     crate::signals::stop_requested()
         .map_err(|error| Failure::new(Code::WorkerUnavailable, format!("Can't handle signals: {error}.")))
@@ -62,7 +67,7 @@ pub fn start_debug_log() {
     let debugging = std::env::var_os("SCAPI_LOG").is_some_and(|level| level == "debug");
     let ours =
         Targets::new().with_target("scapi", if debugging { LevelFilter::DEBUG } else { LevelFilter::WARN });
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
+    let log = tracing_subscriber::fmt().with_writer(|| DebugLog).without_time().with_target(false);
     log.log_internal_errors(false).with_max_level(LevelFilter::DEBUG).finish().with(ours).init();
 }
 
@@ -70,7 +75,18 @@ pub fn styled<T>(text: T) -> StyledObject<T> {
     style(text).for_stderr()
 }
 
-/// Writes a line to standard error, in one piece. There is nowhere to report that this failed.
-pub fn say(line: impl std::fmt::Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+/// Takes one whole record of the debug log in each write.
+struct DebugLog;
+
+impl Write for DebugLog {
+    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
+        if !stderr().is_full() {
+            say(String::from_utf8_lossy(record).trim_end());
+        }
+        Ok(record.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

@@ -121,12 +121,15 @@ fn a_server_outlives_its_spare_workers_and_its_fork_server() {
 }
 
 #[test]
-fn an_interrupt_aborts_the_requests_and_still_reports_them() {
+fn a_second_interrupt_aborts_the_requests_and_still_reports_them() {
     for signal in [Signal::SIGINT, Signal::SIGTERM] {
         let world = World::new();
         let mut runner = stalled_runner(&world);
         let family = processes(runner.0.id());
-        runner.signal(signal);
+        eventually("the runner ends", || {
+            runner.signal(signal);
+            !is_alive(runner.0.id())
+        });
         let (exit, ended) = output(&mut runner);
         assert_fails(&ended, "SCAPI_EXECUTION_CANCELLED", &[]);
         assert_eq!(

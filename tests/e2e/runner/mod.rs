@@ -5,6 +5,7 @@ mod endings;
 mod envelopes;
 mod examples;
 mod limits;
+mod streams;
 mod terminal;
 mod writes;
 

@@ -69,16 +69,16 @@ fn indenting_changes_only_the_spaces() {
 #[test]
 fn a_long_run_shows_progress_live_on_a_terminal_and_plainly_in_a_pipe() {
     let world = World::new();
-    world.tenant.inject(Fault::new(Effect::Stall).method("PATCH"));
-    let code = format!("await scapi.call('getCatalogs'); {WRITE}");
-    let mut terminal = Terminal::start(running(&world, &code));
+    world.tenant.inject(Fault::new(Effect::Stall).path("/sites"));
+    let code = "await scapi.call('getCatalogs'); await scapi.call('getSites')";
+    let mut terminal = Terminal::start(running(&world, code));
     terminal.await_text("1 request done, 1 in flight", 2);
     terminal.press("\x03");
     let (exit, screen) = terminal.finish();
     assert_eq!(exit, Some(130));
     assert!(screen.contains("\x1b[2K") && screen.contains("unknown"), "{screen:?}");
 
-    let mut piped = Process(running(&world, &code).stderr(Stdio::piped()).spawn().unwrap());
+    let mut piped = Process(running(&world, code).stderr(Stdio::piped()).spawn().unwrap());
     let lines = std::io::BufRead::lines(std::io::BufReader::new(piped.0.stderr.take().unwrap()));
     let line =
         lines.map(Result::unwrap).find(|line| line.starts_with("1 request done, 1 in flight, ")).unwrap();
