@@ -10,16 +10,21 @@ use tokio_util::sync::CancellationToken;
 /// `timeout` and some wrappers deliver one signal twice: to the process, and to its group.
 const SAME_REQUEST_WITHIN: Duration = Duration::from_millis(100);
 
-static STOP: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+static EVER_SIGNALLED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
-/// Completes once Ctrl-C or SIGTERM has come. From the first call on, neither kills the process.
+/// Completes at the first Ctrl-C or SIGTERM after this call. From now on, neither kills the process.
 pub fn stop_requested() -> io::Result<impl Future<Output = ()> + use<>> {
-    let signalled = next_signal()?;
+    let remembered = next_signal()?;
     tokio::spawn(async {
-        signalled.await;
-        STOP.cancel();
+        remembered.await;
+        EVER_SIGNALLED.cancel();
     });
-    Ok(STOP.cancelled())
+    next_signal()
+}
+
+/// Like [`stop_requested`], but a signal that came after any earlier call counts too.
+pub fn stop_ever_requested() -> io::Result<impl Future<Output = ()> + use<>> {
+    stop_requested().map(|_| EVER_SIGNALLED.cancelled())
 }
 
 /// Completes at the next Ctrl-C or SIGTERM. It is for the time after [`stop_requested`] has completed.

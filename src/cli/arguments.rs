@@ -56,7 +56,8 @@ impl Arguments {
                 subcommand.mut_args(|flag| {
                     let applies = match name.as_str() {
                         _ if flag.get_id() == "fail" => name == "snippet",
-                        "log" => flag.get_id() == "json" || flag.get_id() == "instance",
+                        "log" => ["json", "instance", "demo", "dry_run", "read_only"]
+                            .contains(&flag.get_id().as_str()),
                         "demo" => flag.get_id() == "json",
                         "mcp" => flag.get_id() != "json",
                         other => other != "completions",

@@ -55,7 +55,7 @@ pub fn note(text: &str) {
 
 /// Completes once Ctrl-C or SIGTERM has come. From the first call on, neither kills the process.
 pub fn interrupted() -> Result<impl Future<Output = ()> + use<>, Failure> {
-    crate::signals::stop_requested()
+    crate::signals::stop_ever_requested()
         .map_err(|error| Failure::new(Code::WorkerUnavailable, format!("Can't handle signals: {error}.")))
 }
 
