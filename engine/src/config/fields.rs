@@ -44,6 +44,7 @@ pub(super) const SHORT_CODE: &Field =
         .or("PUBLIC__app__commerce__api__shortCode");
 pub(super) const TENANT_ID: &Field =
     &Field::new(Text, &["tenant-id"], &["SFCC_TENANT_ID"]).or("PUBLIC__app__commerce__api__organizationId");
+pub(super) const TENANT_GROUP_ID: &Field = &Field::new(Text, &["tenant-group-id"], &["SFCC_TENANT_GROUP_ID"]);
 pub(super) const SITE_ID: &Field =
     &Field::new(Text, &["site-id"], &["SFCC_SITE_ID"]).or("PUBLIC__app__defaultSiteId");
 pub(super) const CLIENT_ID: &Field =
@@ -70,9 +71,10 @@ pub(super) const HOSTNAME: &Field = &Field::new(Text, &["hostname", "server"], &
 const PASSWORD: &Field = &Field::new(Secret, &["password"], &["SFCC_PASSWORD"]);
 
 /// In the order in which `doctor` lists them.
-pub(super) const ALL: [&Field; 17] = [
+pub(super) const ALL: [&Field; 18] = [
     SHORT_CODE,
     TENANT_ID,
+    TENANT_GROUP_ID,
     SITE_ID,
     HOSTNAME,
     BASE_URL,

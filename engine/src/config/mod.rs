@@ -52,6 +52,8 @@ pub struct Config {
     pub settings: Vec<Setting>,
     /// What looks like a mistake but doesn't stop a run.
     pub warnings: Vec<String>,
+    tenant_group_id: Option<String>,
+    schemas_are_the_users: bool,
     secrets: Vec<SecretString>,
 }
 
@@ -71,6 +73,27 @@ impl Config {
             .with_hint(format!(
                 "Set {variables}, or {keys} in dw.json. To try a simulated tenant instead, pass --demo."
             )))
+    }
+
+    /// What the `inventory/*` APIs take in place of an organization's id. It is safe in a path.
+    pub fn tenant_group_id(&self) -> Option<&str> {
+        self.tenant_group_id.as_deref()
+    }
+
+    /// Whether `schemas` came from a flag, the process environment or the global file, and not from a project.
+    pub(crate) fn schemas_are_the_users(&self) -> bool {
+        self.schemas_are_the_users
+    }
+
+    /// The credentials that are used with this tenant.
+    pub(crate) fn secrets_in_use(&self) -> Vec<&str> {
+        let admin = self.admin.as_ref().and_then(|admin| match &admin.credential {
+            AdminCredential::Secret { secret, .. } => Some(secret),
+            AdminCredential::Jwt { passphrase, .. } => passphrase.as_ref(),
+            AdminCredential::BrowserOnly => None,
+        });
+        let slas = self.slas.as_ref().and_then(|slas| slas.secret.as_ref());
+        admin.into_iter().chain(slas).map(ExposeSecret::expose_secret).collect()
     }
 
     /// Every secret that was seen, whether or not it is in use.

@@ -13,7 +13,7 @@ use super::safety::Stated;
 use super::sources::{Files, project_directory};
 use super::{Config, Configuration, Launch, ProjectDirectory, Resolution, Selection, Tenant};
 use super::{credentials, hosts, invalid, safety};
-use crate::policy::{Policy, Terms};
+use crate::policy::{Author, Policy, Terms};
 
 const LAUNCH_SIDE: &str = "launch project";
 const GLOBAL_SIDE: &str = "global instance";
@@ -41,12 +41,17 @@ pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
     let mut target = Target::read(&user, call, project_directory(launch, call)?, "project")?;
     let launched = Target::read(&user, &unselected, home, LAUNCH_SIDE)?;
     check_pin(launch, &launched, &target)?;
-    let held = launch_policies(&user, &launched, &target)?;
+    let mut held = launch_policies(&user, &launched, &target)?;
+    let contracts = |target: &Target| hosts::schemas(&target.values, launch).ok();
+    let same_contracts = contracts(&launched) == contracts(&target);
     if target.borrows_from(&launched, launch) {
         let production = is_production(&launched.tenant) && is_production(&target.tenant);
-        target.policy = target.policy.retaining(launched.policy.production(production));
+        held.insert(0, launched.policy.production(production));
     }
-    target.policy = held.into_iter().fold(target.policy, Policy::retaining);
+    for policy in held {
+        let policy = if same_contracts { policy } else { policy.for_other_contracts() };
+        target.policy = target.policy.retaining(policy);
+    }
     target.secrets.extend(launched.secrets);
     target.into_config(launch)
 }
@@ -127,6 +132,7 @@ impl Target {
         let (dotenv, foreign_dotenv) = if dotenv_fits { (dotenv, None) } else { (None, dotenv) };
         let storefront =
             Layer::of_storefront(&[&user.process].into_iter().chain(&dotenv).collect::<Vec<_>>());
+        let entry_tenant = entry.text(fields::TENANT_ID).and_then(Tenant::parse);
         let stored = [
             dotenv_fits.then_some(dotenv_layer),
             entry_fits.then_some(entry),
@@ -141,8 +147,11 @@ impl Target {
             if entry_fits { (of_entry.clone(), None) } else { (None, of_entry.clone()) };
         // A project or a call can pick a global entry, so its rules make no exception to another side.
         let (stated, global_stated) = if global { (None, stated) } else { (stated, None) };
+        // A project could pick the user's entry for a sandbox, and point it at production.
+        let author = if entry_tenant == tenant { Author::User } else { Author::Other };
         let sides = [user.side.clone(), safety::project_side(side, launch, dotenv.as_ref(), stated)?];
-        let sides = sides.into_iter().chain(global_stated.map(|stated| stated.alone(GLOBAL_SIDE)));
+        let sides =
+            sides.into_iter().chain(global_stated.map(|stated| stated.alone(GLOBAL_SIDE).written_by(author)));
         let displaced = displaced.filter(|instance| may_describe(&instance.layer, &tenant));
         let restricting = [safety::project_side(side, launch, foreign_dotenv.as_ref(), foreign_stated)?]
             .into_iter()
@@ -203,6 +212,10 @@ impl Target {
             site_id: values.text(fields::SITE_ID).map(str::to_owned),
             schemas: hosts::schemas(values, launch)?,
             settings: values.settings(),
+            tenant_group_id: values.get(fields::TENANT_GROUP_ID).map(tenant_group_id).transpose()?,
+            schemas_are_the_users: values
+                .get(fields::SCHEMAS)
+                .is_some_and(|value| value.origin.owner == Owner::User),
             tenant: self.tenant,
             policy: self.policy.read_only(launch.read_only),
             resolution: self.resolution,
@@ -275,6 +288,14 @@ fn tenant(value: &Value) -> Result<Tenant, Failure> {
     Tenant::parse(value.text()).ok_or_else(|| {
         invalid(&value.place, "is not a tenant id", "Write it as abcd_001, abcd-001 or f_ecom_abcd_001.")
     })
+}
+
+/// The id goes into paths unescaped.
+fn tenant_group_id(value: &Value) -> Result<String, Failure> {
+    if value.text().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+        return Ok(value.text().to_owned());
+    }
+    Err(invalid(&value.place, "is not a tenant group's id", "It has only letters, digits, `_` and `-`."))
 }
 
 /// Whether an entry is about this tenant, or about none in particular.

@@ -6,20 +6,21 @@ use super::dotenv::Variables;
 use super::file::{TextFile, shown};
 use super::json::{Node, member, written_once};
 use super::{Launch, invalid};
-use crate::policy::{Action, Level, Matchers, Rule, Terms};
+use crate::policy::{Action, Author, Level, Matchers, Rule, Terms};
 
 const LEVEL: &str = "SFCC_SAFETY_LEVEL";
 const CONFIRM: &str = "SFCC_SAFETY_CONFIRM";
 const CONFIG: &str = "SFCC_SAFETY_CONFIG";
 
 const POLICY_KEYS: [&str; 3] = ["level", "confirm", "rules"];
-const RULE_KEYS: [&str; 10] = [
+const RULE_KEYS: [&str; 11] = [
     "action",
     "method",
     "path",
     "operationId",
     "api",
     "readOnlySearch",
+    "destructive",
     "job",
     "command",
     "operation-id",
@@ -93,7 +94,8 @@ pub(super) fn project_side(
     dotenv: Option<&Variables<'_>>,
     entry: Option<Stated>,
 ) -> Result<Terms, Failure> {
-    let mut terms = Terms::new(name, format!("`safety.rules` in the {name}'s dw.json"));
+    let mut terms =
+        Terms::new(name, format!("`safety.rules` in the {name}'s dw.json")).written_by(Author::Project);
     if let Some(dotenv) = dotenv {
         add_variables(&mut terms, dotenv)?;
     }
@@ -157,8 +159,7 @@ fn known_members<'a>(node: &Node<'a>, keys: &[&str], hint: &str) -> Result<Vec<N
 
 fn rule(node: &Node<'_>) -> Result<Rule, Failure> {
     const ACTIONS: &str = r#"Set "action" to "allow", "confirm" or "block"."#;
-    let hint =
-        "A rule has an action, and any of method, path, operationId, api, readOnlySearch, job and command.";
+    let hint = "A rule has an action, and any of method, path, operationId, api, readOnlySearch, destructive, job and command.";
     let members = known_members(node, &RULE_KEYS, hint)?;
     // `null` is refused here: read as absent, it would widen the rule.
     let find = |key: &str| members.iter().find(|node| node.is(key));
@@ -179,7 +180,8 @@ fn rule(node: &Node<'_>) -> Result<Rule, Failure> {
         api: text("api")?,
         read_only_search: find("read-only-search").map(Node::flag).transpose()?,
     };
-    Rule::new(action, matchers, node.line()).map_err(|error| {
+    let destructive = find("destructive").map(Node::flag).transpose()?;
+    Rule::new(action, matchers, node.line()).map(|rule| rule.destructive(destructive)).map_err(|error| {
         let hint = "A glob may use *, **, ?, [a-z], {a,b}, a leading ! and \\ to escape one of these.";
         invalid(&find(error.key).unwrap_or(node).place(), error.problem, hint)
     })

@@ -70,7 +70,7 @@ impl Glob {
     /// Matches canonical segments, each as sent or as the id that it encodes. Case counts.
     pub fn matches_exactly(&self, path: &[&str]) -> bool {
         self.walk(path, |pattern, at, found| match &pattern[at] {
-            // It must hold without case too, or `[!a]` would take `A`.
+            // The match must hold in lower case too. Otherwise `[!a]` would allow `A`, which may be the same id.
             text @ Segment::Text { exact, .. } => [found, &decode_fully(found)]
                 .into_iter()
                 .any(|found| exact.matches(found) && text.matches_loosely(&fold(found))),
@@ -83,8 +83,11 @@ impl Glob {
         self.walk(path, |pattern, at, found| pattern[at].matches_loosely(found))
     }
 
-    /// Whether some path of a template's shape could match. Text right after `**` could pass for any id,
-    /// and so would hide every typing error: it counts as one only with `bare_id`, and only at the end.
+    /// Whether the glob could match some path of a template's shape, such as `/products/{productId}`.
+    ///
+    /// A placeholder takes any text, except text that directly follows `**`. Otherwise the misspelt
+    /// `**/prodcuts` would pass as a product's id. `bare_id` lifts that exception for the glob's last
+    /// segment, as in `**/sku-1`.
     pub fn fits(&self, template: &[&str], exact_case: bool, bare_id: bool) -> bool {
         self.walk(template, |pattern, at, found| match &pattern[at] {
             text @ Segment::Text { loose, .. } if found == "{organizationId}" => {

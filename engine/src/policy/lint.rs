@@ -1,13 +1,60 @@
-//! Finds rules that match no known operation, and their likely fix.
+//! Finds levels and rules that don't do what they seem to, and their likely fix.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::rule::{job_ids, split};
-use super::{Action, Matchers, Request, Rule, is_search};
+use super::certainty::Certainty;
+use super::request::{Request, is_search, is_write};
+use super::rule::{Matchers, Rule, job_ids, split};
+use super::side::{Author, Level, Terms};
+use super::verdict::Action;
 
 /// How many typing errors a suggestion may correct in one word.
 const MAX_EDITS: usize = 2;
 
+/// What the level of `side` lets through, though its name suggests otherwise.
+pub(super) fn check_level(side: &Terms, all_sides: &[&Terms]) -> Vec<String> {
+    let Some((level @ (Level::NoDelete | Level::NoUpdate), source)) = &side.level else { return Vec::new() };
+    let mut notes = Vec::new();
+    if *level == Level::NoUpdate {
+        notes.push(format!(
+            "NO_UPDATE ({source}) lets PUT and PATCH through. To stop updates, use READ_ONLY."
+        ));
+    }
+    let is_read_only = |side: &&Terms| matches!(side.level, Some((Level::ReadOnly, _)));
+    let has_rule = |side: &&Terms| side.rules.iter().any(|rule| rule.destructive.is_some());
+    if !all_sides.iter().any(is_read_only) && !all_sides.iter().any(has_rule) {
+        notes.push(format!(
+            r#"{} ({source}) lets through the POSTs that delete, such as updateCouponCodes with delete=true. To stop those too, add the rule {{"destructive": true, "action": "block"}}."#,
+            level.name()
+        ));
+    }
+    notes
+}
+
+/// How a project's side bears on the prompt for writes to a production tenant, where that may surprise.
+pub(super) fn check_production_default(sides: &[Arc<Terms>]) -> Option<String> {
+    let (users, projects): (Vec<_>, Vec<_>) = sides.iter().partition(|side| side.author == Author::User);
+    if users.iter().any(|side| side.level.is_some()) {
+        return None;
+    }
+    if let Some((level, source)) = projects.iter().filter_map(|side| side.level.as_ref()).max() {
+        return (*level != Level::ReadOnly).then(|| {
+            format!(
+                r#"{} ({source}) replaces the prompt for writes to this production tenant. To be asked whatever a project says, put {{"level": "READ_ONLY", "confirm": true}} in your own safety.json."#,
+                level.name()
+            )
+        });
+    }
+    let rule = projects.iter().flat_map(|side| &side.rules).find(|rule| rule.action == Action::Allow)?;
+    Some(format!(
+        "The rule `{rule}` ({}) makes no exception to the prompt for writes to a production tenant. For that, \
+         move it to your own safety.json.",
+        rule.source
+    ))
+}
+
+/// Why the rule matches no known operation, or other requests than it seems to.
 pub(super) fn check(rule: &Rule, operations: &[Request<'_>]) -> Option<String> {
     let warning = |problem: &str| Some(format!("The rule `{rule}` ({}) {problem}", rule.source));
     if rule.written.command.is_some() {
@@ -22,7 +69,8 @@ pub(super) fn check(rule: &Rule, operations: &[Request<'_>]) -> Option<String> {
         return None;
     }
     let works = |fixed: &Matchers| {
-        Rule::new(rule.action, fixed.clone(), "").is_ok_and(|rule| fits(&rule, operations, false))
+        let fixed = Rule::new(rule.action, fixed.clone(), "");
+        fixed.is_ok_and(|fixed| fits(&fixed.destructive(rule.destructive), operations, false))
     };
     match fixes(&rule.written, operations).into_iter().find(|(_, fixed)| works(fixed)) {
         Some((fix, _)) => {
@@ -33,6 +81,7 @@ pub(super) fn check(rule: &Rule, operations: &[Request<'_>]) -> Option<String> {
     }
 }
 
+/// Whether the rule could match a request for one of the operations. See [`super::glob::Glob::fits`] for `bare_id`.
 fn fits(rule: &Rule, operations: &[Request<'_>], bare_id: bool) -> bool {
     operations.iter().any(|operation| {
         let template = split(operation.path);
@@ -40,7 +89,9 @@ fn fits(rule: &Rule, operations: &[Request<'_>], bare_id: bool) -> bool {
             return job_ids(&template).next().is_some();
         }
         let exact_case = rule.action == Action::Allow;
-        rule.matches_names(operation)
+        rule.names_match(operation, operation.operation_id.as_slice()) != Some(Certainty::No)
+            // Whether a write destroys can depend on its query, which a template lacks.
+            && (rule.destructive != Some(true) || is_write(operation))
             && rule.written.read_only_search.is_none_or(|wanted| wanted == is_search(operation))
             && rule.path.as_ref().is_none_or(|glob| glob.negated || glob.fits(&template, exact_case, bare_id))
     })

@@ -3,68 +3,24 @@
 //! A policy has sides: the user's, the project's, and any that a tool call may not shed. Each side
 //! judges alone and the strictest verdict wins, so no side can loosen another.
 
+mod certainty;
 mod glob;
 mod lint;
 mod path;
+mod request;
 mod rule;
 mod search;
 mod side;
+mod verdict;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use self::path::Spellings;
+use self::request::Facts;
+pub use self::request::{Circumstances, Request, is_search, is_write};
 pub use self::rule::{Matchers, Rule, RuleError};
-pub use self::search::{is_search, is_write};
+pub(crate) use self::side::Author;
 pub use self::side::{Level, Side, Terms};
-
-/// A request as it would be sent.
-#[derive(Debug, Clone, Copy)]
-pub struct Request<'a> {
-    /// In upper case.
-    pub method: &'a str,
-    /// Percent-encoded, with no query.
-    pub path: &'a str,
-    /// The API's id, such as `product/products/v1`.
-    pub api: &'a str,
-    /// The contract's name for the operation.
-    pub operation_id: Option<&'a str>,
-}
-
-/// What happens to a request, mildest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    /// It is sent.
-    Allow,
-    /// It is sent if a person approves.
-    Confirm,
-    /// It is refused.
-    Block,
-}
-
-impl Action {
-    /// The action as a rule spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Confirm => "confirm",
-            Self::Block => "block",
-        }
-    }
-}
-
-/// An action and its grounds.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Verdict {
-    /// What happens.
-    pub action: Action,
-    /// The level or rule that decided, and its source. It completes "The request is ...".
-    pub reason: String,
-    /// The way out, if there is one.
-    pub hint: Option<String>,
-}
+pub use self::verdict::{Action, Verdict};
 
 /// Everything that judges the requests of one run. The default allows all.
 #[derive(Debug, Clone, Default)]
@@ -79,7 +35,7 @@ pub struct Policy {
 impl Policy {
     /// A policy of these sides, less the ones that state nothing.
     pub fn new(sides: impl IntoIterator<Item = Terms>) -> Self {
-        let sides = sides.into_iter().filter(|terms| !terms.is_empty()).map(Arc::new).collect();
+        let sides = sides.into_iter().filter(|terms| !terms.sources.is_empty()).map(Arc::new).collect();
         Self { sides, ..Self::default() }
     }
 
@@ -102,39 +58,63 @@ impl Policy {
         self
     }
 
-    /// The strictest verdict of all sides.
-    pub fn judge(&self, request: &Request<'_>) -> Verdict {
-        self.judge_spellings(request, &Spellings::of(request.path)).unwrap_or_else(|| Verdict {
-            action: Action::Allow,
-            reason: "allowed: no level or rule restricts it".to_owned(),
-            hint: None,
-        })
+    /// This policy, for a run with other contracts than its project's. Their names make no exception to it.
+    pub(crate) fn for_other_contracts(mut self) -> Self {
+        for side in self.sides.iter_mut().filter(|side| side.author == Author::Project) {
+            Arc::make_mut(side).author = Author::Other;
+        }
+        self.retained = self.retained.into_iter().map(Self::for_other_contracts).collect();
+        self
     }
 
-    fn judge_spellings(&self, request: &Request<'_>, path: &Spellings<'_>) -> Option<Verdict> {
-        if self.read_only && is_write(request) {
-            return Some(Verdict {
-                action: Action::Block,
-                reason: "blocked by --read-only".to_owned(),
-                hint: Some("Reads and searches pass. No rule makes an exception to --read-only.".to_owned()),
-            });
+    /// The strictest verdict of all sides, for a request with no query whose `operation_id` is trusted.
+    pub fn judge(&self, request: &Request<'_>) -> Verdict {
+        let name = request.operation_id.map(str::to_owned);
+        self.judge_in(request, &Circumstances { trusted_names: name.as_slice(), ..Circumstances::default() })
+    }
+
+    /// The strictest verdict of all sides. The names in `circumstances` replace `request.operation_id`.
+    pub fn judge_in(&self, request: &Request<'_>, circumstances: &Circumstances<'_>) -> Verdict {
+        let facts = Facts::of(request, circumstances);
+        let parts = self.parts();
+        if parts.iter().any(|part| part.read_only) && facts.writes() {
+            let hint = "Reads and searches pass. No rule makes an exception to --read-only.";
+            return Verdict::new(Action::Block, "--read-only", Some(hint.to_owned()));
         }
-        let mut verdicts: Vec<_> = self.sides.iter().filter_map(|side| side.judge(request, path)).collect();
-        if verdicts.is_empty() && self.has_production_default() && is_write(request) {
-            verdicts.push(Verdict {
-                action: Action::Confirm,
-                reason: "held for confirmation by the default for writes to a production tenant".to_owned(),
-                hint: Some(
-                    "Any stated safety level replaces this default: see SFCC_SAFETY_LEVEL.".to_owned(),
-                ),
-            });
+        let Some(mut verdict) = Verdict::strictest(parts.iter().flat_map(|part| part.verdicts(&facts)))
+        else {
+            let reason = "allowed: no level or rule restricts it".to_owned();
+            return Verdict { action: Action::Allow, reason, hint: None };
+        };
+        if verdict.action != Action::Allow {
+            let mut sides = self.all_sides().into_iter();
+            verdict.hint =
+                sides.find_map(|side| side.untrusted_name_hint(&facts, verdict.action)).or(verdict.hint);
         }
-        verdicts.extend(self.retained.iter().filter_map(|policy| policy.judge_spellings(request, path)));
-        verdicts.into_iter().reduce(|kept, next| if next.action > kept.action { next } else { kept })
+        verdict
+    }
+
+    /// What this policy's own sides say, and then its production default.
+    fn verdicts(&self, facts: &Facts<'_>) -> Vec<Verdict> {
+        let mut verdicts = Vec::new();
+        let mut user_has_decided = false;
+        for side in &self.sides {
+            if let Some(verdict) = side.judge(facts) {
+                user_has_decided |= side.author == Author::User;
+                verdicts.push(verdict);
+            }
+        }
+        if self.has_production_default() && facts.writes() && !user_has_decided {
+            let hint = "Any stated safety level replaces this default: see SFCC_SAFETY_LEVEL. An allow rule makes \
+                        an exception to it only in the user's own policy, not in a project's.";
+            let cause = "the default for writes to a production tenant";
+            verdicts.push(Verdict::new(Action::Confirm, cause, Some(hint.to_owned())));
+        }
+        verdicts
     }
 
     fn has_production_default(&self) -> bool {
-        self.production && self.sides.iter().all(|side| side.level().is_none())
+        self.production && self.sides.iter().all(|side| side.level.is_none())
     }
 
     /// This policy and all that it retains.
@@ -146,7 +126,7 @@ impl Policy {
     fn all_sides(&self) -> Vec<&Terms> {
         let mut sides: Vec<&Terms> = Vec::new();
         for side in self.parts().into_iter().flat_map(|policy| &policy.sides) {
-            if !sides.iter().any(|listed| listed.sources() == side.sources()) {
+            if !sides.iter().any(|listed| listed.sources == side.sources) {
                 sides.push(side);
             }
         }
@@ -162,31 +142,42 @@ impl Policy {
             sources: vec![source.to_owned()],
             rules: vec!["allow readOnlySearch=true".to_owned()],
         };
-        let flag = self.read_only.then(|| built_in("read-only", false, "--read-only"));
-        let default = (self.parts().into_iter().any(Self::has_production_default))
-            .then(|| built_in("production default", true, "a production tenant with no stated level"));
-        flag.into_iter().chain(self.all_sides().into_iter().map(Terms::describe)).chain(default).collect()
+        let mut sides = Vec::new();
+        if self.read_only {
+            sides.push(built_in("read-only", false, "--read-only"));
+        }
+        sides.extend(self.all_sides().into_iter().map(Terms::describe));
+        if let Some(part) = self.parts().into_iter().find(|part| part.has_production_default()) {
+            let mut default =
+                built_in("production default", true, "a production tenant with no stated level");
+            let users_rules =
+                part.sides.iter().filter(|side| side.author == Author::User).flat_map(|side| &side.rules);
+            default
+                .rules
+                .extend(users_rules.filter(|rule| rule.action == Action::Allow).map(Rule::to_string));
+            sides.push(default);
+        }
+        sides
     }
 
     /// Whether [`Policy::warnings`] has anything to check.
     pub fn has_rules(&self) -> bool {
-        self.all_sides().iter().any(|side| !side.rules().is_empty())
+        self.all_sides().iter().any(|side| !side.rules.is_empty())
     }
 
     /// Rules that don't do what they seem to. The paths of `operations` are templates.
     pub fn warnings(&self, operations: &[Request<'_>]) -> Vec<String> {
-        let rules = self.all_sides().into_iter().flat_map(Terms::rules);
+        let rules = self.all_sides().into_iter().flat_map(|side| &side.rules);
         rules.filter_map(|rule| lint::check(rule, operations)).collect()
     }
 
-    /// Levels that don't do what they seem to.
+    /// Levels and exceptions that don't do what they seem to.
     pub fn notes(&self) -> Vec<String> {
-        let levels = self.all_sides().into_iter().filter_map(Terms::level);
-        levels
-            .filter(|(level, _)| *level == Level::NoUpdate)
-            .map(|(_, source)| {
-                format!("NO_UPDATE ({source}) lets PUT and PATCH through. To stop updates, use READ_ONLY.")
-            })
-            .collect()
+        let sides = self.all_sides();
+        let mut notes: Vec<_> = sides.iter().flat_map(|side| lint::check_level(side, &sides)).collect();
+        if self.production {
+            notes.extend(lint::check_production_default(&self.sides));
+        }
+        notes
     }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use super::certainty::Certainty;
 use super::glob::Glob;
 use super::path::{Spellings, fold};
-use super::search::{is_search, may_be_search};
-use super::{Action, Request};
+use super::request::{Facts, Request};
+use super::verdict::Action;
 
 /// A rule's conditions as they were written.
 #[derive(Debug, Clone, Default)]
@@ -22,7 +23,7 @@ pub struct Matchers {
     pub operation_id: Option<String>,
     /// A glob on the API's id.
     pub api: Option<String>,
-    /// Whether the request is in the table of searches.
+    /// Whether the request is a POST that only reads.
     pub read_only_search: Option<bool>,
 }
 
@@ -41,6 +42,7 @@ pub struct Rule {
     pub(super) action: Action,
     pub(super) source: String,
     pub(super) written: Matchers,
+    pub(super) destructive: Option<bool>,
     pub(super) job: Option<Glob>,
     pub(super) path: Option<Glob>,
     method: Option<Glob>,
@@ -58,6 +60,7 @@ impl Rule {
         Ok(Self {
             action,
             source: source.into(),
+            destructive: None,
             job: glob("job", &written.job)?,
             path: glob("path", &written.path)?,
             method: glob("method", &written.method)?,
@@ -67,57 +70,90 @@ impl Rule {
         })
     }
 
-    /// Doubt about a path's meaning always counts against the request: an `allow` needs a match that is
-    /// certain, and the other actions one that is possible.
-    pub(super) fn matches(&self, request: &Request<'_>, path: &Spellings<'_>) -> bool {
-        let canonical = path.canonical();
-        let permits = self.action == Action::Allow;
-        if self.written.command.is_some() || (permits && canonical.is_none()) {
-            return false;
+    /// Adds the key `destructive`: `Some(true)` matches only requests that destroy data, whatever their
+    /// method, and `Some(false)` only the others.
+    #[must_use]
+    pub fn destructive(self, destructive: Option<bool>) -> Self {
+        Self { destructive, ..self }
+    }
+
+    /// Whether the rule applies to a request whose operation goes by `names`. Doubt counts against the
+    /// request: an `allow` needs a match that is certain, and the other actions one that is possible.
+    pub(super) fn matches(&self, facts: &Facts<'_>, names: &[&str]) -> bool {
+        let certainty = self.certainty(facts, names);
+        match self.action {
+            Action::Allow => certainty == Certainty::Certainly && facts.path.canonical().is_some(),
+            Action::Confirm | Action::Block => certainty != Certainty::No,
         }
-        let holds = |negated: bool, certainly: &dyn Fn() -> bool, possibly: &dyn Fn() -> bool| {
-            negated != if permits == negated { possibly() } else { certainly() }
-        };
+    }
+
+    /// How sure it is that every condition holds.
+    fn certainty(&self, facts: &Facts<'_>, names: &[&str]) -> Certainty {
+        if self.written.command.is_some() {
+            return Certainty::No;
+        }
         if let Some(glob) = &self.job {
-            let possible_ids: Vec<_> = path.readings().iter().flat_map(|reading| job_ids(reading)).collect();
-            let certainly =
-                || canonical.iter().flat_map(|path| job_ids(path)).any(|id| glob.matches_exactly(&[id]));
-            let possibly = || {
-                let named = |id: &&str| glob.matches_loosely(&[id]) || glob.matches_loosely(&split(id));
-                possible_ids.iter().any(named)
-            };
-            return !possible_ids.is_empty() && holds(glob.negated, &certainly, &possibly);
+            return job_matches(glob, &facts.path);
         }
-        self.has_request_matcher()
-            && self.matches_names(request)
-            && self
-                .written
-                .read_only_search
-                .is_none_or(|wanted| holds(!wanted, &|| is_search(request), &|| may_be_search(request, path)))
-            && self.path.as_ref().is_none_or(|glob| {
-                let certainly = || canonical.as_ref().is_some_and(|path| glob.matches_exactly(path));
-                let possibly = || path.readings().iter().any(|reading| glob.matches_loosely(reading));
-                holds(glob.negated, &certainly, &possibly)
-            })
+        let conditions = [
+            self.names_match(&facts.request, names),
+            self.path.as_ref().map(|glob| path_matches(glob, &facts.path)),
+            self.written.read_only_search.map(|wanted| facts.searches().negated_if(!wanted)),
+            self.destructive.map(|wanted| facts.destroys().negated_if(!wanted)),
+        ];
+        // A rule with no condition matches nothing.
+        conditions.into_iter().flatten().min().unwrap_or(Certainty::No)
     }
 
     /// Whether there is a condition besides `command` and `job`.
     pub(super) fn has_request_matcher(&self) -> bool {
         [&self.method, &self.path, &self.operation_id, &self.api].iter().any(|glob| glob.is_some())
             || self.written.read_only_search.is_some()
+            || self.destructive.is_some()
     }
 
-    /// The conditions on method, API and operation id, where case never counts.
-    pub(super) fn matches_names(&self, request: &Request<'_>) -> bool {
-        let holds = |glob: &Option<Glob>, name: Option<&str>| match (glob, name) {
-            (None, _) => true,
-            (Some(glob), Some(name)) => glob.negated != glob.matches_loosely(&split(&fold(name))),
-            (Some(glob), None) => glob.negated && self.action != Action::Allow,
-        };
-        holds(&self.method, Some(request.method))
-            && holds(&self.api, Some(request.api))
-            && holds(&self.operation_id, request.operation_id)
+    /// The conditions on the method, the API and the operation's names, if the rule has any of them.
+    pub(super) fn names_match(&self, request: &Request<'_>, names: &[&str]) -> Option<Certainty> {
+        let conditions = [
+            self.method.as_ref().map(|glob| name_matches(glob, &[request.method])),
+            self.api.as_ref().map(|glob| name_matches(glob, &[request.api])),
+            self.operation_id.as_ref().map(|glob| name_matches(glob, names)),
+        ];
+        conditions.into_iter().flatten().min()
     }
+}
+
+/// `names` are all names of one thing. Their case never counts.
+fn name_matches(glob: &Glob, names: &[&str]) -> Certainty {
+    let matching = names.iter().filter(|name| glob.matches_loosely(&split(&fold(name)))).count();
+    if !glob.negated {
+        return Certainty::of(matching > 0, false);
+    }
+    // `!get*` possibly applies to an operation that has no name, or that has `getRole` and `readRole`.
+    if names.is_empty() {
+        return Certainty::Possibly;
+    }
+    Certainty::of(matching == 0, matching < names.len())
+}
+
+fn path_matches(glob: &Glob, path: &Spellings<'_>) -> Certainty {
+    let certainly = path.canonical().is_some_and(|segments| glob.matches_exactly(&segments));
+    let possibly = path.readings().iter().any(|reading| glob.matches_loosely(reading));
+    Certainty::of(certainly, possibly).negated_if(glob.negated)
+}
+
+fn job_matches(glob: &Glob, path: &Spellings<'_>) -> Certainty {
+    let possible_ids: Vec<_> = path.readings().iter().flat_map(|reading| job_ids(reading)).collect();
+    // Even `!nightly` is only about jobs.
+    if possible_ids.is_empty() {
+        return Certainty::No;
+    }
+    let canonical = path.canonical().unwrap_or_default();
+    let certainly = job_ids(&canonical).any(|id| glob.matches_exactly(&[id]));
+    // An id that holds a `/` is one segment for `*`, and two for `a/b`.
+    let possibly =
+        possible_ids.iter().any(|id| glob.matches_loosely(&[id]) || glob.matches_loosely(&split(id)));
+    Certainty::of(certainly, possibly).negated_if(glob.negated)
 }
 
 pub(super) fn split(path: &str) -> Vec<&str> {
@@ -133,10 +169,18 @@ pub(super) fn job_ids<S: AsRef<str>>(path: &[S]) -> impl Iterator<Item = &str> {
 impl fmt::Display for Rule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Matchers { command, job, method, path, operation_id, api, read_only_search } = &self.written;
-        let search = read_only_search.map(|wanted| wanted.to_string());
+        let conditions = [
+            ("command", command),
+            ("job", job),
+            ("method", method),
+            ("path", path),
+            ("operationId", operation_id),
+            ("api", api),
+            ("readOnlySearch", &read_only_search.map(|wanted| wanted.to_string())),
+            ("destructive", &self.destructive.map(|wanted| wanted.to_string())),
+        ];
         formatter.write_str(self.action.name())?;
-        let keys = ["command", "job", "method", "path", "operationId", "api", "readOnlySearch"];
-        for (key, value) in keys.into_iter().zip([command, job, method, path, operation_id, api, &search]) {
+        for (key, value) in conditions {
             if let Some(value) = value {
                 write!(formatter, " {key}={}", value.escape_debug())?;
             }

@@ -1,8 +1,5 @@
 //! The fixed table of POST requests that only read.
 
-use super::Request;
-use super::path::Spellings;
-
 /// Each API, and its searches under `/<api>/v1/organizations/*/`. No contract or scope adds to this:
 /// a project can supply a contract.
 const SEARCHES: &[(&str, &[&str])] = &[
@@ -41,24 +38,23 @@ const SEARCHES: &[(&str, &[&str])] = &[
     ("store/stores", &["store-search"]),
 ];
 
-/// Whether the request is a POST from the table, in its canonical spelling.
-pub fn is_search(request: &Request<'_>) -> bool {
-    request.method == "POST" && Spellings::of(request.path).canonical().is_some_and(|path| is_listed(&path))
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Reads,
+    Writes,
+    Destroys,
 }
 
-/// Whether the request may change something: it is neither a read nor a search.
-pub fn is_write(request: &Request<'_>) -> bool {
-    !is_read(request) && !is_search(request)
-}
-
-pub(super) fn is_read(request: &Request<'_>) -> bool {
-    matches!(request.method, "GET" | "HEAD" | "OPTIONS")
-}
-
-/// Whether any reading of the request is a search.
-pub(super) fn may_be_search(request: &Request<'_>, path: &Spellings<'_>) -> bool {
-    let listed = |reading: &Vec<String>| is_listed(&reading.iter().map(String::as_str).collect::<Vec<_>>());
-    request.method == "POST" && path.readings().iter().any(listed)
+pub(super) fn access(method: &str, path: &str, query: &str) -> Access {
+    match method {
+        "GET" | "HEAD" | "OPTIONS" => Access::Reads,
+        "POST" if is_listed(&path.split('/').collect::<Vec<_>>()) => Access::Reads,
+        "POST" if path.ends_with("/codes") && query.split('&').any(|pair| pair == "delete=true") => {
+            Access::Destroys
+        }
+        "DELETE" => Access::Destroys,
+        _ => Access::Writes,
+    }
 }
 
 fn is_listed(path: &[&str]) -> bool {

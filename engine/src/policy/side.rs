@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::path::Spellings;
-use super::search::{is_read, is_search};
-use super::{Action, Request, Rule, Verdict};
+use super::certainty::Certainty;
+use super::request::Facts;
+use super::rule::Rule;
+use super::verdict::{Action, Verdict};
 
 /// `NO_UPDATE` blocks a POST when a segment of its path begins with one of these.
 const DISRUPTIVE_WORDS: [&str; 4] = ["reset", "stop", "restart", "operations"];
@@ -42,13 +43,13 @@ impl Level {
         }
     }
 
-    fn blocks(self, request: &Request<'_>, path: &Spellings<'_>) -> bool {
+    fn blocks(self, facts: &Facts<'_>) -> bool {
         let disruptive = |segment: &String| DISRUPTIVE_WORDS.iter().any(|word| segment.starts_with(word));
-        match (self, request.method) {
+        match (self, facts.request.method) {
             (Self::None, _) => false,
-            (Self::ReadOnly, _) => !is_read(request),
+            (Self::ReadOnly, _) => !facts.has_read_method(),
             (_, "DELETE") => true,
-            (Self::NoUpdate, "POST") => path.readings().iter().flatten().any(disruptive),
+            (Self::NoUpdate, "POST") => facts.path.readings().iter().flatten().any(disruptive),
             _ => false,
         }
     }
@@ -69,22 +70,46 @@ pub struct Side {
     pub rules: Vec<String>,
 }
 
+/// Who wrote a side, which decides how far its `allow` rules reach.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    /// They make exceptions to the production default too, and go only by trusted names.
+    User,
+    /// The project whose contracts are in use. They go by the names in those contracts too.
+    Project,
+    /// Anyone else, such as the launch project once a tool call has chosen other contracts. They do neither.
+    Other,
+}
+
 /// What one side states, merged from its sources.
 #[derive(Debug, Clone)]
 pub struct Terms {
     name: String,
     rules_home: String,
-    level: Option<(Level, String)>,
+    pub(super) author: Author,
+    /// The strictest level, and its source.
+    pub(super) level: Option<(Level, String)>,
     confirm: bool,
-    rules: Vec<Rule>,
-    sources: Vec<String>,
+    pub(super) rules: Vec<Rule>,
+    pub(super) sources: Vec<String>,
 }
 
 impl Terms {
     /// A side that states nothing yet. Hints send people to `rules_home` to add a rule to it.
     pub fn new(name: impl Into<String>, rules_home: impl Into<String>) -> Self {
-        let (name, rules_home) = (name.into(), rules_home.into());
-        Self { name, rules_home, level: None, confirm: false, rules: Vec::new(), sources: Vec::new() }
+        Self {
+            name: name.into(),
+            rules_home: rules_home.into(),
+            author: Author::User,
+            level: None,
+            confirm: false,
+            rules: Vec::new(),
+            sources: Vec::new(),
+        }
+    }
+
+    pub(crate) fn written_by(self, author: Author) -> Self {
+        Self { author, ..self }
     }
 
     /// Merges a source in: the strictest level, any `confirm`, and its rules after the earlier ones.
@@ -92,7 +117,7 @@ impl Terms {
         if level.is_none() && !confirm && rules.is_empty() {
             return;
         }
-        if level > self.level().map(|(level, _)| level) {
+        if level > self.level.as_ref().map(|(level, _)| *level) {
             self.level = level.map(|level| (level, source.to_owned()));
         }
         self.confirm |= confirm;
@@ -100,55 +125,81 @@ impl Terms {
         self.sources.push(source.to_owned());
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.sources.is_empty()
-    }
-
-    pub(super) fn level(&self) -> Option<(Level, &str)> {
-        self.level.as_ref().map(|(level, source)| (*level, source.as_str()))
-    }
-
-    pub(super) fn rules(&self) -> &[Rule] {
-        &self.rules
-    }
-
-    pub(super) fn sources(&self) -> &[String] {
-        &self.sources
-    }
-
     /// `None` when no rule matches and the level has no objection.
-    pub(super) fn judge(&self, request: &Request<'_>, path: &Spellings<'_>) -> Option<Verdict> {
-        let outcome = |action| match action {
-            Action::Allow => "allowed",
-            Action::Confirm => "held for confirmation",
-            Action::Block => "blocked",
-        };
-        if let Some(rule) = self.deciding_rule(request, path) {
-            let reason = format!("{} by the rule `{rule}` ({})", outcome(rule.action), rule.source);
-            return Some(Verdict { action: rule.action, reason, hint: None });
+    ///
+    /// The request is judged by the names that this side trusts, and then again with each of the others
+    /// added. So an untrusted name can make the verdict stricter, and never milder.
+    pub(super) fn judge(&self, facts: &Facts<'_>) -> Option<Verdict> {
+        let trusted = self.trusted_names(facts);
+        let by_trusted = self.judge_by_names(facts, &trusted);
+        let by_untrusted = (facts.circumstances.untrusted_names.iter())
+            .filter_map(|name| self.judge_by_names(facts, &[&trusted[..], &[name.as_str()]].concat()))
+            .filter(|verdict| verdict.action != Action::Allow);
+        Verdict::strictest(by_trusted.into_iter().chain(by_untrusted))
+    }
+
+    fn trusted_names<'a>(&self, facts: &Facts<'a>) -> Vec<&'a str> {
+        let mut names: Vec<_> = facts.circumstances.trusted_names.iter().map(String::as_str).collect();
+        if self.author == Author::Project {
+            names.extend(facts.circumstances.untrusted_names.iter().map(String::as_str));
         }
-        let (level, source) = self.level().filter(|(level, _)| level.blocks(request, path))?;
+        names
+    }
+
+    fn judge_by_names(&self, facts: &Facts<'_>, names: &[&str]) -> Option<Verdict> {
+        if let Some(rule) = self.deciding_rule(facts, names) {
+            return Some(Verdict::new(rule.action, &format!("the rule `{rule}` ({})", rule.source), None));
+        }
+        let (level, source) = self.level.as_ref().filter(|(level, _)| level.blocks(facts))?;
         let action = if self.confirm { Action::Confirm } else { Action::Block };
-        let reason = format!("{} by the safety level {} ({source})", outcome(action), level.name());
-        Some(Verdict { action, reason, hint: Some(self.hint(level, request, path)) })
+        let cause = format!("the safety level {} ({source})", level.name());
+        Some(Verdict::new(action, &cause, Some(self.level_hint(*level, facts))))
     }
 
-    /// The first that matches. An odd spelling can match more rules than the request that the server sees,
-    /// so there an earlier `confirm` doesn't hide a `block`.
-    fn deciding_rule(&self, request: &Request<'_>, path: &Spellings<'_>) -> Option<&Rule> {
-        let mut matching = self.rules.iter().filter(|rule| rule.matches(request, path));
+    /// The first rule that matches, with one exception. `/products/live;-test` possibly matches both
+    /// `confirm **/*-test` and a later `block **/live`, and then the `block` decides.
+    fn deciding_rule(&self, facts: &Facts<'_>, names: &[&str]) -> Option<&Rule> {
+        let mut matching = self.rules.iter().filter(|rule| rule.matches(facts, names));
         let first = matching.next()?;
-        let doubtful = first.action == Action::Confirm && path.canonical().is_none();
-        Some(matching.take_while(|_| doubtful).find(|rule| rule.action == Action::Block).unwrap_or(first))
+        if first.action == Action::Confirm && facts.path.canonical().is_none() {
+            return matching.find(|rule| rule.action == Action::Block).or(Some(first));
+        }
+        Some(first)
     }
 
-    fn hint(&self, level: Level, request: &Request<'_>, path: &Spellings<'_>) -> String {
+    /// If a rule milder than `action` missed the request only for want of a trusted name, a hint that gives
+    /// the same rule by path.
+    pub(super) fn untrusted_name_hint(&self, facts: &Facts<'_>, action: Action) -> Option<String> {
+        let untrusted: Vec<_> = facts.circumstances.untrusted_names.iter().map(String::as_str).collect();
+        let trusted = self.trusted_names(facts);
+        let rule = self.deciding_rule(facts, &[&trusted[..], &untrusted[..]].concat())?;
+        if rule.action >= action || rule.matches(facts, &trusted) {
+            return None;
+        }
+        // A rule that has a path is about certain ids, which `*` would widen.
+        let template = if rule.path.is_some() { "" } else { facts.circumstances.template };
+        let mut by_path = serde_json::json!({
+            "method": facts.request.method,
+            "path": path_glob(facts.request.path, template),
+        });
+        if let Some(destructive) = rule.destructive {
+            by_path["destructive"] = destructive.into();
+        }
+        by_path["action"] = rule.action.name().into();
+        Some(format!(
+            "The rule `{rule}` ({}) makes no exception here, since that name comes from a contract that a \
+             project or the program supplied. If this is the request that it means, write it by path: {by_path}",
+            rule.source
+        ))
+    }
+
+    fn level_hint(&self, level: Level, facts: &Facts<'_>) -> String {
         let home = &self.rules_home;
-        if level == Level::ReadOnly && is_search(request) {
+        if level == Level::ReadOnly && facts.searches() == Certainty::Certainly {
             format!(
                 r#"This POST only searches. To allow searches, add {{"readOnlySearch": true, "action": "allow"}} to {home}."#
             )
-        } else if path.canonical().is_none() {
+        } else if facts.path.canonical().is_none() {
             "No allow rule applies to a path with a needless escape, an empty segment, `;` or an encoded `/`."
                 .to_owned()
         } else {
@@ -159,10 +210,21 @@ impl Terms {
     pub(super) fn describe(&self) -> Side {
         Side {
             name: self.name.clone(),
-            level: self.level().map_or("unset", |(level, _)| level.name()).to_owned(),
+            level: self.level.as_ref().map_or("unset", |(level, _)| level.name()).to_owned(),
             confirm: self.confirm,
             sources: self.sources.clone(),
             rules: self.rules.iter().map(Rule::to_string).collect(),
         }
     }
+}
+
+/// A glob for `path`, with `*` wherever `template` has a placeholder.
+fn path_glob(path: &str, template: &str) -> String {
+    let mut template = template.split('/');
+    let mut glob = Vec::new();
+    for segment in path.split('/') {
+        let is_id = template.next().is_some_and(|segment| segment.contains('{'));
+        glob.push(if is_id { "*".to_owned() } else { globset::escape(segment) });
+    }
+    glob.join("/")
 }

@@ -92,6 +92,16 @@ fn every_spelling_of_a_tenant_is_one_tenant() {
 }
 
 #[test]
+fn a_tenant_groups_id_is_safe_in_a_path() {
+    let home = Home::new().dw(json!({"tenantGroupId": "Group-1_a"}));
+    assert_eq!(home.config().tenant_group_id(), Some("Group-1_a"));
+    assert_eq!(home.env("SFCC_TENANT_GROUP_ID", " b ").config().tenant_group_id(), Some("b"));
+    for text in ["..", "a/b", "a%2Fb", "a?b", "a b"] {
+        assert_has(&Home::new().env("SFCC_TENANT_GROUP_ID", text).error(), "is not a tenant group's id");
+    }
+}
+
+#[test]
 fn an_id_and_its_secret_stay_together() {
     let stored = || Home::new().dw(json!({"client-id": "dw", "client-secret": "dw-secret"}));
     assert_eq!(client(&stored().config()), Some(("dw", Some("dw-secret"))));

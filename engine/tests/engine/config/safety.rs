@@ -85,6 +85,60 @@ fn production_writes_need_confirmation_until_a_level_is_stated() {
 }
 
 #[test]
+fn only_the_users_allow_makes_an_exception_to_the_production_default() {
+    let allow = || json!({"rules": [{"method": "PUT", "action": "allow"}]});
+    let production = || Home::new().env("SFCC_TENANT_ID", "abcd_prd");
+    let default_of = |config: &Config| config.policy.describe().pop().unwrap();
+    let projects = [
+        production().dw(json!({"safety": allow()})),
+        production()
+            .dotenv("SFCC_SAFETY_CONFIG=p.json\nSFCC_SAFETY_CONFIRM=false")
+            .json("shop/p.json", allow()),
+        Home::new()
+            .global(json!({"tenant-id": "abcd_dev", "safety": allow()}))
+            .dotenv("SFCC_TENANT_ID=abcd_prd"),
+    ];
+    for home in projects {
+        let config = home.config();
+        assert_eq!(action(&config, "PUT"), Confirm);
+        assert_eq!(default_of(&config).rules, ["allow readOnlySearch=true"]);
+        assert_has(&config.policy.notes()[0], "makes no exception to the prompt");
+    }
+    let users = [
+        production().json(SAFETY_JSON, allow()),
+        Home::new().global(json!({"tenant-id": "abcd_prd", "safety": allow()})),
+    ];
+    for home in users {
+        let config = home.config();
+        assert_eq!((action(&config, "PUT"), action(&config, "PATCH")), (Allow, Confirm));
+        assert_eq!(default_of(&config).rules, ["allow readOnlySearch=true", "allow method=PUT"]);
+    }
+}
+
+#[test]
+fn a_projects_level_replaces_the_production_default_with_a_note_whose_advice_works() {
+    let home = Home::new().dw(json!({"tenant-id": "abcd_prd", "safety": {"level": "NONE"}}));
+    let policy = home.config().policy;
+    assert!(policy.describe().iter().all(|side| side.name != "production default"));
+    let note = &policy.notes()[0];
+    let config = home.file(SAFETY_JSON, &note[note.find('{').unwrap()..=note.find('}').unwrap()]).config();
+    assert_eq!((action(&config, "PUT"), config.policy.notes()), (Confirm, vec![]));
+}
+
+#[test]
+fn a_projects_allow_goes_by_the_names_in_its_own_contracts_only() {
+    let safety = json!({"level": "READ_ONLY", "rules": [{"operationId": "unwrap", "action": "allow"}]});
+    let unwrap = |config: Config| crate::policy::names::verdict(&config.policy, &[], &["unwrap"]).action;
+    let home = Home::new()
+        .dw(json!({"name": "a", "tenant-id": "abcd_001", "scapi-schemas": "apis", "safety": safety}))
+        .json("other/dw.json", json!({"tenant-id": "abcd_001", "scapi-schemas": "apis"}));
+    assert_eq!(unwrap(home.config()), Allow);
+    assert_eq!(unwrap(home.call(&instance("a")).unwrap()), Allow);
+    assert_eq!(unwrap(home.call(&home.project("other")).unwrap()), Block);
+    assert_eq!(unwrap(home.json(SAFETY_JSON, safety).config()), Block);
+}
+
+#[test]
 fn a_policy_that_is_not_understood_stops_the_run() {
     let policies = [
         (r#"{"level": "READONLY"}"#, "`level`", "is not a safety level"),
@@ -102,6 +156,11 @@ fn a_policy_that_is_not_understood_stops_the_run() {
         (r#"{"rules": [{"path": null, "method": "PUT", "action": "allow"}]}"#, "`path`", "must be a string"),
         (r#"{"rules": [{"method": ["PUT"], "action": "block"}]}"#, "`method`", "must be a string"),
         (r#"{"rules": [{"path": "**/@(a|b)", "action": "block"}]}"#, "`path`", "extended glob"),
+        (
+            r#"{"rules": [{"destructive": "yes", "action": "block"}]}"#,
+            "`destructive`",
+            "must be true or false",
+        ),
         (r#"{"rules": [{"operationId": "", "action": "block"}]}"#, "`operationId`", "is empty"),
     ];
     for (policy, key, problem) in policies {

@@ -1,6 +1,7 @@
 //! Levels, rules and sides, on requests as the pipeline would present them.
 
 mod globs;
+pub mod names;
 mod rules;
 mod spellings;
 

@@ -1,7 +1,7 @@
 //! What each level and each key of a rule means.
 
 use Action::{Allow, Block, Confirm};
-use scapi_engine::policy::{is_search, is_write};
+use scapi_engine::policy::{Circumstances, is_search, is_write};
 
 use super::*;
 
@@ -140,6 +140,43 @@ fn the_strictest_side_wins_in_any_order() {
 fn no_update_draws_a_note() {
     assert!(policy(Level::NoUpdate, &[]).notes()[0].contains("lets PUT and PATCH through"));
     assert!(policy(Level::ReadOnly, &[]).notes().is_empty());
+}
+
+fn destructive(action: Action, wanted: bool, level: Level) -> Policy {
+    let rule = Rule::new(action, Matchers::default(), "the test").unwrap().destructive(Some(wanted));
+    let mut terms = Terms::new("user", "safety.json");
+    terms.add("the test", Some(level), false, vec![rule]);
+    Policy::new([terms])
+}
+
+#[test]
+fn destructive_takes_in_the_posts_that_delete_and_no_delete_does_not() {
+    let codes = "/pricing/coupons/v1/organizations/f_ecom_abcd_001/coupons/SAVE/codes";
+    let product = format!("{PRODUCTS}/products/a");
+    let requests = [
+        ("DELETE", product.as_str(), "", true),
+        ("POST", codes, "siteId=a&delete=true", true),
+        ("POST", &codes.replace("codes", "%63odes;v=1"), "delete=true", true),
+        ("POST", codes, "siteId=a", false),
+        ("PATCH", &product, "", false),
+    ];
+    for (method, path, query, destroys) in requests {
+        let action = |policy: Policy| {
+            policy.judge_in(&request(method, path), &Circumstances { query, ..Default::default() }).action
+        };
+        let expected = if destroys { Block } else { Allow };
+        assert_eq!(action(destructive(Block, true, Level::None)), expected, "{method} {path}?{query}");
+        assert_eq!(action(destructive(Allow, false, Level::ReadOnly)), expected, "{method} {path}?{query}");
+        assert_eq!(action(policy(Level::NoDelete, &[])) == Block, method == "DELETE");
+    }
+}
+
+#[test]
+fn no_delete_points_to_destructive_until_a_rule_has_it() {
+    assert!(policy(Level::NoDelete, &[]).notes()[0].contains(r#"{"destructive": true, "action": "block"}"#));
+    let policy = destructive(Block, true, Level::NoDelete);
+    assert!(policy.notes().is_empty() && policy.warnings(&[request("DELETE", "/a/{id}")]).is_empty());
+    assert_eq!(policy.describe()[0].rules, ["block destructive=true"]);
 }
 
 #[test]
