@@ -6,9 +6,12 @@ use scapi_protocol::Failure;
 use secrecy::SecretString;
 use url::Url;
 
+use super::fields;
 use super::hosts::{self, Endpoint};
-use super::layers::{Layer, Value};
-use super::{Launch, fields, invalid};
+use super::launch::Launch;
+use super::messages::invalid;
+use super::precedence::Values;
+use super::value::SourcedValue;
 
 const AUTH_METHODS: [&str; 6] = ["client-credentials", "jwt", "user", "implicit", "basic", "api-key"];
 
@@ -66,12 +69,8 @@ pub struct SlasClient {
     pub secret: Option<SecretString>,
 }
 
-fn secret(value: &Value) -> SecretString {
-    value.written.as_str().into()
-}
-
 pub(super) fn admin(
-    values: &Layer,
+    values: &Values,
     scapi: Option<&Endpoint<'_>>,
     launch: &Launch,
 ) -> Result<Option<AdminClient>, Failure> {
@@ -86,7 +85,7 @@ pub(super) fn admin(
         match (name, values.get(fields::CLIENT_SECRET), values.get(fields::JWT_KEY)) {
             ("client-credentials", Some(value), _) => {
                 receivers().try_for_each(|host| host.admit(value))?;
-                credential = AdminCredential::Secret { secret: secret(value), method };
+                credential = AdminCredential::Secret { secret: value.written.clone(), method };
             }
             ("jwt", _, Some(key)) => {
                 receivers().try_for_each(|host| host.admit_key(key, launch))?;
@@ -94,42 +93,36 @@ pub(super) fn admin(
                 if let Some(passphrase) = passphrase {
                     receivers().try_for_each(|host| host.admit(passphrase))?;
                 }
-                credential =
-                    AdminCredential::Jwt { key_path: key.path(launch), passphrase: passphrase.map(secret) };
+                let passphrase = passphrase.map(|value| value.written.clone());
+                credential = AdminCredential::Jwt { key_path: key.path(launch), passphrase };
             }
             _ => continue,
         }
         break;
     }
-    let scopes = values.get(fields::OAUTH_SCOPES).map(Value::items).unwrap_or_default();
+    let scopes = values.get(fields::OAUTH_SCOPES).map(SourcedValue::items).unwrap_or_default();
     let scopes = scopes.into_iter().flat_map(str::split_whitespace).map(str::to_owned).collect();
     Ok(Some(AdminClient { id: id.to_owned(), token_url: account_manager.url, scopes, credential }))
 }
 
-pub(super) fn slas(values: &Layer, scapi: Option<&Endpoint<'_>>) -> Result<Option<SlasClient>, Failure> {
+pub(super) fn slas(values: &Values, scapi: Option<&Endpoint<'_>>) -> Result<Option<SlasClient>, Failure> {
     let Some(id) = values.text(fields::SLAS_CLIENT_ID) else { return Ok(None) };
     let value = values.get(fields::SLAS_CLIENT_SECRET);
     if let Some((host, value)) = scapi.zip(value) {
         host.admit(value)?;
     }
-    Ok(Some(SlasClient { id: id.to_owned(), secret: value.map(secret) }))
+    Ok(Some(SlasClient { id: id.to_owned(), secret: value.map(|value| value.written.clone()) }))
 }
 
-fn auth_methods(values: &Layer) -> Result<Vec<&'static str>, Failure> {
+fn auth_methods(values: &Values) -> Result<Vec<&'static str>, Failure> {
     let Some(value) = values.get(fields::AUTH_METHODS) else { return Ok(vec!["client-credentials", "jwt"]) };
-    let known = |item: &str| {
-        AUTH_METHODS.into_iter().find(|name| name.eq_ignore_ascii_case(item)).ok_or_else(|| {
-            invalid(
-                &value.place,
-                "lists an unknown method",
-                format!("Choose from {}.", AUTH_METHODS.join(", ")),
-            )
-        })
-    };
-    value.items().into_iter().map(known).collect()
+    let known = |item: &str| AUTH_METHODS.into_iter().find(|name| name.eq_ignore_ascii_case(item));
+    let methods: Option<Vec<_>> = value.items().into_iter().map(known).collect();
+    let hint = format!("Choose from {}.", AUTH_METHODS.join(", "));
+    methods.ok_or_else(|| invalid(&value.place, "lists an unknown method", hint))
 }
 
-fn client_auth_method(values: &Layer) -> Result<ClientAuthMethod, Failure> {
+fn client_auth_method(values: &Values) -> Result<ClientAuthMethod, Failure> {
     let Some(value) = values.get(fields::CLIENT_AUTH_METHOD) else { return Ok(ClientAuthMethod::Basic) };
     match value.text().to_ascii_lowercase().as_str() {
         "basic" => Ok(ClientAuthMethod::Basic),

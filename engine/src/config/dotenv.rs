@@ -1,27 +1,25 @@
 //! Variables, from the process or from a `.env` file.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use scapi_protocol::Failure;
+use secrecy::SecretString;
 
-use super::file::{Owner, TextFile, intact, printable, shown};
-use super::layers::{Origin, Value};
-use super::{Launch, fields, invalid};
+use super::fields;
+use super::file::{Owner, TextFile};
+use super::launch::Launch;
+use super::messages::{check_utf8, invalid, is_near, printable, shown};
+use super::value::{Provenance, SourcedValue};
 
 /// A set of variables with one owner.
-pub(super) struct Variables<'a> {
-    values: Cow<'a, BTreeMap<String, String>>,
-    /// The file, and each variable's line in it.
-    file: Option<(PathBuf, BTreeMap<String, usize>)>,
-    origin: Origin,
-}
+pub(super) struct Variables(BTreeMap<String, SourcedValue>);
 
-impl<'a> Variables<'a> {
-    pub fn of_process(launch: &'a Launch, project: &Path) -> Self {
-        let origin = Origin { owner: Owner::User, base: project.to_owned() };
-        Self { values: Cow::Borrowed(&launch.environment), file: None, origin }
+impl Variables {
+    pub fn of_process(launch: &Launch, project: &Path) -> Self {
+        let provenance = Provenance { owner: Owner::User, base: project.to_owned() };
+        let value = |name: &String, text| SourcedValue::new(text, name.clone(), &provenance);
+        Self(launch.environment.iter().map(|(name, text)| (name.clone(), value(name, text))).collect())
     }
 
     pub fn parse(file: &TextFile, project: &Path, warnings: &mut Vec<String>) -> Result<Self, Failure> {
@@ -40,64 +38,54 @@ impl<'a> Variables<'a> {
                 _ => invalid(&shown(&file.path), "can't be read", hint),
             }
         })?;
-        let (mut values, mut numbers) = (BTreeMap::new(), BTreeMap::new());
+        let provenance = Provenance { owner: Owner::of(&file.path, project), base: project.to_owned() };
+        let mut values = BTreeMap::new();
         for dotenvor::Entry { key, value, line, .. } in entries {
-            let line = line as usize;
-            let place = || format!("{} in {}", printable(&key), file.place(line));
+            let place = format!("{} in {}", printable(&key), file.place(line as usize));
             if key.starts_with("SFCC_") || fields::ALL.iter().any(|field| field.storefront == Some(&key)) {
-                intact(&value, place)?;
-                warnings
-                    .extend(meant(&key).map(|name| format!("{} is ignored. Did you mean {name}?", place())));
+                check_utf8(&value, &place)?;
+                warnings.extend(meant(&key).map(|name| format!("{place} is ignored. Did you mean {name}?")));
             }
             if value.lines().skip(1).any(|line| line.contains("SFCC_")) {
-                return Err(invalid(
-                    &place(),
-                    "opens a quote that takes in a later SFCC_ variable",
-                    "Close the quote.",
-                ));
+                let problem = "opens a quote that takes in a later SFCC_ variable";
+                return Err(invalid(&place, problem, "Close the quote."));
             }
-            let secret =
-                fields::SECRETS.iter().flat_map(|field| field.all_variables()).any(|name| name == key);
-            if let Some(doubt) =
-                lines.get(line - 1).filter(|_| secret).and_then(|line| doubt_about_secret(line))
+            if fields::secret_variables().any(|name| name == key)
+                && let Some(doubt) = lines.get(line as usize - 1).and_then(|line| doubt_about_secret(line))
             {
-                warnings.push(format!("{} {doubt}. Put the value in single quotes.", place()));
+                warnings.push(format!("{place} {doubt}. Put the value in single quotes."));
             }
-            numbers.insert(key.clone(), line);
-            values.insert(key, value);
+            values.insert(key, SourcedValue::new(&value, place, &provenance));
         }
-        let origin = Origin { owner: Owner::of(&file.path, project), base: project.to_owned() };
-        Ok(Self { values: Cow::Owned(values), file: Some((file.path.clone(), numbers)), origin })
+        Ok(Self(values))
     }
 
-    /// A variable as written, even if it is empty.
-    pub fn raw(&self, name: &str) -> Option<&str> {
-        self.values.get(name).map(String::as_str)
+    /// A variable, even if it is empty.
+    pub fn written(&self, name: &str) -> Option<&SourcedValue> {
+        self.0.get(name)
     }
 
     /// A variable that isn't empty.
-    pub fn get(&self, name: &str) -> Option<Value> {
-        let text = self.raw(name).filter(|text| !text.trim().is_empty())?;
-        Some(Value::new(text, self.place(name), &self.origin))
+    pub fn get(&self, name: &str) -> Option<&SourcedValue> {
+        self.written(name).filter(|value| !value.text().is_empty())
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.values.keys().map(String::as_str)
+    /// The value of each variable that holds a secret, used or not.
+    pub fn secrets(&self) -> impl Iterator<Item = SecretString> {
+        let tokens = self.get("SCAPI_MCP_TOKENS").map(SourcedValue::items).unwrap_or_default();
+        let secrets = fields::secret_variables().filter_map(|name| Some(self.get(name)?.written.clone()));
+        secrets.chain(tokens.into_iter().map(SecretString::from))
     }
 
-    pub fn place(&self, name: &str) -> String {
-        match self.file.as_ref().and_then(|(path, lines)| Some((path, lines.get(name)?))) {
-            Some((path, line)) => format!("{name} in {} line {line}", shown(path)),
-            None => name.to_owned(),
-        }
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &SourcedValue)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value))
     }
 }
 
 /// The known variable that an unknown one is one slip away from.
 fn meant(name: &str) -> Option<&'static str> {
     let known = || fields::ALL.into_iter().flat_map(|field| field.all_variables());
-    let near = |known: &&str| known.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(known, name) == 1;
-    known().find(near).filter(|_| known().all(|known| known != name))
+    known().find(|known| is_near(known, name, 1)).filter(|_| known().all(|known| known != name))
 }
 
 /// Why the secret on this line may not be read as its writer meant.

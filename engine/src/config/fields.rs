@@ -94,5 +94,9 @@ pub(super) const ALL: [&Field; 18] = [
 
 pub(super) const SECRETS: [&Field; 4] = [CLIENT_SECRET, SLAS_CLIENT_SECRET, JWT_PASSPHRASE, PASSWORD];
 
+pub(super) fn secret_variables() -> impl Iterator<Item = &'static str> {
+    SECRETS.into_iter().flat_map(Field::all_variables)
+}
+
 /// `package.json` is published, so it supplies nothing secret.
 pub(super) const IN_PACKAGE: [&Field; 4] = [SHORT_CODE, CLIENT_ID, SITE_ID, ACCOUNT_MANAGER_HOST];

@@ -1,16 +1,16 @@
 //! Reads a configuration file within bounds, and tells whose it is.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use scapi_protocol::Failure;
 
-use super::invalid;
+use super::messages::{invalid, shown};
 use crate::private_files::open_regular;
 
 /// Room for thousands of instances or rules.
 const MAX_FILE_BYTES: u64 = 1 << 20;
-const MAX_SHOWN_CHARS: usize = 1024;
 
 /// Who controls a value. A host gets only credentials of its own owner, unless that is the user.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,13 +54,15 @@ impl TextFile {
         let bytes = match read(path) {
             Ok(bytes) => bytes,
             // A link that leads nowhere stands for a file that was meant to be read.
-            Err(error) if is_absent(&error) && !path.is_symlink() => return Ok(None),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) && !path.is_symlink() => {
+                return Ok(None);
+            }
             Err(error) => {
                 let hint = "Make it a readable text file of at most 1 MiB, or remove it.";
                 return Err(invalid(&shown(path), &format!("can't be read: {error}"), hint));
             }
         };
-        // A byte-order mark chooses UTF-16. Stray bytes matter only in a value that is used: see `intact`.
+        // A byte-order mark chooses UTF-16. Stray bytes matter only in a value that is used: see `check_utf8`.
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
@@ -93,32 +95,10 @@ pub(super) fn lies_in(path: &Path, folder: &Path) -> bool {
     real(path).parent() == Some(&real(folder))
 }
 
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-}
-
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if open_regular(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
     Ok(bytes)
-}
-
-/// A path for a message.
-pub(super) fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy())
-}
-
-/// Text from a file, made so that it can't steer a terminal or fill a message.
-pub(super) fn printable(text: &str) -> String {
-    crate::text::printable(&crate::text::cut(text, MAX_SHOWN_CHARS)).into_owned()
-}
-
-/// Refuses a value that lost a character in decoding.
-pub(super) fn intact(text: &str, place: impl FnOnce() -> String) -> Result<(), Failure> {
-    if text.contains(char::REPLACEMENT_CHARACTER) {
-        return Err(invalid(&place(), "is not valid UTF-8", "Save the file as UTF-8."));
-    }
-    Ok(())
 }

@@ -1,54 +1,69 @@
 //! The hosts that receive credentials, and whose credentials each may receive.
 
+use std::path::PathBuf;
+
 use scapi_protocol::Failure;
 use url::{Host, Url};
 
 use super::fields::{ACCOUNT_MANAGER_HOST, BASE_URL, SCHEMAS, SHORT_CODE};
 use super::file::Owner;
-use super::layers::{Layer, Value};
-use super::{Launch, SchemaSource, invalid};
+use super::launch::Launch;
+use super::messages::invalid;
+use super::precedence::Values;
+use super::value::SourcedValue;
 
 const SCAPI_DOMAIN: &str = ".api.commercecloud.salesforce.com";
 const ACCOUNT_MANAGER: &str = "account.demandware.com";
 const TOKEN_PATH: &str = "/dwsso/oauth2/access_token";
 
+/// Where local contracts are.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum SchemaSource {
+    /// A file or a folder, by its absolute path.
+    Path(PathBuf),
+    /// A document to fetch, with no token.
+    Url(Url),
+}
+
 /// A URL, and the value that named its host if that is neither Salesforce's nor the user's choice.
 pub(super) struct Endpoint<'a> {
     pub url: Url,
-    named_by: Option<&'a Value>,
+    named_by: Option<&'a SourcedValue>,
 }
 
 impl<'a> Endpoint<'a> {
-    fn named(value: &'a Value, text: &str, is_salesforce: fn(&str) -> bool) -> Result<Self, Failure> {
+    fn named(value: &'a SourcedValue, text: &str, is_salesforce: fn(&str) -> bool) -> Result<Self, Failure> {
         let hint = "Give a scheme, a host and optionally a port, such as https://example.com:8443.";
         let url = secure_url(text, &value.place, hint)?;
         if url.path() != "/" || url.query().is_some() || url.fragment().is_some() {
             return Err(invalid(&value.place, "must be an origin, with no path or query", hint));
         }
-        let trusted = value.origin.owner == Owner::User
+        let trusted = value.provenance.owner == Owner::User
             || (url.port().is_none() && url.domain().is_some_and(is_salesforce));
         Ok(Self { url, named_by: (!trusted).then_some(value) })
     }
 
     /// Refuses a secret from anywhere but the files that name this host.
-    pub fn admit(&self, credential: &Value) -> Result<(), Failure> {
+    pub fn admit(&self, credential: &SourcedValue) -> Result<(), Failure> {
         match self.named_by {
-            Some(host) if host.origin.owner != credential.origin.owner => Err(refusal(host, credential)),
+            Some(host) if host.provenance.owner != credential.provenance.owner => {
+                Err(refusal(host, credential))
+            }
             _ => Ok(()),
         }
     }
 
     /// Likewise for a key file, which must lie in the project as well as be named by it.
-    pub fn admit_key(&self, key: &Value, launch: &Launch) -> Result<(), Failure> {
+    pub fn admit_key(&self, key: &SourcedValue, launch: &Launch) -> Result<(), Failure> {
         self.admit(key)?;
         match self.named_by {
-            Some(host) if !host.origin.owner.holds(&key.path(launch)) => Err(refusal(host, key)),
+            Some(host) if !host.provenance.owner.holds(&key.path(launch)) => Err(refusal(host, key)),
             _ => Ok(()),
         }
     }
 }
 
-fn refusal(host: &Value, credential: &Value) -> Failure {
+fn refusal(host: &SourcedValue, credential: &SourcedValue) -> Failure {
     let problem = format!(
         "names a host, which may receive only credentials from that project's own files, and {} is not one",
         credential.place
@@ -58,7 +73,7 @@ fn refusal(host: &Value, credential: &Value) -> Failure {
     invalid(&host.place, &problem, hint)
 }
 
-pub(super) fn scapi(values: &Layer) -> Result<Option<Endpoint<'_>>, Failure> {
+pub(super) fn scapi(values: &Values) -> Result<Option<Endpoint<'_>>, Failure> {
     if let Some(value) = values.get(BASE_URL) {
         let is_salesforce = |host: &str| host.strip_suffix(SCAPI_DOMAIN).is_some_and(is_label);
         return Endpoint::named(value, value.text(), is_salesforce).map(Some);
@@ -77,7 +92,7 @@ pub(super) fn scapi(values: &Layer) -> Result<Option<Endpoint<'_>>, Failure> {
 }
 
 /// Account Manager's token endpoint.
-pub(super) fn account_manager(values: &Layer) -> Result<Endpoint<'_>, Failure> {
+pub(super) fn account_manager(values: &Values) -> Result<Endpoint<'_>, Failure> {
     let mut endpoint = match values.get(ACCOUNT_MANAGER_HOST) {
         Some(value) => {
             let scheme = if value.text().contains("://") { "" } else { "https://" };
@@ -92,13 +107,13 @@ pub(super) fn account_manager(values: &Layer) -> Result<Endpoint<'_>, Failure> {
     Ok(endpoint)
 }
 
-pub(super) fn schemas(values: &Layer, launch: &Launch) -> Result<Vec<SchemaSource>, Failure> {
+pub(super) fn schemas(values: &Values, launch: &Launch) -> Result<Vec<SchemaSource>, Failure> {
     let Some(value) = values.get(SCHEMAS) else { return Ok(Vec::new()) };
     let source = |item: &str| {
         if item.contains("://") {
             secure_url(item, &value.place, "List files, folders or https URLs.").map(SchemaSource::Url)
         } else {
-            Ok(SchemaSource::Path(launch.locate(&value.origin.base, item)))
+            Ok(SchemaSource::Path(launch.locate(&value.provenance.base, item)))
         }
     };
     value.items().into_iter().map(source).collect()

@@ -3,27 +3,37 @@
 use std::path::PathBuf;
 
 use scapi_protocol::Failure;
+use secrecy::SecretString;
 
 use super::fields::{self, AUTH_METHODS, HOSTNAME, TENANT_ID};
-use super::file::{TextFile, printable, shown};
+use super::file::TextFile;
 use super::json::{Node, member, written_once};
-use super::layers::{Layer, Origin, Value};
-use super::safety::Stated;
-use super::{Tenant, invalid};
+use super::messages::{invalid, is_near, printable, shown};
+use super::precedence::Values;
+use super::safety::StatedPolicy;
+use super::tenant::Tenant;
+use super::value::{Provenance, SourcedValue};
 
-/// The `source` of the global file.
-pub(super) const GLOBAL: &str = "globalDefault";
 /// Keys that don't make the root an instance of its own.
 const STRUCTURAL_KEYS: [&str; 4] = ["configs", "name", "active", "$schema"];
 /// How many names a message lists.
 const MAX_LISTED_NAMES: usize = 50;
 
+/// How a file was chosen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FileChoice {
+    ToolCall,
+    FlagOrProcessEnvironment,
+    Dotenv,
+    ProjectDefault,
+    GlobalDefault,
+}
+
 /// One file, with its root first and then its `configs`.
 pub(super) struct Instances<'a> {
     pub file: &'a TextFile,
-    /// How the file was chosen, in the words of `resolution`.
-    pub source: &'static str,
-    origin: Origin,
+    pub choice: FileChoice,
+    provenance: Provenance,
     entries: Vec<Entry<'a>>,
 }
 
@@ -34,21 +44,23 @@ struct Entry<'a> {
 }
 
 /// What one entry says.
+#[derive(Default)]
 pub(super) struct Instance {
+    /// Its position in its file, where the root is 0. `None` when no entry is selected.
+    pub index: Option<usize>,
     pub name: Option<String>,
-    pub layer: Layer,
-    pub safety: Option<Stated>,
+    pub values: Values,
+    pub safety: Option<StatedPolicy>,
 }
 
 /// An entry that names a tenant, selected or not.
-pub(super) struct Claim {
+pub(super) struct TenantEntry {
     pub file: PathBuf,
-    /// Whether that is the global file.
-    pub global: bool,
+    pub choice: FileChoice,
     pub index: usize,
     pub tenant: Tenant,
     /// A fault counts only for a call that reaches the tenant.
-    pub safety: Option<Result<Stated, Failure>>,
+    pub safety: Option<Result<StatedPolicy, Failure>>,
 }
 
 impl<'a> Entry<'a> {
@@ -61,12 +73,12 @@ impl<'a> Entry<'a> {
 }
 
 impl<'a> Instances<'a> {
-    pub fn read(file: &'a TextFile, source: &'static str, origin: Origin) -> Result<Self, Failure> {
+    pub fn read(file: &'a TextFile, choice: FileChoice, provenance: Provenance) -> Result<Self, Failure> {
         let root = Entry::read(&Node::root(file)?)?;
         let configs = member(&root.members, "configs").map(Node::items).transpose()?.unwrap_or_default();
         let entries =
             [Ok(root)].into_iter().chain(configs.iter().map(Entry::read)).collect::<Result<_, _>>()?;
-        Ok(Self { file, source, origin, entries })
+        Ok(Self { file, choice, provenance, entries })
     }
 
     /// The index of the entry with this name or, with no name, of the default entry.
@@ -86,48 +98,42 @@ impl<'a> Instances<'a> {
     }
 
     /// The secrets of every entry, used or not.
-    pub fn secrets(&self) -> impl Iterator<Item = String> {
+    pub fn secrets(&self) -> impl Iterator<Item = SecretString> {
         let is_secret = |node: &&Node<'_>| fields::SECRETS.iter().any(|field| node.is(field.name()));
-        self.entries
-            .iter()
-            .flat_map(|entry| &entry.members)
-            .filter(is_secret)
-            .filter_map(|node| node.text().ok())
+        let members = self.entries.iter().flat_map(|entry| &entry.members);
+        members.filter(is_secret).filter_map(|node| Some(node.text().ok()?.into()))
     }
 
-    pub fn claims(&self) -> impl Iterator<Item = Claim> {
+    pub fn tenant_entries(&self) -> impl Iterator<Item = TenantEntry> {
         self.entries.iter().enumerate().filter_map(|(index, Entry { members, .. })| {
             let named = TENANT_ID.keys.iter().chain(HOSTNAME.keys).find_map(|key| member(members, key))?;
             let tenant = Tenant::parse(&named.text().ok()?)?;
-            let safety = member(members, "safety").map(Stated::read);
-            Some(Claim { file: self.file.path.clone(), global: self.source == GLOBAL, index, tenant, safety })
+            let safety = member(members, "safety").map(StatedPolicy::read);
+            Some(TenantEntry { file: self.file.path.clone(), choice: self.choice, index, tenant, safety })
         })
     }
 
     pub fn instance(&self, index: usize, warnings: &mut Vec<String>) -> Result<Instance, Failure> {
         let Entry { name, members, .. } = &self.entries[index];
         check_spelling(members, warnings)?;
-        let mut layer = Layer::of_object(members, &fields::ALL, &self.origin)?;
+        let mut values = Values::of_object(members, &fields::ALL, &self.provenance)?;
         if let Some(node) = member(members, "user-auth")
             && node.flag()?
         {
-            if layer.get(AUTH_METHODS).is_some() {
-                return Err(invalid(
-                    &node.place(),
-                    "can't be set together with `auth-methods`",
-                    "Remove one of them.",
-                ));
+            if values.get(AUTH_METHODS).is_some() {
+                let problem = "can't be set together with `auth-methods`";
+                return Err(invalid(&node.place(), problem, "Remove one of them."));
             }
-            layer.set(AUTH_METHODS, Some(&Value::new("user", node.place(), &self.origin)));
+            values.set(AUTH_METHODS, Some(&SourcedValue::new("user", node.place(), &self.provenance)));
         }
-        let safety = member(members, "safety").map(Stated::read).transpose()?;
+        let safety = member(members, "safety").map(StatedPolicy::read).transpose()?;
         if let (None, Some(root_safety)) = (&safety, member(&self.entries[0].members, "safety")) {
             warnings.push(format!(
                 "{} doesn't apply to the selected instance: entries of `configs` inherit nothing.",
                 root_safety.place()
             ));
         }
-        Ok(Instance { name: name.clone(), layer, safety })
+        Ok(Instance { index: Some(index), name: name.clone(), values, safety })
     }
 }
 
@@ -139,12 +145,10 @@ fn check_spelling(members: &[Node<'_>], warnings: &mut Vec<String>) -> Result<()
     let letters = |key: &str| key.replace(['-', '_', ' '], "").to_lowercase();
     for node in members.iter().filter(|node| !known().any(|key| node.is(key))) {
         let written = letters(&node.key);
-        let near =
-            |key: &str| key.len().abs_diff(written.len()) <= 1 && strsim::osa_distance(key, &written) <= 1;
-        if near("safety") || written.starts_with("safety") {
+        if is_near("safety", &written, 1) || written.starts_with("safety") {
             let hint = r#"Write a policy as "safety": {"level": "READ_ONLY"}."#;
             return Err(invalid(&node.place(), "looks like a policy, but is not a known key", hint));
-        } else if let Some(key) = known().find(|key| near(&letters(key))) {
+        } else if let Some(key) = known().find(|key| is_near(&letters(key), &written, 1)) {
             warnings.push(format!("{} is ignored. Did you mean `{key}`?", node.place()));
         }
     }

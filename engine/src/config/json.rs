@@ -7,8 +7,8 @@ use scapi_protocol::Failure;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::file::{TextFile, intact, printable};
-use super::invalid;
+use super::file::TextFile;
+use super::messages::{check_utf8, invalid, printable};
 
 /// A value that has not been parsed yet.
 #[derive(Clone)]
@@ -65,7 +65,7 @@ impl<'a> Node<'a> {
 
     pub fn text(&self) -> Result<String, Failure> {
         let text: String = self.parse("a string", "Write one value, in double quotes.")?;
-        intact(&text, || self.place())?;
+        check_utf8(&text, &self.place())?;
         Ok(text)
     }
 
@@ -83,19 +83,18 @@ impl<'a> Node<'a> {
 
     pub fn items(&self) -> Result<Vec<Self>, Failure> {
         let items: Vec<&RawValue> = self.parse("an array", "Write it as [...].")?;
-        let node = |(index, raw)| Self {
-            key: format!("{}[{index}]", self.key),
-            repeated: false,
-            file: self.file,
-            raw,
-        };
-        Ok(items.into_iter().enumerate().map(node).collect())
+        let item = |(index, raw)| self.child(format!("{}[{index}]", self.key), raw, false);
+        Ok(items.into_iter().enumerate().map(item).collect())
+    }
+
+    fn child(&self, key: String, raw: &'a RawValue, repeated: bool) -> Self {
+        Self { key, repeated, file: self.file, raw }
     }
 
     /// An object's members, in the file's order. Of two with one key the last counts, as in JavaScript.
     pub fn members(&self) -> Result<Vec<Self>, Failure> {
         let Members(members) = self.parse("a JSON object", "Write it as {...}.")?;
-        let node = |(key, (raw, repeated))| Self { key, repeated, file: self.file, raw };
+        let node = |(key, (raw, repeated))| self.child(key, raw, repeated);
         let mut members: Vec<_> = members.into_iter().map(node).collect();
         members.sort_by_key(Self::offset);
         Ok(members)

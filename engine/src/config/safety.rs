@@ -3,9 +3,10 @@
 use scapi_protocol::Failure;
 
 use super::dotenv::Variables;
-use super::file::{TextFile, shown};
+use super::file::TextFile;
 use super::json::{Node, member, written_once};
-use super::{Launch, invalid};
+use super::launch::Launch;
+use super::messages::{invalid, is_near, shown};
 use crate::policy::{Action, Author, Level, Matchers, Rule, Terms};
 
 const LEVEL: &str = "SFCC_SAFETY_LEVEL";
@@ -13,32 +14,21 @@ const CONFIRM: &str = "SFCC_SAFETY_CONFIRM";
 const CONFIG: &str = "SFCC_SAFETY_CONFIG";
 
 const POLICY_KEYS: [&str; 3] = ["level", "confirm", "rules"];
-const RULE_KEYS: [&str; 11] = [
-    "action",
-    "method",
-    "path",
-    "operationId",
-    "api",
-    "readOnlySearch",
-    "destructive",
-    "job",
-    "command",
-    "operation-id",
-    "read-only-search",
-];
+const RULE_KEYS: [&str; 9] =
+    ["action", "method", "path", "operation-id", "api", "read-only-search", "destructive", "job", "command"];
 /// JSON has no comments, so these keys stand in for them.
 const REMARK_KEYS: [&str; 3] = ["$schema", "comment", "description"];
 
 /// What one source says about policy.
 #[derive(Clone)]
-pub(super) struct Stated {
+pub(super) struct StatedPolicy {
     source: String,
     level: Option<Level>,
     confirm: bool,
     rules: Vec<Rule>,
 }
 
-impl Stated {
+impl StatedPolicy {
     /// Reads `{level, confirm, rules}`.
     pub fn read(node: &Node<'_>) -> Result<Self, Failure> {
         let members = known_members(node, &POLICY_KEYS, "A policy has the keys level, confirm and rules.")?;
@@ -55,12 +45,12 @@ impl Stated {
         Ok(Self { source: shown(&file.path), ..Self::read(&Node::root(file)?)? })
     }
 
-    pub fn add_to(self, terms: &mut Terms) {
-        terms.add(&self.source, self.level, self.confirm, self.rules);
+    fn add_to(&self, terms: &mut Terms) {
+        terms.add(&self.source, self.level, self.confirm, self.rules.clone());
     }
 
     /// A side that has no other source.
-    pub fn alone(self, name: &str) -> Terms {
+    pub fn alone(&self, name: &str) -> Terms {
         let mut terms = Terms::new(name, format!("the `rules` of {}", self.source));
         self.add_to(&mut terms);
         terms
@@ -68,9 +58,9 @@ impl Stated {
 }
 
 /// The user's side: the process environment, and the file that it names or else the global one.
-pub(super) fn user_side(launch: &Launch, process: &Variables<'_>) -> Result<Terms, Failure> {
+pub(super) fn user_side(launch: &Launch, process: &Variables) -> Result<Terms, Failure> {
     let named = process.get(CONFIG);
-    let path = named.as_ref().map(|value| value.path(launch));
+    let path = named.map(|value| value.path(launch));
     let path =
         path.or_else(|| Some(launch.config_folder()?.join("safety.json"))).filter(|_| !launch.isolated);
     let home = path.as_deref().map_or_else(|| format!("a file named by {CONFIG}"), shown);
@@ -82,7 +72,7 @@ pub(super) fn user_side(launch: &Launch, process: &Variables<'_>) -> Result<Term
         (None, _) => None,
     };
     if let Some(file) = file {
-        Stated::read_file(&file)?.add_to(&mut terms);
+        StatedPolicy::read_file(&file)?.add_to(&mut terms);
     }
     Ok(terms)
 }
@@ -91,8 +81,8 @@ pub(super) fn user_side(launch: &Launch, process: &Variables<'_>) -> Result<Term
 pub(super) fn project_side(
     name: &str,
     launch: &Launch,
-    dotenv: Option<&Variables<'_>>,
-    entry: Option<Stated>,
+    dotenv: Option<&Variables>,
+    entry: Option<&StatedPolicy>,
 ) -> Result<Terms, Failure> {
     let mut terms =
         Terms::new(name, format!("`safety.rules` in the {name}'s dw.json")).written_by(Author::Project);
@@ -103,27 +93,21 @@ pub(super) fn project_side(
         entry.add_to(&mut terms);
     }
     if let Some(value) = dotenv.and_then(|dotenv| dotenv.get(CONFIG)) {
-        Stated::read_file(&TextFile::named(&value.path(launch), &value.place)?)?.add_to(&mut terms);
+        StatedPolicy::read_file(&TextFile::named(&value.path(launch), &value.place)?)?.add_to(&mut terms);
     }
     Ok(terms)
 }
 
-fn add_variables(terms: &mut Terms, variables: &Variables<'_>) -> Result<(), Failure> {
+fn add_variables(terms: &mut Terms, variables: &Variables) -> Result<(), Failure> {
     let ours = [LEVEL, CONFIRM, CONFIG];
-    let mistyped = |name: &&str| {
+    let mistyped = |name: &str| {
         let upper = name.to_ascii_uppercase().replace('-', "_");
-        let near =
-            |known: &&str| known.len().abs_diff(upper.len()) <= 2 && strsim::osa_distance(known, &upper) <= 2;
-        !ours.contains(name)
-            && (upper.starts_with("SFCC_SAFETY") || (upper.starts_with("SFCC") && ours.iter().any(near)))
+        let is_near_ours = upper.starts_with("SFCC") && ours.iter().any(|known| is_near(known, &upper, 2));
+        !ours.contains(&name) && (upper.starts_with("SFCC_SAFETY") || is_near_ours)
     };
-    if let Some(name) = variables.names().find(mistyped) {
+    if let Some((_, value)) = variables.iter().find(|(name, _)| mistyped(name)) {
         let hint = format!("The policy's variables are {LEVEL}, {CONFIRM} and {CONFIG}.");
-        return Err(invalid(
-            &variables.place(name),
-            "looks like a policy, but is not a known variable",
-            hint,
-        ));
+        return Err(invalid(&value.place, "looks like a policy, but is not a known variable", hint));
     }
     if let Some(value) = variables.get(LEVEL) {
         terms.add(&value.place, Some(level(value.text(), &value.place)?), false, Vec::new());
@@ -139,19 +123,15 @@ fn add_variables(terms: &mut Terms, variables: &Variables<'_>) -> Result<(), Fai
 }
 
 fn level(text: &str, place: &str) -> Result<Level, Failure> {
-    Level::parse(text).ok_or_else(|| {
-        invalid(
-            place,
-            "is not a safety level",
-            format!("Use one of {}.", Level::ALL.map(Level::name).join(", ")),
-        )
-    })
+    let hint = format!("Use one of {}.", Level::ALL.map(Level::name).join(", "));
+    Level::parse(text).ok_or_else(|| invalid(place, "is not a safety level", hint))
 }
 
 fn known_members<'a>(node: &Node<'a>, keys: &[&str], hint: &str) -> Result<Vec<Node<'a>>, Failure> {
     let members = node.members()?;
-    members.iter().filter(|node| keys.contains(&node.key.as_str())).try_for_each(written_once)?;
-    match members.iter().find(|node| !keys.iter().chain(&REMARK_KEYS).any(|key| node.key == *key)) {
+    let is_in = |node: &Node<'_>, keys: &[&str]| keys.iter().any(|key| node.is(key));
+    members.iter().filter(|node| is_in(node, keys)).try_for_each(written_once)?;
+    match members.iter().find(|node| !is_in(node, keys) && !is_in(node, &REMARK_KEYS)) {
         Some(unknown) => Err(invalid(&unknown.place(), "is not a known key", hint)),
         None => Ok(members),
     }

@@ -3,26 +3,30 @@
 use std::path::{Path, PathBuf};
 
 use scapi_protocol::Failure;
+use secrecy::SecretString;
 
 use super::dotenv::Variables;
-use super::file::{Owner, TextFile, lies_in, printable, real, shown};
-use super::instances::{Claim, GLOBAL, Instance, Instances, list_names};
+use super::fields;
+use super::file::{Owner, TextFile, lies_in, real};
+use super::instances::FileChoice::{
+    Dotenv, FlagOrProcessEnvironment, GlobalDefault, ProjectDefault, ToolCall,
+};
+use super::instances::{FileChoice, Instance, Instances, TenantEntry, list_names};
 use super::json::{Node, member};
-use super::layers::{Layer, Origin};
-use super::{Launch, Selection, fields, invalid};
+use super::launch::{Launch, Selection};
+use super::messages::{invalid, printable, shown};
+use super::precedence::Values;
+use super::value::Provenance;
 
-/// The project's folder, and how it was chosen.
+/// The project's folder, and how it was chosen, in the words of `resolution`.
 pub(super) fn project_directory(
     launch: &Launch,
     call: &Selection,
 ) -> Result<(PathBuf, &'static str), Failure> {
     let (path, place, source) = if let Some(path) = &call.project_directory {
         if !path.is_absolute() {
-            return Err(invalid(
-                "projectDirectory",
-                "must be an absolute path",
-                "Give the folder's whole path.",
-            ));
+            let hint = "Give the folder's whole path.";
+            return Err(invalid("projectDirectory", "must be an absolute path", hint));
         }
         (path.as_path(), "projectDirectory", "argument")
     } else if let Some(path) = &launch.selection.project_directory {
@@ -34,11 +38,8 @@ pub(super) fn project_directory(
     };
     let path: PathBuf = launch.locate(&launch.working_directory, path).components().collect();
     if !launch.isolated && !path.is_dir() {
-        return Err(invalid(
-            place,
-            &format!("names {}, which is not a folder", shown(&path)),
-            "Correct the path.",
-        ));
+        let problem = format!("names {}, which is not a folder", shown(&path));
+        return Err(invalid(place, &problem, "Correct the path."));
     }
     Ok((path, source))
 }
@@ -46,59 +47,69 @@ pub(super) fn project_directory(
 /// What the files say, before precedence.
 #[derive(Default)]
 pub(super) struct Files {
-    pub dotenv: Option<Variables<'static>>,
+    pub project: PathBuf,
+    pub project_source: &'static str,
+    pub dotenv: Option<Variables>,
     /// The file that was used, and how it was chosen.
-    pub config: Option<(PathBuf, &'static str)>,
+    pub config: Option<(PathBuf, FileChoice)>,
     /// Whether that is the user's global file, however it was reached.
     pub global: bool,
     /// The first file that was looked in, used or not.
     pub primary: Option<PathBuf>,
-    /// The selected entry's position in that file, and its content.
-    pub instance: Option<(usize, Instance)>,
+    pub instance: Instance,
     /// The global file's default entry, when a project or a call chose another in its place.
     pub displaced: Option<Instance>,
     /// What the entries of both files say of their tenants.
-    pub claims: Vec<Claim>,
-    pub package: Layer,
-    pub secrets: Vec<String>,
+    pub tenant_entries: Vec<TenantEntry>,
+    pub package: Values,
+    pub secrets: Vec<SecretString>,
     pub warnings: Vec<String>,
 }
 
 impl Files {
-    pub fn read(launch: &Launch, call: &Selection, project: &Path) -> Result<Self, Failure> {
-        let mut files = Self::default();
+    pub fn read(launch: &Launch, call: &Selection) -> Result<Self, Failure> {
+        let (project, project_source) = project_directory(launch, call)?;
+        let mut files = Self { project: project.clone(), project_source, ..Self::default() };
         if !launch.isolated {
-            files.dotenv = dotenv_file(launch, project)?
-                .map(|file| Variables::parse(&file, project, &mut files.warnings))
-                .transpose()?;
-            files.select_instance(launch, call, project)?;
-            files.package = package(project)?;
+            if let Some(file) = dotenv_file(launch, &project)? {
+                files.dotenv = Some(Variables::parse(&file, &project, &mut files.warnings)?);
+            }
+            files.select_instance(launch, call, &project)?;
+            files.package = package(&project)?;
         }
         Ok(files)
     }
 
+    /// The real path of the file that was used, and the position of the selected entry in it.
+    pub fn real_entry(&self) -> Option<(PathBuf, Option<usize>)> {
+        self.config.as_ref().map(|(path, _)| (real(path), self.instance.index))
+    }
+
     fn select_instance(&mut self, launch: &Launch, call: &Selection, project: &Path) -> Result<(), Failure> {
-        let (primary_file, source) = primary_file(launch, call, self.dotenv.as_ref(), project)?;
-        let global_file = if source == "server" { None } else { global_file(launch)? };
+        let (primary_file, choice) = primary_file(launch, call, self.dotenv.as_ref(), project)?;
+        let global_file = if choice == FlagOrProcessEnvironment { None } else { global_file(launch)? };
         let primary = primary_file.as_ref().map(|file| {
-            let owner = Owner::of(&file.path, project);
-            let elsewhere = matches!(owner, Owner::File(_)) && source != "projectDirectory";
-            let base = if elsewhere { folder_of(file) } else { project.to_owned() };
-            // A call could pair a folder that holds secrets with a stranger's checkout somewhere below it.
-            let nested = source == "argument" && !lies_in(&file.path, project);
-            let owner = if nested { Owner::File(real(&file.path)) } else { owner };
-            Instances::read(file, source, Origin { owner, base })
+            let mut provenance =
+                Provenance { owner: Owner::of(&file.path, project), base: project.to_owned() };
+            if matches!(provenance.owner, Owner::File(_)) && choice != ProjectDefault {
+                provenance.base = folder_of(file);
+            }
+            // A call could pair `/work`, whose `.env` holds secrets, with `/work/stranger/dw.json`.
+            if choice == ToolCall && !lies_in(&file.path, project) {
+                provenance.owner = Owner::File(real(&file.path));
+            }
+            Instances::read(file, choice, provenance)
         });
-        let global = global_file
-            .as_ref()
-            .map(|file| Instances::read(file, GLOBAL, Origin { owner: Owner::User, base: folder_of(file) }));
+        let global = global_file.as_ref().map(|file| {
+            Instances::read(file, GlobalDefault, Provenance { owner: Owner::User, base: folder_of(file) })
+        });
         let (primary, global) = (primary.transpose()?, global.transpose()?);
         self.secrets.extend(primary.iter().chain(&global).flat_map(Instances::secrets));
-        self.claims.extend(primary.iter().chain(&global).flat_map(Instances::claims));
+        self.tenant_entries.extend(primary.iter().chain(&global).flat_map(Instances::tenant_entries));
 
         // An explicit path is the only place to look.
         let offered: Vec<_> =
-            primary.iter().chain(global.iter().filter(|_| source == "projectDirectory")).collect();
+            primary.iter().chain(global.iter().filter(|_| choice == ProjectDefault)).collect();
         let wanted = wanted_name(launch, call, self.dotenv.as_ref());
         let name = wanted.as_ref().map(|(name, _)| name.as_str());
         let found = offered.iter().find_map(|file| Some((*file, file.find(name)?)));
@@ -113,14 +124,14 @@ impl Files {
                 .push(format!("No instance is selected. {names}: name one, or mark it \"active\": true."));
         }
         let used = found.map(|(file, _)| file).or(primary.as_ref());
-        self.config = used.map(|file| (file.file.path.clone(), file.source));
+        self.config = used.map(|file| (file.file.path.clone(), file.choice));
         self.primary = primary_file.as_ref().map(|file| file.path.clone());
         self.global = used.zip(global.as_ref()).is_some_and(|(used, global)| {
             let path = &used.file.path;
-            used.source == GLOBAL || (real(path) == real(&global.file.path) && !lies_in(path, project))
+            used.choice == GlobalDefault || (real(path) == real(&global.file.path) && !lies_in(path, project))
         });
         if let Some((file, index)) = found {
-            self.instance = Some((index, file.instance(index, &mut self.warnings)?));
+            self.instance = file.instance(index, &mut self.warnings)?;
         }
 
         let users_choice =
@@ -154,24 +165,24 @@ fn dotenv_file(launch: &Launch, project: &Path) -> Result<Option<TextFile>, Fail
 fn primary_file(
     launch: &Launch,
     call: &Selection,
-    dotenv: Option<&Variables<'_>>,
+    dotenv: Option<&Variables>,
     project: &Path,
-) -> Result<(Option<TextFile>, &'static str), Failure> {
+) -> Result<(Option<TextFile>, FileChoice), Failure> {
     const VARIABLE: &str = "SFCC_CONFIG";
     let here = launch.working_directory.as_path();
-    let (base, path, place, source) = if let Some(path) = &call.config_path {
-        (project, path.as_path(), "configPath".to_owned(), "argument")
+    let (base, path, place, choice) = if let Some(path) = &call.config_path {
+        (project, path.as_path(), "configPath".to_owned(), ToolCall)
     } else if let Some(path) = &launch.selection.config_path {
-        (here, path.as_path(), "--config".to_owned(), "server")
+        (here, path.as_path(), "--config".to_owned(), FlagOrProcessEnvironment)
     } else if let Some(path) = launch.environment.get(VARIABLE) {
-        (here, Path::new(path.trim()), VARIABLE.to_owned(), "server")
-    } else if let Some((dotenv, path)) = dotenv.and_then(|dotenv| Some((dotenv, dotenv.raw(VARIABLE)?))) {
-        (project, Path::new(path.trim()), dotenv.place(VARIABLE), "projectEnvironment")
+        (here, Path::new(path.trim()), VARIABLE.to_owned(), FlagOrProcessEnvironment)
+    } else if let Some(value) = dotenv.and_then(|dotenv| dotenv.written(VARIABLE)) {
+        (project, Path::new(value.text()), value.place.clone(), Dotenv)
     } else {
-        return Ok((TextFile::optional(&project.join("dw.json"))?, "projectDirectory"));
+        return Ok((TextFile::optional(&project.join("dw.json"))?, ProjectDefault));
     };
     let file = (!path.as_os_str().is_empty()).then(|| TextFile::named(&launch.locate(base, path), &place));
-    Ok((file.transpose()?, source))
+    Ok((file.transpose()?, choice))
 }
 
 fn global_file(launch: &Launch) -> Result<Option<TextFile>, Failure> {
@@ -184,26 +195,22 @@ fn global_file(launch: &Launch) -> Result<Option<TextFile>, Failure> {
 }
 
 /// The instance's name, and what asked for it.
-fn wanted_name(
-    launch: &Launch,
-    call: &Selection,
-    dotenv: Option<&Variables<'_>>,
-) -> Option<(String, String)> {
+fn wanted_name(launch: &Launch, call: &Selection, dotenv: Option<&Variables>) -> Option<(String, String)> {
     const VARIABLE: &str = "SFCC_INSTANCE";
     let from = |name: Option<&str>, place: &str| Some((name?.to_owned(), place.to_owned()));
     from(call.instance_name.as_deref(), "instanceName")
         .or_else(|| from(launch.selection.instance_name.as_deref(), "--instance"))
         .or_else(|| from(launch.variable(VARIABLE), VARIABLE))
-        .or_else(|| dotenv?.get(VARIABLE).map(|value| (value.text().to_owned(), value.place)))
+        .or_else(|| dotenv?.get(VARIABLE).and_then(|value| from(Some(value.text()), &value.place)))
 }
 
-fn package(project: &Path) -> Result<Layer, Failure> {
+fn package(project: &Path) -> Result<Values, Failure> {
     // A package that never mentions the key is no configuration of ours, however it is written.
     let file =
         TextFile::optional(&project.join("package.json"))?.filter(|file| file.text.contains("\"b2c\""));
-    let Some(file) = file else { return Ok(Layer::default()) };
+    let Some(file) = file else { return Ok(Values::default()) };
     let members = Node::root(&file)?.members()?;
     let members = member(&members, "b2c").map(Node::members).transpose()?.unwrap_or_default();
-    let origin = Origin { owner: Owner::of(&file.path, project), base: project.to_owned() };
-    Layer::of_object(&members, &fields::IN_PACKAGE, &origin)
+    let provenance = Provenance { owner: Owner::of(&file.path, project), base: project.to_owned() };
+    Values::of_object(&members, &fields::IN_PACKAGE, &provenance)
 }

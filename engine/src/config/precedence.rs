@@ -1,80 +1,43 @@
 //! The values that each source supplies, and which of them win.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use scapi_protocol::Failure;
+use secrecy::ExposeSecret;
 
 use super::dotenv::Variables;
 use super::fields::{self, Field, Kind};
-use super::file::{Owner, printable};
 use super::json::Node;
-use super::{Launch, Setting};
-
-/// What all values of one source share.
-#[derive(Clone)]
-pub(super) struct Origin {
-    pub owner: Owner,
-    /// What its relative paths start from.
-    pub base: PathBuf,
-}
-
-/// A value and where it was written. It has no `Debug`, since it may be a secret.
-#[derive(Clone)]
-pub(super) struct Value {
-    pub written: String,
-    /// Set when the source is an array, whose items may hold commas.
-    array: Option<Vec<String>>,
-    pub place: String,
-    pub origin: Origin,
-}
-
-impl Value {
-    pub fn new(written: &str, place: String, origin: &Origin) -> Self {
-        Self { written: written.to_owned(), array: None, place, origin: origin.clone() }
-    }
-
-    pub fn list(items: Vec<String>, place: String, origin: &Origin) -> Self {
-        Self { written: items.join(", "), array: Some(items), place, origin: origin.clone() }
-    }
-
-    pub fn text(&self) -> &str {
-        self.written.trim()
-    }
-
-    pub fn items(&self) -> Vec<&str> {
-        let items: Vec<&str> = match &self.array {
-            Some(items) => items.iter().map(String::as_str).collect(),
-            None => self.written.split(',').collect(),
-        };
-        items.into_iter().map(str::trim).filter(|item| !item.is_empty()).collect()
-    }
-
-    pub fn path(&self, launch: &Launch) -> PathBuf {
-        launch.locate(&self.origin.base, self.text())
-    }
-}
+use super::messages::printable;
+use super::resolution::Setting;
+use super::value::{Provenance, SourcedValue};
 
 /// The values of one source, or of all once they are merged.
 #[derive(Clone, Default)]
-pub(super) struct Layer(BTreeMap<&'static str, Value>);
+pub(super) struct Values(BTreeMap<&'static str, SourcedValue>);
 
-impl Layer {
-    fn collect(value: impl Fn(&Field) -> Option<Value>) -> Self {
-        Self(fields::ALL.into_iter().filter_map(|field| Some((field.name(), value(field)?))).collect())
+impl Values {
+    fn collect<'a>(value: impl Fn(&Field) -> Option<&'a SourcedValue>) -> Self {
+        Self(
+            fields::ALL.into_iter().filter_map(|field| Some((field.name(), value(field)?.clone()))).collect(),
+        )
     }
 
-    pub fn of_variables(variables: &Variables<'_>) -> Self {
+    pub fn of_variables(variables: &Variables) -> Self {
         Self::collect(|field| field.variables.iter().find_map(|name| variables.get(name)))
     }
 
     /// One layer, since a storefront's id is often in `.env` and its secret in the process environment.
-    pub fn of_storefront(strongest_first: &[&Variables<'_>]) -> Self {
+    pub fn of_storefront(strongest_first: &[&Variables]) -> Self {
         Self::collect(|field| strongest_first.iter().find_map(|variables| variables.get(field.storefront?)))
     }
 
     /// The `wanted` fields of a JSON object. A field's first spelling wins.
-    pub fn of_object(members: &[Node<'_>], wanted: &[&Field], origin: &Origin) -> Result<Self, Failure> {
+    pub fn of_object(
+        members: &[Node<'_>],
+        wanted: &[&Field],
+        provenance: &Provenance,
+    ) -> Result<Self, Failure> {
         let mut layer = Self::default();
         for node in members.iter().filter(|node| !node.is_null()) {
             let Some(field) = wanted.iter().find(|field| field.keys.iter().any(|key| node.is(key))) else {
@@ -82,9 +45,9 @@ impl Layer {
             };
             let value = if field.kind == Kind::List && node.is_array() {
                 let items = node.items()?.iter().map(Node::text).collect::<Result<_, _>>()?;
-                Value::list(items, node.place(), origin)
+                SourcedValue::list(items, node.place(), provenance)
             } else {
-                Value::new(&node.text()?, node.place(), origin)
+                SourcedValue::new(&node.text()?, node.place(), provenance)
             };
             if !value.text().is_empty() {
                 layer.0.entry(field.name()).or_insert(value);
@@ -93,15 +56,15 @@ impl Layer {
         Ok(layer)
     }
 
-    pub fn get(&self, field: &Field) -> Option<&Value> {
+    pub fn get(&self, field: &Field) -> Option<&SourcedValue> {
         self.0.get(field.name())
     }
 
     pub fn text(&self, field: &Field) -> Option<&str> {
-        self.get(field).map(Value::text)
+        self.get(field).map(SourcedValue::text)
     }
 
-    pub fn set(&mut self, field: &Field, value: Option<&Value>) {
+    pub fn set(&mut self, field: &Field, value: Option<&SourcedValue>) {
         match value {
             Some(value) => self.0.insert(field.name(), value.clone()),
             None => self.0.remove(field.name()),
@@ -116,13 +79,14 @@ impl Layer {
     }
 
     /// The values in force. `stored` goes from strongest to weakest, and `process` beats them all.
-    pub fn merge(process: &Self, stored: &[Self], warnings: &mut Vec<String>) -> Self {
-        let layers = || [process].into_iter().chain(stored);
-        let mut merged = Self::collect(|field| layers().find_map(|layer| layer.get(field)).cloned());
+    pub fn merge(process: &Self, stored: &[&Self], warnings: &mut Vec<String>) -> Self {
+        let layers = || [process].into_iter().chain(stored.iter().copied());
+        let mut merged = Self::collect(|field| layers().find_map(|layer| layer.get(field)));
         let pairs = [
             (fields::CLIENT_ID, fields::CLIENT_SECRET),
             (fields::SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET),
         ];
+        // Both come from the strongest file that has either, unless the process names another client.
         for (id, secret) in pairs {
             let pair = stored.iter().find(|layer| layer.get(id).or(layer.get(secret)).is_some());
             let pair = pair.filter(|pair| !pair.contradicts(process, id));
@@ -146,7 +110,7 @@ impl Layer {
             merged.set(field, value);
         }
         for secret in fields::SECRETS.iter().filter_map(|field| merged.get(field)) {
-            if secret.text() != secret.written {
+            if secret.text() != secret.written.expose_secret() {
                 warnings
                     .push(format!("{} starts or ends with white space, which is sent too.", secret.place));
             }

@@ -1,0 +1,144 @@
+//! The configuration of one call, ready to use.
+
+use scapi_protocol::{Code, Failure};
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use super::credentials::{self, AdminClient, AdminCredential, SlasClient};
+use super::fields;
+use super::file::Owner;
+use super::hosts::{self, SchemaSource};
+use super::instances::FileChoice;
+use super::launch::Launch;
+use super::messages::invalid;
+use super::precedence::Values;
+use super::resolution::{Configuration, ProjectDirectory, Resolution, Setting};
+use super::selected::Selected;
+use super::sources::Files;
+use super::tenant::Tenant;
+use super::value::SourcedValue;
+use crate::policy::Policy;
+
+/// Everything that one call needs to know. A part that isn't configured is `None`.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// Whose data requests reach.
+    pub tenant: Option<Tenant>,
+    /// From the short code, unless a base URL replaces it.
+    pub scapi_origin: Option<Url>,
+    /// The default site.
+    pub site_id: Option<String>,
+    /// The Account Manager client, for Admin operations.
+    pub admin: Option<AdminClient>,
+    /// The SLAS client, for Shopper operations.
+    pub slas: Option<SlasClient>,
+    /// Local contracts.
+    pub schemas: Vec<SchemaSource>,
+    /// What judges each request.
+    pub policy: Policy,
+    /// Which project and instance were chosen.
+    pub resolution: Resolution,
+    /// The values in force, with their sources.
+    pub settings: Vec<Setting>,
+    /// What looks like a mistake but doesn't stop a run.
+    pub warnings: Vec<String>,
+    tenant_group_id: Option<String>,
+    schemas_are_the_users: bool,
+    secrets: Vec<SecretString>,
+}
+
+impl Config {
+    pub(super) fn new(selected: Selected, launch: &Launch) -> Result<Self, Failure> {
+        let Selected { files, values, tenant, policy } = selected;
+        let scapi = hosts::scapi(&values)?;
+        let schemas_owner = values.get(fields::SCHEMAS).map(|value| &value.provenance.owner);
+        Ok(Self {
+            admin: credentials::admin(&values, scapi.as_ref(), launch)?,
+            slas: credentials::slas(&values, scapi.as_ref())?,
+            scapi_origin: scapi.map(|endpoint| endpoint.url),
+            site_id: values.text(fields::SITE_ID).map(str::to_owned),
+            schemas: hosts::schemas(&values, launch)?,
+            schemas_are_the_users: schemas_owner == Some(&Owner::User),
+            settings: values.settings(),
+            tenant,
+            tenant_group_id: values.get(fields::TENANT_GROUP_ID).map(tenant_group_id).transpose()?,
+            policy: policy.read_only(launch.read_only),
+            resolution: resolution(&files, &values),
+            warnings: files.warnings,
+            secrets: files.secrets,
+        })
+    }
+
+    /// The tenant and the origin, which every request needs.
+    pub fn target(&self) -> Result<(&Tenant, &Url), Failure> {
+        let (missing, variables, keys) = match (&self.tenant, &self.scapi_origin) {
+            (Some(tenant), Some(origin)) => return Ok((tenant, origin)),
+            (Some(_), None) => ("short code", "SFCC_SHORTCODE", "short-code"),
+            (None, Some(_)) => ("tenant id", "SFCC_TENANT_ID", "tenant-id"),
+            (None, None) => {
+                ("short code or tenant id", "SFCC_SHORTCODE and SFCC_TENANT_ID", "short-code and tenant-id")
+            }
+        };
+        let project = &self.resolution.project_directory.path;
+        Err(Failure::new(Code::ConfigMissing, format!("No {missing} is configured for {project}."))
+            .with_hint(format!(
+                "Set {variables}, or {keys} in dw.json. To try a simulated tenant instead, pass --demo."
+            )))
+    }
+
+    /// What the `inventory/*` APIs take in place of an organization's id. It is safe in a path.
+    pub fn tenant_group_id(&self) -> Option<&str> {
+        self.tenant_group_id.as_deref()
+    }
+
+    /// Whether `schemas` came from a flag, the process environment or the global file, and not from a project.
+    pub(crate) fn schemas_are_the_users(&self) -> bool {
+        self.schemas_are_the_users
+    }
+
+    /// The credentials that are used with this tenant.
+    pub(crate) fn secrets_in_use(&self) -> Vec<&str> {
+        let admin = self.admin.as_ref().and_then(|admin| match &admin.credential {
+            AdminCredential::Secret { secret, .. } => Some(secret),
+            AdminCredential::Jwt { passphrase, .. } => passphrase.as_ref(),
+            AdminCredential::BrowserOnly => None,
+        });
+        let slas = self.slas.as_ref().and_then(|slas| slas.secret.as_ref());
+        admin.into_iter().chain(slas).map(ExposeSecret::expose_secret).collect()
+    }
+
+    /// Every secret that was seen, whether or not it is in use.
+    pub fn secrets(&self) -> Vec<&str> {
+        let mut secrets: Vec<_> = self.secrets.iter().map(ExposeSecret::expose_secret).collect();
+        secrets.retain(|secret| !secret.trim().is_empty());
+        secrets.sort_unstable();
+        secrets.dedup();
+        secrets
+    }
+}
+
+/// The id goes into paths unescaped.
+fn tenant_group_id(value: &SourcedValue) -> Result<String, Failure> {
+    if value.text().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+        return Ok(value.text().to_owned());
+    }
+    Err(invalid(&value.place, "is not a tenant group's id", "It has only letters, digits, `_` and `-`."))
+}
+
+fn resolution(files: &Files, values: &Values) -> Resolution {
+    let path = files.project.to_string_lossy().into_owned();
+    let configuration = Configuration {
+        path: files.config.as_ref().map(|(path, _)| path.to_string_lossy().into_owned()),
+        source: match files.config.as_ref().map(|(_, choice)| choice) {
+            Some(FileChoice::ToolCall) => "argument",
+            Some(FileChoice::FlagOrProcessEnvironment) => "server",
+            Some(FileChoice::Dotenv) => "projectEnvironment",
+            Some(FileChoice::ProjectDefault) => "projectDirectory",
+            Some(FileChoice::GlobalDefault) => "globalDefault",
+            None => "none",
+        },
+        instance_name: files.instance.name.clone(),
+        hostname: values.text(fields::HOSTNAME).map(str::to_owned),
+    };
+    Resolution { project_directory: ProjectDirectory { path, source: files.project_source }, configuration }
+}
