@@ -13,7 +13,7 @@ pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    // The flags cover a swap since the look.
+    // The flags keep this safe if a pipe or a device has taken the file's place since that check.
     File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)
 }
 
@@ -25,16 +25,11 @@ pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
 /// Puts `parts` at `path`, so that a reader sees the old file or the new one, whole, even after a crash.
 pub(crate) fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    draft(folder, parts)?.persist(path).map_err(|error| error.error)
-}
-
-/// `parts` on disk, in a temporary file that is the user's alone from the start.
-pub(crate) fn draft(folder: &Path, parts: &[&[u8]]) -> io::Result<NamedTempFile> {
     create_private_folder(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
-    file.as_file().sync_data()?;
-    Ok(file)
+    let mut draft = NamedTempFile::new_in(folder)?;
+    parts.iter().try_for_each(|part| draft.write_all(part))?;
+    draft.as_file().sync_data()?;
+    draft.persist(path).map_err(|error| error.error)
 }
 
 /// A short name that stands for `parts`, and gives nothing of them away.

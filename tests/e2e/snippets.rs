@@ -41,7 +41,6 @@ fn a_snippet_is_listed_shown_run_and_removed() {
         listed.contains("builtin/create-product") && listed.contains(r"Counts the \u001b[2J stock"),
         "{listed}"
     );
-    assert_eq!(world.run(&["snippet", "list", "--json"]).json()[9]["name"], "user/double");
     let shown = world.run(&["snippet", "show", "user/double"]).stdout;
     assert!(
         shown.contains("count * 2") && shown.contains("\"integer\"") && !shown.contains('\u{1b}'),
@@ -58,6 +57,15 @@ fn a_snippet_is_listed_shown_run_and_removed() {
     assert!(file(&world, "double").exists());
     assert_eq!(world.run(&["snippet", "rm", "user/double"]).code, Some(0));
     assert!(!file(&world, "double").exists());
+}
+
+#[test]
+fn the_json_of_each_command_keeps_its_shape() {
+    let world = World::new();
+    save(&world, "one", "read", "async () => 1");
+    let json = |arguments: &[&str]| world.run(&[&["snippet", "--json"], arguments].concat()).json();
+    let listed = json(&["list"]).as_array().unwrap().last().cloned();
+    insta::assert_json_snapshot!([listed.unwrap(), json(&["show", "user/one"]), json(&["rm", "user/one"])]);
 }
 
 #[test]

@@ -1,24 +1,23 @@
 //! Finds, in a stored program, the values that turned out to be secrets.
 
 use std::collections::HashSet;
-use std::io;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError, MatchKind};
 
 use crate::secrets::json_escaped;
 
 /// Masking anything shorter would garble the program and hide little.
 const SHORTEST_MASKED: usize = 4;
-/// The search takes some forty times this in memory.
+/// A search for this many bytes of secrets takes some forty times as much memory.
 const MAX_WAITING_BYTES: usize = 256 * 1024;
 
 pub(super) struct Mask {
     program: String,
-    /// Gathered, so that one pass over the program serves many.
+    /// Secrets not yet searched for. They are gathered, so that one pass over the program finds many.
     waiting: Vec<String>,
     waiting_bytes: usize,
-    /// Those that are masked already.
+    /// Secrets that are masked already.
     found: HashSet<String>,
 }
 
@@ -44,15 +43,14 @@ impl Mask {
     }
 
     /// Where the waiting secrets stand in the program once it is [`json_escaped`].
-    pub fn take_places(&mut self) -> io::Result<Vec<Range<usize>>> {
+    pub fn take_places(&mut self) -> Result<Vec<Range<usize>>, BuildError> {
         if std::mem::take(&mut self.waiting_bytes) == 0 {
             return Ok(Vec::new());
         }
         let search = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-            .build(std::mem::take(&mut self.waiting))
-            .map_err(io::Error::other)?;
+            .build(std::mem::take(&mut self.waiting))?;
         let (mut places, mut read, mut end) = (Vec::new(), 0, 0);
         for found in search.find_iter(&self.program) {
             let secret = &self.program[found.range()];

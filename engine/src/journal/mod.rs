@@ -1,17 +1,19 @@
-//! What past runs did: one file of JSON lines for each, private to the user.
+//! What past runs did: one entry of JSON lines for each, in a [`Store`](crate::store::Store).
 //!
-//! A write's intent is on the disk before the write is sent. Everything else is written by a thread
-//! of its own, which no run waits for.
+//! A write's intent is stored before the write is sent. Everything else is written by a thread of its
+//! own, which no run waits for.
 
-mod file;
-mod folder;
+mod handle;
+mod history;
 mod mask;
-mod read;
+mod open_run;
 mod record;
 mod status;
+mod wire;
 mod writer;
 
-pub use self::read::{History, Transcript};
-pub use self::record::{Call, End, Start, VERSION};
-pub use self::status::{CallKind, CallStatus, Decision, WriteCounts, WriteFate};
-pub(crate) use self::writer::{Journal, RunJournal};
+pub(crate) use self::handle::{Journal, RunJournal};
+pub use self::history::{History, RunSummary, Transcript};
+pub use self::record::{Call, End, RunContext, Start, VERSION};
+pub(crate) use self::status::is_gateway_failure;
+pub use self::status::{CallKind, CallStatus, Decision, RunState, RunStatus, WriteCounts, WriteFate};

@@ -1,31 +1,18 @@
-//! The journal's format. A reader ignores members that it doesn't know.
+//! What the journal records of a run. How that is spelled in JSON is in `wire.rs`.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use super::status::Decision;
-use super::status::{CallKind, CallStatus};
+use super::status::{CallKind, CallStatus, Decision};
 use crate::config::Config;
 use crate::policy::Action;
 
 /// The format that this release writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
 
-/// One line.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Record {
-    Start(Start),
-    /// A later record of the same call replaces an earlier one, except for its body.
-    Call(Call),
-    End(End),
-}
-
 /// The first line.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone)]
 pub struct Start {
     /// The file's format.
     pub version: u32,
@@ -47,74 +34,78 @@ pub struct Start {
     pub dry_run: bool,
     /// Whether the tenant was the simulated one.
     pub simulated: bool,
-    /// The program's text, with secrets redacted. It must stay the last member, where masking finds it.
+    /// The program's text, with secrets redacted.
     pub program: String,
 }
 
+/// Who asked for a run, and what for. It is stored with the [`Start`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct RunContext {
+    /// The caller's name, or the operating system's user.
+    pub caller: Option<String>,
+    /// The MCP client's name.
+    pub client: Option<String>,
+    /// Who approved the plan that the run applies.
+    pub approver: Option<String>,
+    /// Whether `--yes` answered in place of a person.
+    pub approved_by_flag: bool,
+    /// The id of the plan that the run applies.
+    pub applies_plan: Option<String>,
+    /// The run that this one reverses.
+    pub undoes: Option<Uuid>,
+    /// Records writes even past the quota, since a full journal must not prevent an undo. It isn't stored.
+    pub ignores_quota: bool,
+}
+
 /// One request or token export.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone)]
 pub struct Call {
     /// Its place in the run, from 1.
     pub number: usize,
-    /// When the program made it.
+    /// When it was first sent, or, if it never was, when the program made it.
     pub at: Timestamp,
     /// A request or a token export.
     pub kind: CallKind,
     /// In upper case.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<String>,
     /// The path and query.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// The operation's id, once the request was routed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
     /// Whether it can change the tenant.
     pub write: bool,
     /// Whether it is a dry run's own read, for the values before a write.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub for_plan: bool,
     /// What policy said.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Action>,
     /// The level or rule behind the verdict.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// What a person said.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<Decision>,
     /// How far it got.
     pub status: CallStatus,
     /// The server's last answer.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub http_status: Option<u16>,
     /// How often it was sent.
     pub attempts: u32,
     /// From the first attempt to the end of the last.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
     /// The server's id for it, which Salesforce's support asks for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub correlation_id: Option<String>,
     /// The error that the program got instead of a response.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     /// A write's body, with secrets redacted.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<Box<RawValue>>,
 }
 
 /// The last line of a run that ended in good order.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone)]
 pub struct End {
     /// When.
     pub ended_at: Timestamp,
-    /// `completed`, `failed` or `cancelled`.
+    /// `completed`, `failed`, `refused` or `cancelled`.
     pub status: String,
     /// The failure's code. Its message isn't kept, since it may quote a response.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     /// How many reads are missing because the disk couldn't keep up.
     pub unrecorded_reads: usize,

@@ -1,6 +1,61 @@
-//! The words for what became of a call, which outcomes and journals share.
+//! The words for what became of a run or a call, which outcomes and journals share.
 
 use serde::{Deserialize, Serialize};
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RunStatus {
+    /// It ran to its end. Some of its writes may have failed all the same.
+    Completed,
+    /// An error or a limit ended it.
+    Failed,
+    /// Policy ended it, or the want of an approval.
+    Refused,
+    /// A person or the host stopped it.
+    Cancelled,
+}
+
+impl RunStatus {
+    /// The status as envelopes and journals spell it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Refused => "refused",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    /// A word that this release doesn't know must not pass for success.
+    pub(super) fn from_word(word: &str) -> Self {
+        [Self::Completed, Self::Refused, Self::Cancelled]
+            .into_iter()
+            .find(|status| status.as_str() == word)
+            .unwrap_or(Self::Failed)
+    }
+}
+
+/// Where a recorded run stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RunState {
+    /// It is still going.
+    Running,
+    /// Its process died.
+    Interrupted,
+    /// It ended in good order.
+    Ended(RunStatus),
+}
+
+impl RunState {
+    /// The state as `log` spells it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Interrupted => "interrupted",
+            Self::Ended(status) => status.as_str(),
+        }
+    }
+}
 
 /// What a call asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,9 +157,14 @@ pub(crate) fn is_gateway_failure(http_status: u16) -> bool {
 }
 
 impl WriteCounts {
+    /// The writes that were sent, or may have been.
+    pub fn sent(&self) -> usize {
+        self.ok + self.failed + self.unknown
+    }
+
     /// All writes that were tried.
     pub fn total(&self) -> usize {
-        self.ok + self.failed + self.unknown + self.not_sent
+        self.sent() + self.not_sent
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Effect, Snippet};
+use super::snippet::{Effect, Snippet};
 
 macro_rules! sources {
     ($($file:literal),+ $(,)?) => { &[$(($file, include_str!(concat!("../../snippets/", $file)))),+] };

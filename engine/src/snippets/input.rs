@@ -12,33 +12,47 @@ const MAX_EXPANDED_DEPTH: usize = 48;
 const MAX_BACKTRACKS: usize = 100_000;
 const MAX_PROBLEMS: usize = 5;
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum SchemaError {
+    #[error("`inputSchema` is recursive, or too large once its references are expanded")]
+    TooLarge,
+    #[error("`inputSchema` may refer only to its own parts, as `#/$defs/name`")]
+    ForeignReference,
+    #[error("`inputSchema` is not a valid JSON Schema: {0}")]
+    Invalid(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum InputError {
+    #[error("none was given (`{{}}` is an empty one)")]
+    Missing,
+    #[error("{}", .0.join("; "))]
+    Mismatches(Vec<String>),
+}
+
 pub(super) struct Schema {
     validator: Validator,
     needs_input: bool,
 }
 
 impl Schema {
-    pub fn compile(schema: &Value) -> Result<Self, String> {
-        measure(schema, schema, 0, &mut 0).map_err(|problem| format!("`inputSchema` {problem}"))?;
+    pub fn compile(schema: &Value) -> Result<Self, SchemaError> {
+        measure(schema, schema, 0, &mut 0)?;
         let validator = jsonschema::options()
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS))
             .should_validate_formats(true)
             .build(schema)
-            .map_err(|error| format!("`inputSchema` is not a valid JSON Schema: {}", explain(&error)))?;
+            .map_err(|error| SchemaError::Invalid(explain(&error)))?;
         Ok(Self { validator, needs_input: schema.get("type").or(schema.get("required")).is_some() })
     }
 
-    pub fn check(&self, input: Option<&Value>) -> Result<(), String> {
+    pub fn check(&self, input: Option<&Value>) -> Result<(), InputError> {
         let Some(input) = input else {
-            return if self.needs_input {
-                Err("none was given (`{}` is an empty one)".to_owned())
-            } else {
-                Ok(())
-            };
+            return if self.needs_input { Err(InputError::Missing) } else { Ok(()) };
         };
         let problems: Vec<_> =
             self.validator.iter_errors(input).take(MAX_PROBLEMS).map(|error| explain(&error)).collect();
-        if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
+        if problems.is_empty() { Ok(()) } else { Err(InputError::Mismatches(problems)) }
     }
 }
 
@@ -53,10 +67,10 @@ fn explain(error: &jsonschema::ValidationError<'_>) -> String {
     printable(&cut(&text, 300)).into_owned()
 }
 
-fn measure(root: &Value, value: &Value, depth: usize, count: &mut usize) -> Result<(), &'static str> {
+fn measure(root: &Value, value: &Value, depth: usize, count: &mut usize) -> Result<(), SchemaError> {
     *count += 1;
     if *count > MAX_EXPANDED_VALUES || depth > MAX_EXPANDED_DEPTH {
-        return Err("is recursive, or too large once its references are expanded");
+        return Err(SchemaError::TooLarge);
     }
     match value {
         Value::Array(items) => items.iter().try_for_each(|item| measure(root, item, depth + 1, count)),
@@ -70,12 +84,7 @@ fn measure(root: &Value, value: &Value, depth: usize, count: &mut usize) -> Resu
                 ("$id", Some(_)) if depth > 0 => None,
                 _ => Some(member),
             };
-            measure(
-                root,
-                target.ok_or("may refer only to its own parts, as `#/$defs/name`")?,
-                depth + 1,
-                count,
-            )
+            measure(root, target.ok_or(SchemaError::ForeignReference)?, depth + 1, count)
         }),
         _ => Ok(()),
     }

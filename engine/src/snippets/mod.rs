@@ -2,10 +2,10 @@
 
 mod builtin;
 mod input;
+mod saved;
 mod search;
 mod snippet;
-mod store;
 
+pub use self::saved::Snippets;
 pub use self::search::Listing;
 pub use self::snippet::{Effect, Snippet};
-pub use self::store::Snippets;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Snippet;
+use super::snippet::Snippet;
 
 const MAX_RESULTS: usize = 10;
 const MAX_QUERY_WORDS: usize = 32;

@@ -73,18 +73,29 @@ impl Snippet {
         checking.await.map_err(|_| Failure::new(Code::SnippetInput, "The input can't be checked."))?
     }
 
-    /// What breaks the format's rules, apart from the name.
-    pub(super) fn flaw(&self) -> Option<String> {
+    /// Checks the format's rules, apart from the name.
+    pub(super) fn check_format(&self) -> Result<(), Flaw> {
         if self.description.trim().is_empty() || self.description.chars().count() > MAX_DESCRIPTION_CHARS {
-            Some(format!("`description` must have 1 to {MAX_DESCRIPTION_CHARS} characters"))
+            Err(Flaw::Description)
         } else if self.code.trim().is_empty() || self.code.len() > MAX_CODE_BYTES {
-            Some(format!("`code` must have 1 to {MAX_CODE_BYTES} bytes"))
+            Err(Flaw::Code)
         } else if !self.input_schema.is_object() {
-            Some("`inputSchema` must be a JSON Schema object".to_owned())
+            Err(Flaw::InputSchema)
         } else {
-            None
+            Ok(())
         }
     }
+}
+
+/// The member that breaks the format's rules.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Flaw {
+    #[error("`description` must have 1 to {MAX_DESCRIPTION_CHARS} characters")]
+    Description,
+    #[error("`code` must have 1 to {MAX_CODE_BYTES} bytes")]
+    Code,
+    #[error("`inputSchema` must be a JSON Schema object")]
+    InputSchema,
 }
 
 /// What follows `user/` in a well-formed name. It is safe as a file's name.

@@ -167,7 +167,10 @@ fn search_ranks_by_words_and_lists_for_a_blank_query() {
     ["user/a", "user/b", "user/c"].into_iter().for_each(|name| snippets.save(snippet(name)).unwrap());
     let listing = snippets.list();
     let blank = listing.search(" ");
-    assert_eq!((&blank["total"], blank["results"].as_array().unwrap().len()), (&json!(12), 10));
+    assert_eq!(
+        (&blank["total"], blank["results"].as_array().unwrap().len()),
+        (&json!(listing.snippets.len()), 10)
+    );
     let tasks = [
         ("which jobs failed", "builtin/failed-job-triage"),
         ("CORS", "builtin/cors-preferences-update"),
@@ -208,10 +211,11 @@ fn input_is_checked_and_never_quoted() {
 #[test]
 fn every_built_in_keeps_the_rules_of_a_saved_snippet() {
     let (_home, _, snippets) = store();
-    for built_in in snippets.list().snippets {
+    let built_ins = snippets.list().snippets;
+    for built_in in built_ins.clone() {
         let failure = built_in.check_input(Some(&json!({"unknown": 1}))).unwrap_err();
         assert!(failure.message.contains("'unknown' was unexpected"), "{failure}");
         snippets.save(Snippet { name: built_in.name.replace("builtin/", "user/"), ..built_in }).unwrap();
     }
-    assert_eq!(users(&snippets).len(), 9);
+    assert!(built_ins.len() >= 9 && users(&snippets).len() == built_ins.len());
 }

@@ -1,10 +1,10 @@
 //! No write is sent unrecorded, whatever happens to the process or the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{SigHandler, Signal, signal};
@@ -137,10 +137,11 @@ fn when_the_disk_fills_up_the_writes_stop() {
 #[test]
 fn a_stuck_disk_holds_up_writes_and_no_read() {
     let world = World::new();
-    // Tidying opens this expired journal, and opening a pipe that nobody writes to never returns.
+    // Eviction opens this expired journal, and opening a pipe that nobody writes to never returns.
     fs::create_dir_all(journal_folder(&world).join("reads")).unwrap();
     let pipe = journal_folder(&world).join("reads/20000101T000000.000000Z_stuck.jsonl");
     nix::unistd::mkfifo(&pipe, Mode::S_IRWXU).unwrap();
+    File::options().read(true).write(true).open(&pipe).unwrap().set_modified(UNIX_EPOCH).unwrap();
 
     let read = program(r#"return codeOf(read("SKU-00001"))"#);
     assert_eq!(world.result(&read), 200);

@@ -1,12 +1,10 @@
-//! What a journal holds, who can read it, and how long it stays.
+//! What a journal holds, and who can read it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use uuid::Uuid;
 
 use super::{
     PRODUCTS, assert_has, assert_lacks, columns, items, journal_files, journal_folder, journal_text,
@@ -64,7 +62,7 @@ fn it_holds_each_approval() {
         client.send(&json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "action": action } }));
     }
     let id = &envelope(&client.reply(call)["result"])["executionId"];
-    eventually("the journal is closed", || transcript(&world, id)["status"] == "cancelled");
+    eventually("the journal is closed", || transcript(&world, id)["end"].is_object());
     assert_eq!(
         columns(&transcript(&world, id)["calls"], ["verdict", "approval", "status"]),
         json!([["confirm", "approve", "completed"], ["confirm", "decline", "not_sent"]])
@@ -78,9 +76,9 @@ fn only_the_user_can_read_it() {
     world.result(&program(WRITE));
     let mode = |path: &PathBuf| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!(mode(&journal_folder(&world)), 0o700);
-    for shelf in ["reads", "writes"] {
-        assert_eq!(mode(&journal_folder(&world).join(shelf)), 0o700);
-        assert_eq!(journal_files(&world, shelf).iter().map(mode).collect::<Vec<_>>(), [0o600]);
+    for folder in ["reads", "writes"] {
+        assert_eq!(mode(&journal_folder(&world).join(folder)), 0o700);
+        assert_eq!(journal_files(&world, folder).iter().map(mode).collect::<Vec<_>>(), [0o600]);
     }
 }
 
@@ -161,62 +159,4 @@ fn only_the_user_can_turn_it_off() {
     world.write(".env", format!("SCAPI_JOURNAL=off\nXDG_DATA_HOME={}\n", world.project().display()));
     world.result(&program(WRITE));
     assert_eq!(journal_files(&world, "writes").len(), 1);
-}
-
-/// Files a journal of this age. It is sparse, so its size costs nothing.
-fn shelve(world: &World, shelf: &str, age: SignedDuration, bytes: u64) -> PathBuf {
-    let folder = journal_folder(world).join(shelf);
-    fs::create_dir_all(&folder).unwrap();
-    let time = (Timestamp::now() - age).strftime("%Y%m%dT%H%M%S%.6fZ");
-    let path = folder.join(format!("{time}_{}.jsonl", Uuid::new_v4()));
-    File::create(&path).unwrap().set_len(bytes).unwrap();
-    path
-}
-
-fn days(count: i64) -> SignedDuration {
-    SignedDuration::from_hours(24 * count)
-}
-
-#[test]
-fn old_runs_go_but_not_running_ones_or_other_files() {
-    let world = World::new();
-    let aged = [("reads", 29, true), ("reads", 31, false), ("writes", 179, true), ("writes", 181, false)];
-    let files = aged.map(|(shelf, age, stays)| (shelve(&world, shelf, days(age), 0), stays));
-    let running = shelve(&world, "writes", days(200), 0);
-    let lock = File::open(&running).unwrap();
-    lock.lock().unwrap();
-    let note = journal_folder(&world).join("writes/0-notes.txt");
-    fs::write(&note, "mine").unwrap();
-
-    let mut client = Client::serve(world.command(), &[]);
-    client.execute(&program(WRITE));
-    eventually("old runs are gone", || files.iter().all(|(file, stays)| *stays || !file.exists()));
-    for (file, stays) in files.into_iter().chain([(running, true), (note, true)]) {
-        assert_eq!(file.exists(), stays, "{}", file.display());
-    }
-}
-
-#[test]
-fn many_reads_push_out_older_reads_and_no_write() {
-    let world = World::new();
-    let write = shelve(&world, "writes", days(2), 0);
-    let reads: Vec<_> =
-        (1..=520).map(|age| shelve(&world, "reads", SignedDuration::from_mins(age), 0)).collect();
-    let mut client = Client::serve(world.command(), &[]);
-    client.execute("1");
-    eventually("500 are left", || journal_files(&world, "reads").len() == 500);
-    assert!(write.exists() && reads[498].exists() && !reads[499].exists());
-}
-
-#[test]
-fn each_shelf_is_bounded_in_bytes() {
-    let large_write = program(r#"await update("SKU-00001", {c_text: "x".repeat(700_000)})"#);
-    for (shelf, flags, quota) in [("writes", &[][..], 1 << 30), ("reads", &["--dry-run"], 256 << 20)] {
-        let world = World::new();
-        let files = [1, 2, 3].map(|age| shelve(&world, shelf, days(age), quota / 2));
-        let mut client = Client::serve(world.command(), flags);
-        assert_eq!(items(&client.execute(&large_write)["operations"]).len(), 1);
-        eventually("the oldest is gone", || !files[2].exists());
-        assert!(files[0].exists());
-    }
 }

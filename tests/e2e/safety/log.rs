@@ -14,8 +14,8 @@ fn fixture_id() -> Value {
     serde_json::from_str::<Value>(VERSION_1.lines().next().unwrap()).unwrap()["start"]["executionId"].clone()
 }
 
-fn install(world: &World, shelf: &str, content: &str) {
-    let folder = journal_folder(world).join(shelf);
+fn install(world: &World, subfolder: &str, content: &str) {
+    let folder = journal_folder(world).join(subfolder);
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join(format!("20260101T000000.000000Z_{}.jsonl", text(&fixture_id()))), content)
         .unwrap();
@@ -118,7 +118,7 @@ fn members_that_a_later_release_adds_are_ignored() {
 }
 
 #[test]
-fn a_run_that_is_seen_on_both_shelves_as_it_moves_is_one_run() {
+fn a_run_that_is_seen_in_both_folders_as_it_moves_is_one_run() {
     let world = World::new();
     install(&world, "reads", VERSION_1);
     install(&world, "writes", VERSION_1);

@@ -1,14 +1,13 @@
 //! `scapi-run snippet`: saved programs.
 
-use console::style;
-use scapi_engine::snippets::{Effect, Listing, Snippet};
-use scapi_engine::text::printable;
+mod show;
+
+use scapi_engine::snippets::{Effect, Snippet};
 use scapi_engine::{Code, Execution, Failure};
-use serde_json::json;
 
 use super::context::Context;
 use super::exit::{Exit, usage};
-use super::{files, runner, terminal};
+use super::{files, runner};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,44 +36,12 @@ pub enum Command {
 pub async fn run(command: Command, context: &Context) -> Result<Exit, Failure> {
     let snippets = context.engine.snippets();
     match command {
-        Command::List => list(&snippets.list(), context.json)?,
-        Command::Show { name } if context.json => terminal::print_json(&snippets.get(&name)?)?,
-        Command::Show { name } => terminal::print(&describe(&snippets.get(&name)?))?,
+        Command::List => show::list(&snippets.list(), context.json)?,
+        Command::Show { name } => show::snippet(&snippets.get(&name)?, context.json)?,
         Command::Run { name, input } => return execute(snippets.get(&name)?, &input, context).await,
         Command::Rm { name } => remove(&name, context)?,
     }
     Ok(Exit::SUCCESS)
-}
-
-fn list(listing: &Listing, json: bool) -> Result<(), Failure> {
-    listing.warnings.iter().for_each(|warning| terminal::warning(warning));
-    let snippets = listing.snippets.iter();
-    if json {
-        let summary = |Snippet { name, description, effect, .. }: &Snippet| json!({"name": name, "description": description, "effect": effect});
-        return terminal::print_json(&snippets.map(summary).collect::<Vec<_>>());
-    }
-    let header = ["NAME", "EFFECT", "DESCRIPTION"].map(|title| style(title).bold().to_string());
-    let row = |snippet: &Snippet| {
-        [&snippet.name, snippet.effect.as_str(), &snippet.description]
-            .map(|cell| printable(cell).into_owned())
-    };
-    terminal::print(&terminal::table(&[header].into_iter().chain(snippets.map(row)).collect::<Vec<_>>(), ""))
-}
-
-fn describe(snippet: &Snippet) -> String {
-    let section = |title: &str, text: &str| {
-        format!(
-            "{}\n  {}",
-            style(title).bold(),
-            terminal::escape_lines(text.trim_end()).replace('\n', "\n  ")
-        )
-    };
-    let saved =
-        snippet.saved_at.as_ref().map(|time| format!(", saved {}", printable(time))).unwrap_or_default();
-    let title = format!("{} ({}{saved})", snippet.name, snippet.effect.as_str());
-    let schema = format!("{:#}", snippet.input_schema);
-    [section(&title, &snippet.description), section("Input", &schema), section("Code", &snippet.code)]
-        .join("\n\n")
 }
 
 async fn execute(snippet: Snippet, input: &str, context: &Context) -> Result<Exit, Failure> {
@@ -98,9 +65,5 @@ fn remove(name: &str, context: &Context) -> Result<(), Failure> {
         return Err(usage(message, "Leave out the flag."));
     }
     context.engine.snippets().remove(name)?;
-    if context.json {
-        return terminal::print_json(&json!({"name": name, "removed": true}));
-    }
-    terminal::note(&format!("Removed {name}."));
-    Ok(())
+    show::removed(name, context.json)
 }

@@ -1,0 +1,138 @@
+//! What a run calls to be recorded. Nothing here touches the store: it all goes to the writer's thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use scapi_protocol::{Code, Failure};
+use tokio::sync::oneshot;
+use uuid::Uuid;
+
+use super::record::{Call, End, RunContext, Start};
+use super::status::RunStatus;
+use super::wire::Line;
+use super::writer::{Message, WriterQueue};
+use crate::store::{Store, StoreError};
+
+/// With this many messages waiting for a stuck disk, reads go unrecorded instead of using up memory.
+const MAX_BACKLOG: usize = 50_000;
+/// How long an ending process waits for a stuck disk. No write's intent is still waiting then.
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(400);
+
+/// The journal of all runs. It starts its thread when the first run needs it.
+pub(crate) struct Journal {
+    store: Arc<dyn Store>,
+    queue: OnceLock<WriterQueue>,
+}
+
+impl Journal {
+    pub fn new(folders: &crate::config::Folders) -> Self {
+        Self::in_store(Arc::new(crate::store::FileStore::new(folders)))
+    }
+
+    pub fn open(&self, start: Start) -> RunJournal {
+        self.begin(start, RunContext::default())
+    }
+
+    pub fn in_store(store: Arc<dyn Store>) -> Self {
+        Self { store, queue: OnceLock::new() }
+    }
+
+    pub fn begin(&self, start: Start, context: RunContext) -> RunJournal {
+        let queue = self.queue.get_or_init(|| WriterQueue::start(self.store.clone()));
+        let mut journal = RunJournal::off();
+        journal.destination = Some((start.execution_id, queue.clone()));
+        queue.send(Message::Begin(start, context));
+        journal
+    }
+
+    pub async fn flush(&self) {
+        let Some(queue) = self.queue.get() else { return };
+        let (done, flushed) = oneshot::channel();
+        queue.send(Message::Flush(done));
+        let _ = tokio::time::timeout(FLUSH_TIMEOUT, flushed).await;
+    }
+}
+
+/// One run's journal. If it is dropped before [`Self::end`], the run reads as interrupted.
+pub(crate) struct RunJournal {
+    destination: Option<(Uuid, WriterQueue)>,
+    calls: AtomicUsize,
+    unrecorded_reads: AtomicUsize,
+}
+
+impl RunJournal {
+    /// One that records nothing and lets every write pass.
+    pub fn off() -> Self {
+        Self { destination: None, calls: AtomicUsize::new(0), unrecorded_reads: AtomicUsize::new(0) }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.destination.is_some()
+    }
+
+    pub fn next_number(&self) -> usize {
+        self.calls.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub fn append(&self, call: Call) {
+        let Some((id, queue)) = &self.destination else { return };
+        if !call.write && queue.backlog() > MAX_BACKLOG {
+            self.unrecorded_reads.fetch_add(1, Ordering::Relaxed);
+        } else {
+            queue.send(Message::Append(*id, call));
+        }
+    }
+
+    /// Returns once a write's intent would survive a power cut. After a failure, the write must not be sent.
+    pub async fn commit(&self, call: Call) -> Result<(), Failure> {
+        let Some((id, queue)) = &self.destination else { return Ok(()) };
+        let (reply, committed) = oneshot::channel();
+        queue.send(Message::Commit(*id, call, reply));
+        let no_thread = |_| Err(StoreError::failed("the journal's thread", "it is not running"));
+        committed
+            .await
+            .unwrap_or_else(no_thread)
+            .map_err(|error| cannot_record("The write was not sent", error))
+    }
+
+    /// Takes values that turned out to be secrets out of the stored program.
+    pub fn hide(&self, secrets: Vec<String>) {
+        if let Some((id, queue)) = self.destination.as_ref().filter(|_| !secrets.is_empty()) {
+            queue.send(Message::Hide(*id, secrets));
+        }
+    }
+
+    /// Writes the last line. Nothing is recorded after it.
+    pub fn end(&self, status: RunStatus, code: Option<Code>, made_plan: Option<&str>) {
+        let Some((id, queue)) = &self.destination else { return };
+        let end = End {
+            ended_at: jiff::Timestamp::now(),
+            status: status.as_str().to_owned(),
+            code: code.map(|code| code.to_string()),
+            unrecorded_reads: self.unrecorded_reads.load(Ordering::Relaxed),
+        };
+        queue.send(Message::Close(*id, Some(Line::End { end, made_plan: made_plan.map(str::to_owned) })));
+    }
+
+    pub fn close(self, status: &str, code: Option<Code>) {
+        self.end(RunStatus::from_word(status), code, None);
+    }
+}
+
+impl Drop for RunJournal {
+    fn drop(&mut self) {
+        if let Some((id, queue)) = &self.destination {
+            queue.send(Message::Close(*id, None));
+        }
+    }
+}
+
+/// `consequence` is the start of a sentence, such as "The write was not sent".
+pub(super) fn cannot_record(consequence: &str, error: StoreError) -> Failure {
+    if matches!(error, StoreError::Full { .. }) {
+        return Failure { message: format!("{consequence}, since {error}."), ..error.into() };
+    }
+    Failure::new(Code::JournalFailed, format!("{consequence}, since the journal can't record it: {error}."))
+        .with_hint("Free or mend that folder, point XDG_DATA_HOME at another, or start with --no-journal.")
+}

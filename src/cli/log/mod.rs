@@ -1,0 +1,128 @@
+//! `scapi-run log`: what past runs sent, and freeing the space that their records take.
+
+mod json;
+mod show;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use scapi_engine::journal::{History, RunContext, Start};
+use scapi_engine::store::{self, FileStore, Store};
+use scapi_engine::{Failure, Limits, Options};
+
+use super::context::Context;
+use super::exit::{Exit, usage};
+use super::terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Show this run in full. The start of its id will do
+    #[arg(conflicts_with_all = ["limit", "writes", "caller"])]
+    execution_id: Option<String>,
+    /// How many runs to list, newest first
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+    /// List only the runs that sent a write
+    #[arg(long)]
+    writes: bool,
+    /// List only the runs of this caller, or of this user of the operating system
+    #[arg(long, value_name = "NAME")]
+    caller: Option<String>,
+    /// Delete old runs, plans and change records. Those runs can no longer be undone
+    #[arg(long, requires = "older_than", conflicts_with_all = ["execution_id", "limit", "writes", "caller"])]
+    prune: bool,
+    /// How old, such as 12h or 7d
+    #[arg(long, value_name = "TIME", requires = "prune", value_parser = parse_age)]
+    #[arg(conflicts_with_all = ["execution_id", "limit", "writes", "caller"])]
+    older_than: Option<Duration>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
+    let store: Arc<dyn Store> = Arc::new(FileStore::new(context.engine.folders()));
+    for flag in flags_without_effect(arguments, context.engine.options()) {
+        terminal::warning(&format!("{flag} has no effect on this use of `log`."));
+    }
+    match (&arguments.execution_id, arguments.older_than) {
+        (Some(id), _) => show_run(&History::in_store(store), id, context)?,
+        (None, Some(age)) => prune(&*store, age, context)?,
+        (None, None) => list_runs(&History::in_store(store), arguments, context)?,
+    }
+    Ok(Exit::SUCCESS)
+}
+
+fn show_run(history: &History, id: &str, context: &Context) -> Result<(), Failure> {
+    let (run, calls) = history.calls_of(id)?;
+    if context.json {
+        return terminal::print_json(&json::WholeRun::new(&run, &calls));
+    }
+    terminal::print(&show::whole_run(&run, &calls))
+}
+
+fn list_runs(history: &History, arguments: &Arguments, context: &Context) -> Result<(), Failure> {
+    let options = context.engine.options();
+    let instance = &options.launch.selection.instance_name;
+    let is_wanted = |start: &Start, run: &RunContext| {
+        (instance.is_none() || *instance == start.instance_name)
+            && (arguments.caller.is_none() || arguments.caller == run.caller)
+            && (!options.simulated || start.simulated)
+            && (!options.dry_run || start.dry_run)
+    };
+    let runs: Vec<_> = history
+        .summaries(arguments.writes, is_wanted)?
+        .filter_map(|run| run.inspect_err(|failure| terminal::warning(&failure.message)).ok())
+        .take(arguments.limit)
+        .collect();
+    if context.json {
+        return terminal::print_json(&runs.iter().map(json::ListedRun::new).collect::<Vec<_>>());
+    }
+    if runs.is_empty() {
+        terminal::note("The journal holds no such run yet.");
+        return Ok(());
+    }
+    terminal::print(&show::table_of_runs(&runs))
+}
+
+fn prune(store: &dyn Store, age: Duration, context: &Context) -> Result<(), Failure> {
+    let options = context.engine.options();
+    // Whoever passes one of these expects less to be deleted than would be.
+    if options.launch.read_only || options.launch.selection != Default::default() {
+        return Err(usage(
+            "`log --prune` deletes the records of every project and instance, so it can't take --read-only, \
+             --instance, --config or --project-directory.",
+            "Leave out the flag. With --dry-run, it only counts what it would delete.",
+        ));
+    }
+    let cutoff = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN);
+    let pruned = store::prune(store, cutoff, options.simulated, options.dry_run)?;
+    if context.json {
+        return terminal::print_json(&json::PruneReport::new(&pruned, options.dry_run));
+    }
+    terminal::print(&show::prune_report(&pruned, options.dry_run))
+}
+
+/// Every subcommand accepts the shared flags. These were given, and change nothing here.
+fn flags_without_effect(arguments: &Arguments, options: &Options) -> Vec<&'static str> {
+    let (launch, shows_one_run) = (&options.launch, arguments.execution_id.is_some());
+    let defaults = Options::new(launch.clone(), Limits::SCRIPT);
+    let flags = [
+        ("--instance", shows_one_run && launch.selection.instance_name.is_some()),
+        ("--dry-run", shows_one_run && options.dry_run),
+        ("--project-directory", !arguments.prune && launch.selection.project_directory.is_some()),
+        ("--config", !arguments.prune && launch.selection.config_path.is_some()),
+        ("--read-only", !arguments.prune && launch.read_only),
+        ("--dotenv-file", launch.dotenv_file.is_some()),
+        ("--scapi-schemas", !launch.scapi_schemas.is_empty()),
+        ("--allow-token-export", options.allow_token_export),
+        ("--require-sandbox", options.require_sandbox),
+        ("--jitless", options.jitless),
+        ("--no-journal", !options.journal && std::env::var_os("SCAPI_JOURNAL").is_none()),
+        ("--approval-timeout", options.approval_timeout != defaults.approval_timeout),
+        ("A limit such as --timeout or --max-calls", options.limits != defaults.limits),
+    ];
+    flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+}
+
+fn parse_age(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).map_err(|_| "give a time with its unit, such as 12h or 7d")
+}
