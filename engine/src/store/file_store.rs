@@ -264,7 +264,7 @@ fn remove_abandoned_drafts(folder: &Path) -> io::Result<()> {
 /// The folder may not exist yet, and some network file systems report no size at all.
 fn room_on_disk(folder: &Path) -> u64 {
     let disk = folder.ancestors().find_map(|folder| statvfs(folder).ok()).filter(|disk| disk.blocks() > 0);
-    disk.map_or(u64::MAX, |disk| (disk.blocks_available() as u64).saturating_mul(disk.fragment_size()))
+    disk.map_or(u64::MAX, |disk| disk.blocks_available().saturating_mul(disk.fragment_size()))
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -16,6 +16,10 @@ use super::exit::{Exit, usage};
 use super::terminal;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "--instance, --demo and --dry-run list only such runs. With --prune, --dry-run deletes \
+    nothing, and --demo deletes only what is simulated."
+)]
 pub struct Arguments {
     /// Show this run in full. The start of its id will do
     #[arg(conflicts_with_all = ["limit", "writes", "caller"])]
