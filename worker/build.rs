@@ -12,7 +12,7 @@ use deno_core::snapshot::{CreateSnapshotOptions, create_snapshot};
 deno_core::extension!(
     scapi_globals,
     deps = [scapi_web],
-    esm_entry_point = "ext:scapi_globals/rehearsal.js",
+    esm_entry_point = "ext:scapi_globals/precompile.js",
     esm = [
         dir "js",
         "bridge.js",
@@ -21,13 +21,13 @@ deno_core::extension!(
         "failure.js",
         "hints.js",
         "main.js",
-        "natives.js",
-        "operations.js",
+        "ops.js",
         "paginate.js",
-        "rehearsal.js",
+        "precompile.js",
         "scapi.js",
         "snippets.js",
         "spec.js",
+        "spec_paths.js",
         "timers.js",
     ],
 );
@@ -48,7 +48,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         extension_transpiler: None,
         with_runtime_cb: Some(Box::new(|runtime| {
             runtime.v8_isolate().perform_microtask_checkpoint();
-            runtime.execute_script("check", "void connect").expect("js/rehearsal.js must run to its end");
+            runtime
+                .execute_script("check", "void hook_connect")
+                .expect("js/precompile.js must run to its end");
         })),
     };
     let snapshot = create_snapshot(options, None)?.output;

@@ -1,8 +1,8 @@
 // Calls to the parent, and their answers.
 
 import { Promise, bareTable, parse, slice } from "./builtins.js";
-import { blame, coded, codedFromJson, here, serialize } from "./failure.js";
-import { natives } from "./natives.js";
+import { setCallSite, errorWithCode, errorFromJson, captureCallSite, serialize } from "./failure.js";
+import { ops } from "./ops.js";
 
 /** @typedef {{resolve(value: unknown): void, reject(error: Error): void, site: Error}} Pending */
 
@@ -10,41 +10,31 @@ import { natives } from "./natives.js";
 const pending = bareTable();
 let lastId = 0;
 
-/** Numbers calls from 1 again, after a rehearsal. */
+/** Numbers calls from 1 again, after a warm-up. */
 export function resetCalls() {
   lastId = 0;
 }
 
 /**
  * Asks the parent for something.
- * @param {Caller} caller
+ * @param {boolean} readsOnly Whether the call comes from a snippet that declares the effect `read`.
  * @param {Method} method
  * @param {() => {json: string, payload: string}} encode What it throws rejects the call.
  * @param {Error} site Becomes the error if the call fails, so that it points at the program's call.
  * @returns {Promise<any>}
  */
-export function call(caller, method, encode, site = here()) {
+export function call(readsOnly, method, encode, site = captureCallSite()) {
   return new Promise((resolve, reject) => {
-    const { json, payload } = encodeAt(site, encode);
-    const id = ++lastId;
-    const refusal = natives.call(id, method, json, payload, caller.readsOnly);
-    if (refusal === undefined) pending[id] = { resolve, reject, site };
-    else reject(codedFromJson(refusal, site));
+    try {
+      const { json, payload } = encode();
+      ops.op_send_call(++lastId, method, json, payload, readsOnly);
+      pending[lastId] = { resolve, reject, site };
+    } catch (thrown) {
+      // V8 keeps ten frames of a stack, which may all be ours.
+      setCallSite(thrown, site);
+      throw thrown;
+    }
   });
-}
-
-/**
- * V8 keeps ten frames of a stack, which may all be ours.
- * @param {Error} site
- * @param {() => {json: string, payload: string}} encode
- */
-function encodeAt(site, encode) {
-  try {
-    return encode();
-  } catch (thrown) {
-    blame(thrown, site);
-    throw thrown;
-  }
 }
 
 /**
@@ -54,7 +44,7 @@ function encodeAt(site, encode) {
  * @param {unknown} [payload]
  * @param {string} [payloadName]
  */
-export const encoded = (value, name, payload, payloadName = "") => ({
+export const encodeCall = (value, name, payload, payloadName = "") => ({
   json: serialize(value, name, "SCAPI_ARGUMENT_INVALID"),
   payload: payload === undefined ? "" : serialize(payload, payloadName, "SCAPI_ARGUMENT_INVALID"),
 });
@@ -77,7 +67,7 @@ export function resolveCall(id, responseJson, payload) {
  */
 export function rejectCall(id, failureJson) {
   const waiting = take(id);
-  waiting?.reject(codedFromJson(failureJson, waiting.site));
+  waiting?.reject(errorFromJson(failureJson, waiting.site));
 }
 
 /** Throws, from the place of the earliest, if any call is unanswered. */
@@ -93,7 +83,7 @@ export function checkAllAnswered() {
   const hint =
     "Put `await` before each call. Use `for (const x of list)` or `await Promise.all(list.map(...))` in place of " +
     "`forEach(async ...)`, and `Promise.allSettled` if some may fail.";
-  throw coded({ code: "SCAPI_MISSING_AWAIT", message, hint }, site);
+  throw errorWithCode({ code: "SCAPI_MISSING_AWAIT", message, hint }, site);
 }
 
 /** @param {number} id */

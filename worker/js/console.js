@@ -2,7 +2,7 @@
 
 import { formatLog } from "ext:scapi_web/format.js";
 import { String, bareTable, indexOf, now, repeat, slice } from "./builtins.js";
-import { natives } from "./natives.js";
+import { ops } from "./ops.js";
 
 /** @type {Record<string, number>} */
 const counts = bareTable();
@@ -24,7 +24,7 @@ function indented(text) {
 const printer =
   (level) =>
   (/** @type {unknown[]} */ ...args) =>
-    natives.log(level, indented(formatLog(args)));
+    ops.op_log(level, indented(formatLog(args)));
 
 const log = printer("log");
 const warn = printer("warn");

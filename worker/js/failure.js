@@ -4,19 +4,10 @@ import { op_is_native_error } from "ext:core/ops";
 import { formatLog } from "ext:scapi_web/format.js";
 import { JsonProblem, toJson } from "ext:scapi_web/json.js";
 import {
-  Error,
-  SafeWeakMap,
-  define,
-  includes,
-  isArray,
-  isObject,
-  isPrototypeOf,
-  parse,
-  setPrototypeOf,
-  slice,
+  Error, SafeWeakMap, define, includes, isArray, isObject, isPrototypeOf, parse, setPrototypeOf, slice,
 } from "./builtins.js";
 import { hintFor, missingGlobal } from "./hints.js";
-import { natives } from "./natives.js";
+import { ops } from "./ops.js";
 
 /** @type {WeakMap<object, Failure>} Kept apart from the errors, so that a program can't forge a code. */
 const failures = new SafeWeakMap();
@@ -27,17 +18,18 @@ const UNHANDLED_HINT =
   "Nothing awaited the promise that failed. Await every call, and use `for (const x of list)` or " +
   "`await Promise.all(list.map(...))` in place of `forEach(async ...)`.";
 
+const PLAIN_DATA_HINT = "Use plain data: copy the fields that you need.";
 const MAX_CAUSES = 3;
 
-/** An error that records where the program is now. {@link coded} gives it its meaning. */
-export const here = () => new Error();
+/** An error that records where the program is now. {@link errorWithCode} gives it its meaning. */
+export const captureCallSite = () => new Error();
 
 /**
  * The error for a failure.
  * @param {Failure} failure
  * @param {Error} error Made where the program asked for what failed.
  */
-export function coded(failure, error = here()) {
+export function errorWithCode(failure, error = captureCallSite()) {
   setPrototypeOf(failure, null);
   define(error, "message", `${failure.code}: ${failure.message}`, false);
   define(error, "code", failure.code);
@@ -51,7 +43,7 @@ export function coded(failure, error = here()) {
  * @param {string} json
  * @param {Error} [error]
  */
-export const codedFromJson = (json, error) => coded(parse(json), error);
+export const errorFromJson = (json, error) => errorWithCode(parse(json), error);
 
 /**
  * The failure behind an error of ours.
@@ -64,7 +56,7 @@ export const failureOf = (thrown) => (isObject(thrown) ? failures.get(thrown) : 
  * @param {unknown} thrown
  * @param {Error} site
  */
-export function blame(thrown, site) {
+export function setCallSite(thrown, site) {
   if (isObject(thrown)) sites.set(thrown, site);
 }
 
@@ -80,9 +72,9 @@ export function serialize(value, name, code) {
   } catch (thrown) {
     if (!isObject(thrown) || !isPrototypeOf(JsonProblem.prototype, thrown)) throw thrown;
     const { kind, message } = /** @type {JsonProblem} */ (thrown);
-    if (kind !== "promise") throw coded({ code, message, hint: "Use plain data: copy the fields that you need." });
+    if (kind !== "promise") throw errorWithCode({ code, message, hint: PLAIN_DATA_HINT });
     const hint = "Put `await` before the call, or wrap a list of promises in `await Promise.all(...)`.";
-    throw coded({ code: "SCAPI_MISSING_AWAIT", message, hint });
+    throw errorWithCode({ code: "SCAPI_MISSING_AWAIT", message, hint });
   }
 }
 
@@ -105,7 +97,7 @@ export function fail(thrown, isUnhandled = false) {
   }
   if (isUnhandled) hint = hint === undefined ? UNHANDLED_HINT : `${hint} ${UNHANDLED_HINT}`;
   const site = isObject(thrown) ? sites.get(thrown) : undefined;
-  return natives.fail(described.code, message, hint, thrown, site, firstCause);
+  return ops.op_fail(described.code, message, hint, thrown, site, firstCause);
 }
 
 /**
@@ -132,17 +124,14 @@ function describe(thrown) {
     // The program may have added to the message before it threw the error again.
     const prefix = `${failure.code}: `;
     const isPrefixed = slice(message, 0, prefix.length) === prefix;
-    return {
-      code: failure.code,
-      message: isPrefixed ? slice(message, prefix.length) : message,
-      hint: failure.hint,
-    };
+    return { code: failure.code, message: isPrefixed ? slice(message, prefix.length) : message, hint: failure.hint };
   }
   const name = formatLog([error.name]);
-  if (name === "RangeError" && isRefusedBuffer(message)) natives.outOfMemory();
+  if (name === "RangeError" && isRefusedBuffer(message)) ops.op_out_of_memory();
   const named = message === "" ? name : name === "Error" ? message : `${name}: ${message}`;
   const missing = name === "ReferenceError" ? missingGlobal(message) : undefined;
-  return { code: missing?.code ?? code, message: named, hint: missing?.hint ?? (name === "Error" ? undefined : hintFor(message)) };
+  const hint = missing?.hint ?? (name === "Error" ? undefined : hintFor(message));
+  return { code: missing?.code ?? code, message: named, hint };
 }
 
 /**

@@ -54,8 +54,8 @@ const UNDEFINED_HINT =
   "If the value is from a request: `await` the call, check `ok`, and read the body from `data`. " +
   "`input` is undefined unless one is given.";
 
-/** Parts of V8's messages for common slips. The first that matches wins. */
-const SLIPS = [
+/** Parts of V8's messages for common mistakes. The first that matches wins. */
+const COMMON_MISTAKES = [
   ["Maximum call stack size exceeded", "A function calls itself without end, or too deeply. Use a loop."],
   ["spec.apis is not a function", "spec.apis is an array."],
   ["scapi.paginate", "Read it with `for await (const item of scapi.paginate(request))`."],
@@ -79,12 +79,12 @@ const SLIPS = [
 ];
 
 /**
- * The hint for an error with this message, if it is a common slip.
+ * The hint for an error with this message, if it is a common mistake.
  * @param {string} message
  */
 export function hintFor(message) {
-  for (let index = 0; index < SLIPS.length; index++) {
-    if (includes(message, SLIPS[index][0])) return SLIPS[index][1];
+  for (let index = 0; index < COMMON_MISTAKES.length; index++) {
+    if (includes(message, COMMON_MISTAKES[index][0])) return COMMON_MISTAKES[index][1];
   }
   const isUnknownMethod =
     slice(message, 0, "scapi.".length) === "scapi." && includes(message, " is not a function");

@@ -1,23 +1,23 @@
-// Sets up the globals, and the hooks through which Rust drives a program. All but `connect` and the
+// Sets up the globals, and the hooks through which Rust drives a program. All but the
 // hooks runs at build time, into the snapshot.
 
 import { webGlobals } from "ext:scapi_web/globals.js";
 import { checkAllAnswered, rejectCall, resetCalls, resolveCall } from "./bridge.js";
-import { global, parse } from "./builtins.js";
+import { assign, global, parse } from "./builtins.js";
 import { console } from "./console.js";
-import { coded, fail, serialize } from "./failure.js";
+import { errorWithCode, errorFromJson, fail, serialize } from "./failure.js";
 import { MODULE_HINT, NETWORK_HINT } from "./hints.js";
-import { setNatives } from "./natives.js";
-import { withoutProxies } from "./operations.js";
-import { callersGlobals } from "./snippets.js";
-import { readAhead, resetSpec, spec } from "./spec.js";
+import { ops } from "./ops.js";
+import { withoutProxies } from "./spec_paths.js";
+import { bridgeGlobals } from "./snippets.js";
+import { listPathsAhead, resetSpec, spec } from "./spec.js";
 import { fireTimer, timerGlobals, warnOfDroppedTimers } from "./timers.js";
 
 /** V8 adds some of these to every new context, and deno_core needs its own until it has booted. */
-const REMOVED = ["connect", "Deno", "__bootstrap", "WebAssembly", "SharedArrayBuffer", "Atomics", "Temporal"];
+const REMOVED = ["hook_connect", "Deno", "__bootstrap", "WebAssembly", "SharedArrayBuffer", "Atomics", "Temporal"];
 
 let hasAuth = false;
-const { scapi, codemode, auth } = callersGlobals({ readsOnly: false }, () => hasAuth);
+const { scapi, codemode, auth } = bridgeGlobals(false, () => hasAuth);
 
 /**
  * Starts the program.
@@ -26,12 +26,12 @@ const { scapi, codemode, auth } = callersGlobals({ readsOnly: false }, () => has
  * @param {string | undefined} organizationId
  * @param {string | undefined} siteId
  * @param {boolean} isAuthDefined
- * @param {boolean} isAsExpected Whether `spec` shows what `readAhead` saw.
+ * @param {boolean} seesExpectedContracts Whether `spec` shows what `listPathsAhead` saw.
  */
-export async function start(program, inputJson, organizationId, siteId, isAuthDefined, isAsExpected) {
+async function start(program, inputJson, organizationId, siteId, isAuthDefined, seesExpectedContracts) {
   hasAuth = isAuthDefined;
   resetCalls();
-  resetSpec(isAsExpected);
+  resetSpec(seesExpectedContracts);
   global.auth = hasAuth ? auth : undefined;
   global.organizationId = organizationId;
   global.siteId = siteId;
@@ -43,39 +43,44 @@ export async function start(program, inputJson, organizationId, siteId, isAuthDe
  * The JSON of what the program returned.
  * @param {unknown} result
  */
-export function serializeResult(result) {
+function serializeResult(result) {
   checkAllAnswered();
   if (typeof result === "function") {
     const hint = "End the program with a call of it, such as `return run(input)`.";
-    throw coded({ code: "SCAPI_RESULT_INVALID", message: "The result is a function, which nothing called.", hint });
+    const message = "The result is a function, which nothing called.";
+    throw errorWithCode({ code: "SCAPI_RESULT_INVALID", message, hint });
   }
   warnOfDroppedTimers();
   return serialize(result, "result", "SCAPI_RESULT_INVALID");
 }
 
-/** The error for an `import()`. */
-const refuseImport = () =>
-  coded({ code: "SCAPI_RUNTIME_RESTRICTED", message: "A program can't import.", hint: MODULE_HINT });
-
 /**
- * Called once, at boot. The hooks are in the order of `Hook` in worker/src/hooks.rs.
- * @param {Natives} natives
+ * Called once, at boot. Gives every other function that Rust calls, under the name by which it calls it.
+ * @param {Ops} suppliedOps
  * @param {string[]} removed The globals to delete.
  */
-export function connect(natives, removed = REMOVED) {
-  setNatives(natives);
+export function hook_connect(suppliedOps, removed = REMOVED) {
+  assign(ops, suppliedOps);
   for (let index = 0; index < removed.length; index++) delete global[removed[index]];
-  return [start, resolveCall, rejectCall, fireTimer, serializeResult, fail, refuseImport, readAhead];
+  return {
+    hook_start: start,
+    hook_resolve_call: resolveCall,
+    hook_reject_call: rejectCall,
+    hook_fire_timer: fireTimer,
+    hook_serialize_result: serializeResult,
+    hook_fail: fail,
+    hook_list_paths_ahead: listPathsAhead,
+    hook_error_from_json: errorFromJson,
+    hook_import_error: () =>
+      errorWithCode({ code: "SCAPI_RUNTIME_RESTRICTED", message: "A program can't import.", hint: MODULE_HINT }),
+  };
 }
 
 for (const name of ["fetch", "WebSocket", "EventSource", "XMLHttpRequest"]) {
   // Not an arrow, so that `new` gets the same answer.
   global[name] = function () {
-    throw coded({
-      code: "SCAPI_DIRECT_NETWORK_DISABLED",
-      message: `A program can't use ${name}.`,
-      hint: NETWORK_HINT,
-    });
+    const message = `A program can't use ${name}.`;
+    throw errorWithCode({ code: "SCAPI_DIRECT_NETWORK_DISABLED", message, hint: NETWORK_HINT });
   };
 }
 

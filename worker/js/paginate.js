@@ -1,18 +1,8 @@
 // Reads a list or a search page by page, holding one page at a time.
 
-import {
-  Number,
-  define,
-  isArray,
-  isObject,
-  isSafeInteger,
-  min,
-  slice,
-  stringify,
-  toLowerCase,
-} from "./builtins.js";
-import { coded, failureOf, here } from "./failure.js";
-import { askContracts } from "./operations.js";
+import { Number, define, isArray, isObject, isSafeInteger, min, slice, stringify, toLowerCase } from "./builtins.js";
+import { errorWithCode, failureOf, captureCallSite } from "./failure.js";
+import { ops } from "./ops.js";
 
 /** @typedef {(request: unknown, site?: Error) => Promise<any>} Send */
 /** @typedef {(why: string, hint?: string, code?: string) => Error} Failed */
@@ -37,10 +27,10 @@ const LIMITS = { __proto__: null, SCAPI_CALL_LIMIT: true, SCAPI_RESPONSE_TOO_LAR
 export function paginate(send, request) {
   if (!isObject(request) || isArray(request)) {
     const hint = 'Write `for await (const item of scapi.paginate({method: "GET", path, query}))`.';
-    throw coded({ code: "SCAPI_ARGUMENT_INVALID", message: "scapi.paginate takes a request.", hint });
+    throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message: "scapi.paginate takes a request.", hint });
   }
   // Later pages are asked for with none of the program on the stack, so its place is taken now.
-  return items(send, { ...request }, here());
+  return items(send, { ...request }, captureCallSite());
 }
 
 /**
@@ -55,12 +45,12 @@ async function* items(send, request, site) {
   const start = Number(given.offset ?? 0);
   if (!isObject(given) || !isSafeInteger(start) || start < 0) {
     const message = `\`${place}\` must be an object, and its \`offset\` a whole number from 0.`;
-    throw coded({ code: "SCAPI_ARGUMENT_INVALID", message }, site);
+    throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message }, site);
   }
   let offset = start;
   /** @type {Failed} */
   const failed = (why, hint, code = "SCAPI_PAGINATION_FAILED") =>
-    coded({ code, message: `Paging stopped after ${offset - start} items: ${why}`, hint }, site);
+    errorWithCode({ code, message: `Paging stopped after ${offset - start} items: ${why}`, hint }, site);
 
   let previous;
   let earlierTotal = 0;
@@ -154,10 +144,6 @@ function listIn(data) {
 function pagingOf({ operation, method, path }) {
   const verb = typeof method === "string" ? toLowerCase(method) : "get";
   const isById = typeof operation === "string";
-  const known = askContracts(
-    "paging",
-    isById ? operation : typeof path === "string" ? path : "",
-    isById ? "" : verb,
-  );
+  const known = ops.op_spec_paging(isById ? operation : typeof path === "string" ? path : "", isById ? "" : verb);
   return known ?? { place: verb === "post" ? "body" : "query", isPaged: true, maxPageSize: null };
 }

@@ -1,8 +1,9 @@
 // The `spec` global.
 
 import { Number, ObjectPrototype, Proxy, create, max, min, setPrototypeOf } from "./builtins.js";
-import { coded, serialize } from "./failure.js";
-import { askContracts, defineLazy, loadPaths } from "./operations.js";
+import { errorWithCode, serialize } from "./failure.js";
+import { ops } from "./ops.js";
+import { defineLazy, loadPaths } from "./spec_paths.js";
 
 const DEFAULT_HITS = 10;
 const MAX_HITS = 50;
@@ -22,11 +23,8 @@ const unknownMembers = new Proxy(
       get(target, key, receiver) {
         const isProbe = typeof key === "symbol" || key === "then" || key === "toJSON";
         if (isProbe || key in ObjectPrototype) return reflectGet(target, key, receiver);
-        throw coded({
-          code: "SCAPI_SPEC_UNKNOWN_MEMBER",
-          message: `spec has no member "${key}".`,
-          hint: MEMBERS_HINT,
-        });
+        const message = `spec has no member "${key}".`;
+        throw errorWithCode({ code: "SCAPI_SPEC_UNKNOWN_MEMBER", message, hint: MEMBERS_HINT });
       },
     },
     null,
@@ -35,21 +33,21 @@ const unknownMembers = new Proxy(
 
 export const spec = create(unknownMembers);
 
-/** @type {object | undefined} No rehearsal may change it, or fill in one of its operations. */
+/** @type {object | undefined} No warm-up may change it, or fill in one of its operations. */
 let pathsAhead;
 
 /** Lists the paths of the contracts that the program is expected to have. */
-export function readAhead() {
+export function listPathsAhead() {
   pathsAhead = loadPaths();
 }
 
 /**
- * Forgets what a rehearsal read, since the program may have other contracts.
- * @param {boolean} isAsExpected
+ * Forgets what a warm-up read, since the program may have other contracts.
+ * @param {boolean} seesExpectedContracts
  */
-export function resetSpec(isAsExpected) {
-  defineLazy(spec, "apis", () => askContracts("apis"));
-  defineLazy(spec, "paths", () => (isAsExpected && pathsAhead) || loadPaths());
+export function resetSpec(seesExpectedContracts) {
+  defineLazy(spec, "apis", () => ops.op_spec_apis());
+  defineLazy(spec, "paths", () => (seesExpectedContracts && pathsAhead) || loadPaths());
 }
 
 resetSpec(false);
@@ -61,11 +59,9 @@ resetSpec(false);
 spec.resolve = (value, apiId) => {
   if (typeof apiId !== "string") {
     const hint = "Pass the operation's `api`, as in spec.resolve(schema, operation.api).";
-    throw coded({ code: "SCAPI_ARGUMENT_INVALID", message: "spec.resolve needs the id of an API.", hint });
+    throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message: "spec.resolve needs the id of an API.", hint });
   }
-  return value === undefined
-    ? value
-    : askContracts("resolve", serialize(value, "value", "SCAPI_ARGUMENT_INVALID"), apiId);
+  return value === undefined ? value : ops.op_spec_resolve(serialize(value, "value", "SCAPI_ARGUMENT_INVALID"), apiId);
 };
 
 /**
@@ -75,8 +71,8 @@ spec.resolve = (value, apiId) => {
 spec.search = async (query = "", options) => {
   if (typeof query !== "string") {
     const hint = 'Write await spec.search("take a product offline", {limit: 5}).';
-    throw coded({ code: "SCAPI_ARGUMENT_INVALID", message: "spec.search takes its words as a string.", hint });
+    throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message: "spec.search takes its words as a string.", hint });
   }
   const asked = trunc(Number(options?.limit ?? DEFAULT_HITS));
-  return askContracts("search", `${max(1, min(asked, MAX_HITS)) || DEFAULT_HITS}`, query);
+  return ops.op_spec_search(query, max(1, min(asked, MAX_HITS)) || DEFAULT_HITS);
 };

@@ -2,7 +2,7 @@
 
 import { Number, Promise, TypeError, apply, bareTable } from "./builtins.js";
 import { fail } from "./failure.js";
-import { natives } from "./natives.js";
+import { ops } from "./ops.js";
 
 /** @type {Record<number, {callback: Function, args: unknown[], period: number | undefined}>} */
 const timers = bareTable();
@@ -26,7 +26,7 @@ function start(callback, delay, args, repeats) {
   const id = ++lastId;
   // An interval of no length would spin.
   timers[id] = { callback, args, period: repeats ? (milliseconds > 1 ? milliseconds : 1) : undefined };
-  natives.startTimer(id, milliseconds);
+  ops.op_start_timer(id, milliseconds);
   return id;
 }
 
@@ -34,14 +34,14 @@ function start(callback, delay, args, repeats) {
 function stop(id) {
   if (typeof id !== "number" || !(id in timers)) return;
   delete timers[id];
-  natives.stopTimer(id);
+  ops.op_stop_timer(id);
 }
 
 /** @param {number} id */
 export function fireTimer(id) {
   const { callback, args, period } = timers[id];
   if (period === undefined) delete timers[id];
-  else natives.startTimer(id, period);
+  else ops.op_start_timer(id, period);
   apply(callback, undefined, args);
 }
 
@@ -51,7 +51,7 @@ export function warnOfDroppedTimers() {
   for (const id in timers) if (timers[id].period === undefined) count++;
   if (count === 0) return;
   const timersWere = count === 1 ? "1 timer was" : `${count} timers were`;
-  natives.log("warn", `The program returned while ${timersWere} still set. Code that waited there did not run.`);
+  ops.op_log("warn", `The program returned while ${timersWere} still set. Code that waited there did not run.`);
 }
 
 /** @param {Function} callback */

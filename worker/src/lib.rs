@@ -1,23 +1,34 @@
 //! The confined child that runs one program on V8, and the fork server that starts such children.
+//!
+//! `process` is the operating system's side, and knows nothing of `runtime`, which drives V8.
 
-mod boot;
-pub mod confinement;
-mod contracts;
-mod event_loop;
-mod hooks;
-mod host;
-mod link;
-mod memory;
-mod natives;
-mod outcome;
-mod program;
-mod rejections;
-mod server;
-mod strings;
-mod timers;
-mod warm_up;
+mod process {
+    pub mod confinement;
+    pub mod fork_server;
+    pub mod link;
+    pub mod memory;
+    pub mod socket;
+}
+mod runtime {
+    pub mod boot;
+    mod contracts;
+    mod event_loop;
+    mod hooks;
+    mod ops;
+    mod program;
+    mod rejections;
+    mod state;
+    mod strings;
+    mod timers;
+    mod warm_up;
+    pub mod worker;
+}
 mod web;
-mod worker;
 
+pub use process::confinement;
 pub use scapi_protocol::control::SERVER_ARGUMENT;
-pub use server::serve;
+
+/// Is the fork server, until the control socket on stdin closes. Call it before any thread starts.
+pub fn serve(settings_json: &str) -> ! {
+    process::fork_server::serve(settings_json, runtime::boot::prepare, runtime::worker::run)
+}

@@ -18,17 +18,17 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
     let mut edits = std::mem::take(&mut outline.edits);
     if outline.end == 0 && outline.offers.is_empty() {
         // A program that is only a string is a directive to the grammar.
-        let directive = program.directives.last().ok_or_else(blank)?;
+        let directive = program.directives.last().ok_or_else(empty_program)?;
         edits.push(Edit::insert(directive.span.start as usize, "return "));
         return Ok(edits);
     }
     let mut statements = program.body.iter().filter(|it| !matches!(it, Statement::EmptyStatement(_)));
     let is_one_statement = statements.nth(1).is_none();
     let usage = Usage::of(program, &scoping, &outline);
-    let choice = Choice { draft, outline: &outline, usage: &usage, is_one_statement };
-    let entry = match (choice.entry()?, outline.last_action) {
+    let finder = EntryFinder { draft, outline: &outline, usage: &usage, is_one_statement };
+    let entry = match (finder.entry()?, outline.last_action) {
         (Some(name), _) => Some(name),
-        (None, Some(action)) if choice.ends_with(action) => match choice.function_in(action) {
+        (None, Some(action)) if finder.ends_with(action) => match finder.function_in(action) {
             Some(value) => {
                 // Only where they are needed, since V8 would report some errors at the bracket.
                 let is_sequence = matches!(value, Expression::SequenceExpression(_));
@@ -53,20 +53,20 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
     Ok(edits)
 }
 
-fn blank() -> Failure {
+fn empty_program() -> Failure {
     Failure::new(Code::SyntaxError, "The program is empty.").with_hint(
         "Send a function, such as `async () => { return 1; }`, or statements that end in `return`.",
     )
 }
 
-struct Choice<'c, 'a> {
+struct EntryFinder<'c, 'a> {
     draft: &'c Draft,
     outline: &'c Outline<'c, 'a>,
     usage: &'c Usage,
     is_one_statement: bool,
 }
 
-impl<'a> Choice<'_, 'a> {
+impl<'a> EntryFinder<'_, 'a> {
     /// The name of what we call, unless the program runs by itself.
     fn entry(&self) -> Result<Option<&'a str>, Failure> {
         match self.outline.offers.as_slice() {

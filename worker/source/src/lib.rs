@@ -18,6 +18,7 @@ use oxc::allocator::Allocator;
 use scapi_protocol::{Failure, Location};
 
 use crate::draft::{Draft, Edit};
+pub use crate::nesting::STACK_BYTES;
 pub use crate::syntax::hint_for_stray;
 
 /// A program that is ready to compile.
@@ -72,6 +73,3 @@ pub fn prepare(text: &str) -> Result<Prepared, Failure> {
     edits.push(Edit::insert(draft.code().len(), "\n})();"));
     Ok(Prepared(draft.edited(edits)))
 }
-
-/// The stack that [`prepare`] may use in a debug build: half of what a main thread usually has.
-pub const STACK_BYTES: usize = 4 * 1024 * 1024;

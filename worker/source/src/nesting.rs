@@ -9,7 +9,9 @@ use scapi_protocol::{Code, Failure};
 use crate::draft::Draft;
 use crate::lines::{is_space, skip_comments};
 
-/// Allows some 250 brackets or 2,000 operators, and keeps oxc within [`crate::STACK_BYTES`].
+/// The stack that parsing may use in a debug build: half of what a main thread usually has.
+pub const STACK_BYTES: usize = 4 * 1024 * 1024;
+/// Allows some 250 brackets or 2,000 operators, and keeps oxc within [`STACK_BYTES`].
 const MAX_DEPTH: usize = 2000;
 /// A bracket takes the parser through every level of precedence.
 const BRACKET_DEPTH: usize = 7;

@@ -34,7 +34,7 @@ pub struct Usage {
 impl Usage {
     pub fn of(program: &Program, scoping: &Scoping, outline: &Outline) -> Self {
         let functions = &outline.functions;
-        let mut search = Search {
+        let mut visitor = UsageVisitor {
             scoping,
             functions,
             indexes: functions.iter().enumerate().map(|(index, function)| (function.symbol, index)).collect(),
@@ -44,8 +44,8 @@ impl Usage {
             started: Vec::new(),
             usage: Self { uses: vec![Use::default(); functions.len()], awaits: false },
         };
-        search.visit_program(program);
-        let Search { mut started, mut usage, .. } = search;
+        visitor.visit_program(program);
+        let UsageVisitor { mut started, mut usage, .. } = visitor;
         while let Some(index) = started.pop() {
             if !std::mem::replace(&mut usage.uses[index].is_started, true) {
                 started.extend(&usage.uses[index].helpers);
@@ -55,7 +55,7 @@ impl Usage {
     }
 }
 
-struct Search<'s> {
+struct UsageVisitor<'s> {
     scoping: &'s Scoping,
     functions: &'s [Definition<'s>],
     indexes: HashMap<SymbolId, usize>,
@@ -67,7 +67,7 @@ struct Search<'s> {
     usage: Usage,
 }
 
-impl Search<'_> {
+impl UsageVisitor<'_> {
     fn is_in_bare_export(&self, span: Span) -> bool {
         let index = self.bare_exports.partition_point(|export| export.end <= span.start);
         self.bare_exports.get(index).is_some_and(|export| export.contains_inclusive(span))
@@ -79,7 +79,7 @@ impl Search<'_> {
     }
 }
 
-impl<'a> Visit<'a> for Search<'_> {
+impl<'a> Visit<'a> for UsageVisitor<'_> {
     fn visit_identifier_reference(&mut self, identifier: &IdentifierReference<'a>) {
         let symbol = identifier.reference_id.get().and_then(|id| self.scoping.get_reference(id).symbol_id());
         let Some(symbol) = symbol else { return };

@@ -127,7 +127,7 @@ fn a_worker_holds_its_own_socket_alone_and_every_thread_is_confined() {
 }
 
 #[test]
-fn rehearsals_leave_no_trace_in_a_worker_that_waited() {
+fn warm_ups_leave_no_trace_in_a_worker_that_waited() {
     let source =
         "async () => [(await scapi.request({})).data, spec.apis.length, Object.keys(spec.paths).every(path =>
         path.startsWith('/product/products/')), (await spec.search('product', {limit: 1})).length]";

@@ -19,6 +19,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Gid, Uid, fork, getppid, setgid, setgroups, setuid};
 use scapi_protocol::control::Settings;
+use scapi_worker::confinement::status::Status;
 use scapi_worker::confinement::{Confinement, landlock, limits, privileges, seccomp};
 
 const NOBODY: u32 = 65534;
@@ -36,7 +37,10 @@ pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
     let parent = getppid();
     // SAFETY: no handler is installed. The fork server ignores this signal too.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    println!("{}", confine(layer).unwrap_or_else(|why| format!("missing: {why}")));
+    match confine(layer) {
+        Status::Active(detail) => println!("{detail}"),
+        Status::Missing(why) => println!("missing: {why}"),
+    }
     let tried = match act {
         "open" => File::open(folder.join("secret")).map(drop),
         "create" => File::create_new(folder.join(format!("new-{parent}"))).map(drop),
@@ -86,9 +90,9 @@ fn go_on_as_child() {
     }
 }
 
-fn confine(layer: &str) -> Result<String, String> {
+fn confine(layer: &str) -> Status {
     match layer {
-        "none" => Ok(String::new()),
+        "none" => Status::Active(String::new()),
         "rlimits" => limits::apply(SETTINGS),
         "privileges" => privileges::apply(),
         "landlock" => landlock::apply(),
@@ -96,7 +100,7 @@ fn confine(layer: &str) -> Result<String, String> {
         "all" | "jitless" => {
             let ((), layers) =
                 Confinement::new(Settings { jitless: layer == "jitless", ..SETTINGS }).apply(|| ());
-            Ok(format!("{layers:?}"))
+            Status::Active(format!("{layers:?}"))
         }
         _ => panic!("{layer} is no layer"),
     }

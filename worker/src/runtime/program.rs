@@ -5,10 +5,10 @@ use deno_core::v8::script_compiler::{CompileOptions, NoCacheReason, Source, comp
 use scapi_protocol::{Code, Failure, Location};
 use scapi_source::Prepared;
 
-use crate::strings;
+use super::strings::{self, Value};
 
 /// The name of the script that the parent sent. A snippet's script has the snippet's name.
-pub const MAIN: &str = "program";
+pub const MAIN_SCRIPT_NAME: &str = "program";
 
 pub struct Program {
     prepared: Prepared,
@@ -64,7 +64,7 @@ impl Program {
     }
 
     /// The innermost place in this program that was on the stack when `error` was made.
-    pub fn locate(&self, scope: &v8::PinScope, error: v8::Local<v8::Value>) -> Option<Location> {
+    pub fn locate(&self, scope: &v8::PinScope, error: Value) -> Option<Location> {
         let stack = v8::Exception::get_stack_trace(scope, error)?;
         (0..stack.get_frame_count())
             .filter_map(|index| stack.get_frame(scope, index))
@@ -74,11 +74,14 @@ impl Program {
     }
 
     /// Only the text of `error.stack` has the places of a stack that overflowed, and of awaiting callers.
-    fn locate_in_text(&self, scope: &v8::PinScope, error: v8::Local<v8::Value>) -> Option<Location> {
+    fn locate_in_text(&self, scope: &v8::PinScope, error: Value) -> Option<Location> {
         let stack = error.try_cast::<v8::Object>().ok()?.get(scope, strings::to_v8(scope, "stack"))?;
         strings::from_v8(scope, stack)?.lines().skip(1).find_map(|frame| {
-            let (line, column) =
-                frame.trim_end_matches(')').rsplit_once(&format!("{MAIN}:"))?.1.split_once(':')?;
+            let (line, column) = frame
+                .trim_end_matches(')')
+                .rsplit_once(&format!("{MAIN_SCRIPT_NAME}:"))?
+                .1
+                .split_once(':')?;
             self.prepared.locate(line.parse().ok()?, column.parse().ok()?)
         })
     }

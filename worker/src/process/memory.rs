@@ -10,7 +10,7 @@ use deno_core::v8;
 use scapi_protocol::control::Settings;
 use scapi_protocol::{Code, Failure, FromWorker, encode};
 
-use crate::link;
+use super::socket;
 
 pub const MIB: usize = 1024 * 1024;
 /// V8 can't boot in much less.
@@ -27,7 +27,7 @@ const FIRST_YOUNG_BYTES: usize = 6 * MIB;
 const NATIVE_BYTES: usize = 128 * MIB;
 
 /// Built ahead, since it is sent when nothing can be allocated.
-static LAST_FRAME: OnceLock<Vec<u8>> = OnceLock::new();
+static MEMORY_LIMIT_FRAME: OnceLock<Vec<u8>> = OnceLock::new();
 
 struct Buffers {
     limit: AtomicUsize,
@@ -53,10 +53,10 @@ pub fn prepare(settings: Settings) {
         "Keep less at once: handle each item of scapi.paginate() as it comes, and keep only the fields that \
          you need. --max-memory-mib raises the limit.",
     );
-    LAST_FRAME.get_or_init(|| encode(&FromWorker::Failed(failure), &[]).unwrap_or_default());
+    MEMORY_LIMIT_FRAME.get_or_init(|| encode(&FromWorker::Failed(failure), &[]).unwrap_or_default());
 }
 
-/// Has `malloc` go on in one huge page, which costs a tenth of the 512 faults that it saves.
+/// Makes `malloc` serve its next 2 MiB from one huge page. That costs a tenth of 512 small page faults.
 pub fn use_a_huge_page() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: only the new block is resized, and the advice changes no content.
@@ -90,10 +90,10 @@ pub fn isolate_parameters(settings: Settings) -> v8::CreateParams {
 /// Ends the run on the spot when the heap is full: V8 may take seconds to honour a termination.
 pub fn watch(isolate: &mut v8::Isolate) {
     extern "C" fn heap_is_full(_: *mut c_void, _: usize, _: usize) -> usize {
-        exhausted()
+        exit_out_of_memory()
     }
     extern "C" fn allocation_failed(_: *const c_char, _: &v8::OomDetails) {
-        exhausted()
+        exit_out_of_memory()
     }
     isolate.add_near_heap_limit_callback(heap_is_full, std::ptr::null_mut());
     isolate.set_oom_error_handler(allocation_failed);
@@ -102,14 +102,14 @@ pub fn watch(isolate: &mut v8::Isolate) {
 /// Makes room for bytes whose number a program or a server chose.
 pub fn reserve(bytes: &mut Vec<u8>, more: usize) {
     if bytes.try_reserve(more).is_err() {
-        exhausted();
+        exit_out_of_memory();
     }
 }
 
 /// Reports the limit and ends the run.
-pub fn exhausted() -> ! {
-    let _ = link::write_all(LAST_FRAME.get().map_or(&[], Vec::as_slice));
-    link::exit(0)
+pub fn exit_out_of_memory() -> ! {
+    let _ = socket::write_all(MEMORY_LIMIT_FRAME.get().map_or(&[], Vec::as_slice));
+    socket::exit(0)
 }
 
 /// On a refusal V8 collects garbage, asks again and at last throws a `RangeError`.

@@ -13,31 +13,36 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, dup2_stdin, fork, getpid, getppid};
 use scapi_protocol::control::{Kind, MESSAGE_BYTES, Message, Settings};
 
-use crate::confinement::Confinement;
-use crate::{boot, link, worker};
+use super::confinement::Confinement;
+use super::socket;
 
-struct Server {
+/// What a new fork runs, with its own socket as stdin.
+type WorkerMain = fn(Settings, &Confinement) -> !;
+
+struct ForkServer {
+    worker_main: WorkerMain,
     settings: Settings,
     confinement: Confinement,
-    /// The workers that are not yet reaped, so whose process ids are still theirs.
+    /// The workers that are not yet reaped. Until then, no other process can get their ids.
     workers: HashMap<u64, Pid>,
 }
 
-/// Serves the control socket on stdin until it closes. Call it first thing, before any thread starts.
-pub fn serve(settings_json: &str) -> ! {
+/// Serves the control socket on stdin until it closes. `prepare_v8` runs once, before the first fork.
+pub fn serve(settings_json: &str, prepare_v8: fn(Settings), worker_main: WorkerMain) -> ! {
     let Ok(settings) = serde_json::from_str::<Settings>(settings_json) else {
         eprintln!("The fork server's settings are malformed. Only scapi-run itself starts one.");
-        link::exit(2);
+        socket::exit(2);
     };
     prepare_process();
-    boot::prepare(settings);
-    let mut server = Server { settings, confinement: Confinement::new(settings), workers: HashMap::new() };
+    prepare_v8(settings);
+    let confinement = Confinement::new(settings);
+    let mut server = ForkServer { worker_main, settings, confinement, workers: HashMap::new() };
     let served = server.run();
     for &pid in server.workers.values() {
         let _ = kill(pid, Signal::SIGKILL);
     }
     while matches!(waitpid(None, None), Ok(_) | Err(Errno::EINTR)) {}
-    link::exit(i32::from(served.is_err()))
+    socket::exit(i32::from(served.is_err()))
 }
 
 fn prepare_process() {
@@ -78,7 +83,7 @@ fn close_inherited_descriptors() {
     }
 }
 
-impl Server {
+impl ForkServer {
     fn run(&mut self) -> nix::Result<()> {
         let control = stdin();
         loop {
@@ -115,10 +120,10 @@ impl Server {
                 let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);
                 // The worker's socket takes the control socket's place, and the server holds no other.
                 if getppid() != server || dup2_stdin(&socket).is_err() {
-                    link::exit(1);
+                    socket::exit(1);
                 }
                 drop(socket);
-                worker::run(self.settings, &self.confinement)
+                (self.worker_main)(self.settings, &self.confinement)
             }
             Err(errno) => report(worker, Kind::SpawnFailed(errno as i32)),
         }
@@ -148,7 +153,7 @@ impl Server {
 fn receive() -> nix::Result<Option<(Message, Option<OwnedFd>)>> {
     let (mut bytes, mut filled, mut socket) = ([0; MESSAGE_BYTES], 0, None);
     while filled < MESSAGE_BYTES {
-        match link::receive(&mut bytes[filled..], &mut socket) {
+        match socket::receive(&mut bytes[filled..], &mut socket) {
             Ok(0) | Err(Errno::ECONNRESET) => return Ok(None),
             other => filled += other?,
         }
@@ -157,5 +162,5 @@ fn receive() -> nix::Result<Option<(Message, Option<OwnedFd>)>> {
 }
 
 fn report(worker: u64, kind: Kind) -> nix::Result<()> {
-    link::write_all(&Message { worker, kind }.encode())
+    socket::write_all(&Message { worker, kind }.encode())
 }

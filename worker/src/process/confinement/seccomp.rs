@@ -8,7 +8,7 @@ use seccompiler::{
     SeccompRule,
 };
 
-use super::Applied;
+use super::status::Status::{self, Active, Missing};
 
 const ALLOWED: &[c_long] = &[
     // Frames, on the socket that the worker was born with. The contracts' descriptor rides on one.
@@ -19,7 +19,7 @@ const ALLOWED: &[c_long] = &[
     libc::SYS_poll,
     libc::SYS_lseek,
     libc::SYS_close,
-    // V8's last words, on stderr.
+    // V8's message when it aborts, on stderr.
     libc::SYS_write,
     // Memory. See also `MAPPING`.
     libc::SYS_brk,
@@ -61,24 +61,22 @@ impl Filter {
     }
 
     /// Binds every thread of the process.
-    pub fn apply(&self) -> Applied {
-        let program = self.program.as_ref().map_err(ToString::to_string)?;
-        seccompiler::apply_filter_all_threads(program).map_err(|error| error.to_string())?;
+    pub fn apply(&self) -> Status {
         let memory = if self.jitless { ", and no executable memory" } else { "" };
-        Ok(format!("allows {} system calls{memory}", ALLOWED.len() + MAPPING.len()))
+        match self.program.as_ref().map(|program| seccompiler::apply_filter_all_threads(program)) {
+            Ok(Ok(())) => Active(format!("allows {} system calls{memory}", ALLOWED.len() + MAPPING.len())),
+            Ok(Err(error)) => Missing(error.to_string()),
+            Err(error) => Missing(error.to_string()),
+        }
     }
 }
 
 fn compile(jitless: bool) -> Result<BpfProgram, BackendError> {
     let mut mapping_rules = Vec::new();
     if jitless {
-        let executable = SeccompCmpOp::MaskedEq(libc::PROT_EXEC as u64);
-        mapping_rules.push(SeccompRule::new(vec![SeccompCondition::new(
-            2,
-            SeccompCmpArgLen::Dword,
-            executable,
-            0,
-        )?])?);
+        let not_executable = SeccompCmpOp::MaskedEq(libc::PROT_EXEC as u64);
+        let protection = SeccompCondition::new(2, SeccompCmpArgLen::Dword, not_executable, 0)?;
+        mapping_rules.push(SeccompRule::new(vec![protection])?);
     }
     let mut rules: BTreeMap<_, _> = ALLOWED.iter().map(|&call| (call, Vec::new())).collect();
     rules.extend(MAPPING.iter().map(|&call| (call, mapping_rules.clone())));

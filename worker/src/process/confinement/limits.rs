@@ -4,8 +4,8 @@ use nix::libc::rlim_t;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use scapi_protocol::control::Settings;
 
-use super::Applied;
-use crate::memory::{self, MIB};
+use super::status::Status::{self, Active, Missing};
+use crate::process::memory::{self, MIB};
 
 /// The standard three, and one for the contracts' image.
 const DESCRIPTORS: usize = 4;
@@ -13,7 +13,7 @@ const DESCRIPTORS: usize = 4;
 const STACK_BYTES: usize = 2 * scapi_source::STACK_BYTES;
 
 /// Lowers the limits for good. No thread can start afterwards.
-pub fn apply(settings: Settings) -> Applied {
+pub fn apply(settings: Settings) -> Status {
     let data = memory::process_bytes(settings);
     let limits = [
         (Resource::RLIMIT_DATA, data),
@@ -25,14 +25,14 @@ pub fn apply(settings: Settings) -> Applied {
         #[cfg(target_os = "linux")]
         (Resource::RLIMIT_NPROC, 0),
     ];
-    let mut applied =
-        Ok(format!("{} MiB of data, {DESCRIPTORS} descriptors, no file growth or core dump", data / MIB));
+    let mut status =
+        Active(format!("{} MiB of data, {DESCRIPTORS} descriptors, no file growth or core dump", data / MIB));
     for (resource, limit) in limits {
         if let Err(errno) = lower(resource, limit as rlim_t) {
-            applied = Err(format!("{resource:?} can't be set: {errno}"));
+            status = Missing(format!("{resource:?} can't be set: {errno}"));
         }
     }
-    applied
+    status
 }
 
 fn lower(resource: Resource, limit: rlim_t) -> nix::Result<()> {

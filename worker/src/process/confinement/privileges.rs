@@ -5,22 +5,22 @@
 use nix::errno::Errno;
 use nix::sys::prctl;
 
-use super::Applied;
+use super::status::Status::{self, Active, Missing};
 
 const CAPABILITY_VERSION_3: u32 = 0x2008_0522;
 
 /// Binds the calling thread and those that it starts later.
-pub fn apply() -> Applied {
+pub fn apply() -> Status {
     let steps = [
         ("dropping capabilities", drop_capabilities()),
         ("no_new_privs", prctl::set_no_new_privs()),
         // Keeps the user's other processes, sibling workers among them, out of this one's memory.
         ("turning dumps off", prctl::set_dumpable(false)),
     ];
-    for (step, result) in steps {
-        result.map_err(|errno| format!("{step} failed: {errno}"))?;
+    match steps.into_iter().find_map(|(step, result)| Some((step, result.err()?))) {
+        Some((step, errno)) => Missing(format!("{step} failed: {errno}")),
+        None => Active("no capabilities, no new privileges, not dumpable".to_owned()),
     }
-    Ok("no capabilities, no new privileges, not dumpable".to_owned())
 }
 
 fn drop_capabilities() -> nix::Result<()> {

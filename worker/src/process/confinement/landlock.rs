@@ -5,26 +5,24 @@ use landlock::{
     RulesetStatus, Scope,
 };
 
-use super::Applied;
+use super::status::Status::{self, Active, Missing};
 
 /// The newest that the `landlock` crate knows. An older kernel enforces what it has.
 const NEWEST: ABI = ABI::V10;
 
 /// Binds the calling thread and those that it starts later.
-pub fn apply() -> Applied {
-    let status = deny_all().map_err(|error| error.to_string())?;
-    match status.landlock {
-        LandlockStatus::Available { effective_abi: abi, .. }
-            if status.ruleset != RulesetStatus::NotEnforced =>
-        {
+pub fn apply() -> Status {
+    match deny_all().map(|status| (status.landlock, status.ruleset != RulesetStatus::NotEnforced)) {
+        Ok((LandlockStatus::Available { effective_abi: abi, .. }, true)) => {
             let network = if abi >= ABI::V4 { ", TCP" } else { "" };
             let scopes = if abi >= ABI::V6 { ", signals, abstract sockets" } else { "" };
-            Ok(format!("ABI {}: denies files, tracing{network}{scopes}", abi as u32))
+            Active(format!("ABI {}: denies files, tracing{network}{scopes}", abi as u32))
         }
-        LandlockStatus::NotEnabled => {
-            Err("the kernel has it turned off; add it to the `lsm=` boot option".into())
+        Ok((LandlockStatus::NotEnabled, _)) => {
+            Missing("the kernel has it turned off; add it to the `lsm=` boot option".into())
         }
-        _ => Err("the kernel lacks it (Linux 5.13 or later has it), or a container hides it".into()),
+        Ok(_) => Missing("the kernel lacks it (Linux 5.13 or later has it), or a container hides it".into()),
+        Err(error) => Missing(error.to_string()),
     }
 }
 

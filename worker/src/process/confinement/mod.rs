@@ -9,12 +9,12 @@ pub mod limits;
 pub mod privileges;
 #[cfg(target_os = "linux")]
 pub mod seccomp;
+pub mod status;
 
 use scapi_protocol::Layer;
 use scapi_protocol::control::Settings;
 
-/// What a layer enforces, or why it is missing.
-pub type Applied = Result<String, String>;
+use self::status::Status::{Active, Missing};
 
 /// The layers, worked out once for all of a server's workers.
 pub struct Confinement {
@@ -43,18 +43,18 @@ impl Confinement {
         #[cfg(target_os = "linux")]
         let seccomp = self.filter.apply();
         #[cfg(not(target_os = "linux"))]
-        let [privileges, landlock, seccomp] = [(); 3].map(|()| Err("only Linux has it".to_owned()));
+        let [privileges, landlock, seccomp] = [(); 3].map(|()| Missing("only Linux has it".to_owned()));
         let layers = [
-            ("process", Ok("a process of its own, used for one program".to_owned())),
+            ("process", Active("a process of its own, used for one program".to_owned())),
             ("rlimits", limits),
             ("privileges", privileges),
             ("landlock", landlock),
             ("seccomp", seccomp),
         ];
-        (started, layers.map(|(name, applied)| layer(name, applied)).into())
+        let layers = layers.map(|(name, status)| match status {
+            Active(detail) => Layer { name: name.to_owned(), active: true, detail },
+            Missing(detail) => Layer { name: name.to_owned(), active: false, detail },
+        });
+        (started, layers.into())
     }
-}
-
-fn layer(name: &str, applied: Applied) -> Layer {
-    Layer { name: name.to_owned(), active: applied.is_ok(), detail: applied.unwrap_or_else(|why| why) }
 }

@@ -4,36 +4,12 @@
 // light members and takes the traps away. The heavy ones then expand when they are first read.
 
 import {
-  ObjectPrototype,
-  Proxy,
-  SafeWeakMap,
-  define,
-  defineProperty,
-  getPrototypeOf,
-  isArray,
-  isObject,
-  keys,
-  parse,
+  ObjectPrototype, Proxy, SafeWeakMap, define, defineProperty, getPrototypeOf, isArray, isObject, keys,
   setPrototypeOf,
 } from "./builtins.js";
-import { codedFromJson } from "./failure.js";
-import { natives } from "./natives.js";
-
-/** @typedef {[index: number, path: string, method: string, api: string, id: string | null, summary: string | null]} Row */
+import { ops } from "./ops.js";
 
 const { get: reflectGet } = Reflect;
-
-/**
- * @param {Question} question
- * @returns {any}
- */
-export function askContracts(question, first = "", second = "") {
-  try {
-    return parse(natives.askContracts(question, first, second));
-  } catch (thrown) {
-    throw typeof thrown === "string" ? codedFromJson(thrown) : thrown;
-  }
-}
 
 /**
  * Gives `object` a member that is computed when it is first read.
@@ -58,10 +34,10 @@ export function defineLazy(object, name, compute) {
 }
 
 /** The traps of an operation that is not filled in yet. */
-class Unfilled {
+class LazyOperationHandler {
   #row;
 
-  /** @param {Row} row */
+  /** @param {IndexRow} row */
   constructor(row) {
     this.#row = row;
   }
@@ -78,14 +54,14 @@ class Unfilled {
 
   /** @param {object} target */
   #fill(target) {
-    const index = `${this.#row[0]}`;
-    const { head, lazy } = askContracts("head", index);
+    const index = this.#row[0];
+    const { head, lazy } = ops.op_spec_head(index);
     const names = keys(head);
     for (let at = 0, nextLazy = 0; at < names.length; at++) {
       const name = names[at];
       if (nextLazy < lazy.length && name === lazy[nextLazy]) {
         nextLazy++;
-        defineLazy(target, name, () => askContracts("member", index, name));
+        defineLazy(target, name, () => ops.op_spec_member(index, name));
       } else define(target, name, head[name]);
     }
     setPrototypeOf(this, null);
@@ -104,7 +80,7 @@ class Unfilled {
     ];
     for (const trap of traps) {
       const forward = reflectGet(Reflect, trap);
-      /** @type {(this: Unfilled, target: object, key: unknown, descriptor: unknown) => unknown} */
+      /** @type {(this: LazyOperationHandler, target: object, key: unknown, descriptor: unknown) => unknown} */
       const fillAndForward = function (target, key, descriptor) {
         return forward(this.#fill(target), key, descriptor);
       };
@@ -114,13 +90,12 @@ class Unfilled {
 }
 
 export function loadPaths() {
-  /** @type {Row[]} */
-  const rows = askContracts("index");
+  const rows = ops.op_spec_index();
   /** @type {Record<string, Record<string, object>>} */
   const paths = setPrototypeOf({}, null);
   for (let at = 0; at < rows.length; at++) {
     const row = rows[at];
-    (paths[row[1]] ??= {})[row[2]] = new Proxy({}, new Unfilled(row));
+    (paths[row[1]] ??= {})[row[2]] = new Proxy({}, new LazyOperationHandler(row));
   }
   return setPrototypeOf(paths, ObjectPrototype);
 }

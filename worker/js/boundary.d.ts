@@ -1,0 +1,35 @@
+// The functions of worker/src/runtime/ops.rs, and the values that cross with them. Those of worker/src/web are in
+// web/ops.d.ts, and the functions that Rust calls are listed in main.js.
+
+/** `Failure` of the protocol. An op that fails throws an error with these members. */
+interface Failure {
+  code: string;
+  message: string;
+  hint?: string;
+}
+
+/** `Method` of the protocol. */
+type Method = "Request" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad";
+/** One operation of `spec.paths`. */
+type IndexRow = [index: number, path: string, method: string, api: string, id: string | null, summary: string | null];
+
+interface Ops {
+  /** The answer comes later, through `hook_resolve_call` or `hook_reject_call`. */
+  op_send_call(id: number, method: Method, argumentsJson: string, payload: string, readsOnly: boolean): void;
+  op_log(level: "log" | "warn" | "error", line: string): void;
+  op_start_timer(id: number, milliseconds: number): void;
+  op_stop_timer(id: number): void;
+  /** Gives a function of `input`, `scapi`, `codemode` and `auth`. */
+  op_compile_snippet(name: string, code: string): Function;
+  /** Ends the run. The first of `errors` whose stack touches the program gives the location. */
+  op_fail(code: string, message: string, hint: string | undefined, ...errors: [unknown, unknown, unknown]): never;
+  op_out_of_memory(): never;
+  op_spec_apis(): object[];
+  op_spec_index(): IndexRow[];
+  /** An operation's members. Those named in `lazy` are large, and `op_spec_member` gives their values. */
+  op_spec_head(index: number): { head: Record<string, unknown>; lazy: string[] };
+  op_spec_member(index: number, name: string): unknown;
+  op_spec_resolve(json: string, api: string): unknown;
+  op_spec_search(words: string, limit: number): object[];
+  op_spec_paging(idOrPath: string, method: string): import("./paginate.js").Paging | undefined;
+}
