@@ -10,11 +10,12 @@ pub struct Exit(u8);
 impl Exit {
     pub const SUCCESS: Self = Self(0);
     pub const FAILED: Self = Self(1);
+    pub const CONFIG: Self = Self(2);
 
     pub fn of(failure: &Failure) -> Self {
         match failure.code.class() {
             Class::Failed => Self::FAILED,
-            Class::Config => Self(2),
+            Class::Config => Self::CONFIG,
             Class::Refused => Self(3),
             Class::Limit => Self(4),
             Class::Interrupted => Self(130),
