@@ -13,11 +13,7 @@ impl Catalog {
     /// declares. `c_*` fields and free-form objects pass. A mistake that repeats through an array is
     /// reported at its first place only.
     pub fn unknown_body_fields(&self, operation: &Operation, body: &Value) -> Vec<String> {
-        let Some(api) = self.read().find(&operation.api) else { return Vec::new() };
-        let number =
-            api.rows().position(|row| row.path() == operation.path && row.method() == operation.method);
-        let Some(number) = number else { return Vec::new() };
-        let schemas = Schemas::new(api);
+        let Some((schemas, number)) = self.schemas_of(operation) else { return Vec::new() };
         let declared = schemas.member(number, "requestBody");
         let mut walk =
             Walk { schemas: &schemas, path: Vec::new(), seen: HashSet::new(), unknown: Vec::new() };
@@ -25,6 +21,14 @@ impl Catalog {
             walk.visit(body, vec![&media["schema"]]);
         }
         walk.unknown
+    }
+
+    /// The schemas of an operation's API, and the operation's number there.
+    pub(crate) fn schemas_of(&self, operation: &Operation) -> Option<(Schemas<'_>, usize)> {
+        let api = self.read().find(&operation.api)?;
+        let number =
+            api.rows().position(|row| row.path() == operation.path && row.method() == operation.method)?;
+        Some((Schemas::new(api), number))
     }
 }
 

@@ -1,1 +1,25 @@
 //! What each operation does: whether it reads, writes or destroys, how it is paged, and how it is undone.
+//!
+//! One table, operations.txt, holds this for the built-in operations. It is keyed by method and path, so a
+//! contract can't change what it says. Any other operation gets a default by its method. Nothing here does I/O.
+
+mod access;
+mod body_problems;
+mod classify;
+mod effect;
+mod facts;
+mod inverse;
+mod list_edit;
+mod paging;
+mod place;
+mod request;
+mod resource_edit;
+mod table;
+mod values;
+
+pub use access::{Access, access};
+pub use effect::{Effect, EffectKind, Reading};
+pub use inverse::Inverse;
+pub use paging::{Cursor, DateWindow, Paging, Place};
+pub use request::{Request, is_canonical_path};
+pub use table::classed_operations;

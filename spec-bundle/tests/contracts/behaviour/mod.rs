@@ -1,1 +1,5 @@
 //! What each operation does.
+
+mod access;
+mod support;
+mod table;

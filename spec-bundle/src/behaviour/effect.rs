@@ -1,0 +1,202 @@
+//! What one write does to the store.
+
+use serde_json::Value;
+
+use super::facts::{Facts, is_among};
+use super::inverse::Inverse;
+use super::list_edit::{self, ListEdit};
+use super::request::Request;
+use super::resource_edit::ResourceEdit;
+use super::values::{all_at, lacks_source, name_list};
+use crate::image::document::members;
+
+/// The shapes of write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EffectKind {
+    /// Sets the body's fields and keeps the others.
+    Merges,
+    /// Makes the resource, or overwrites all of it.
+    Replaces,
+    /// Removes the resource.
+    Deletes,
+    /// Adds the named members to a list, or removes them.
+    EditsList,
+    /// Makes something new, usually under an id that the server picks.
+    Adds,
+    /// Does something that can't be read back, such as starting a job.
+    Acts,
+}
+
+/// The read that shows what a write touches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// Without `limit` and `offset`.
+    pub request: Request,
+    /// Whether all pages must be read, and handed over as `{"data": [all items]}`.
+    pub is_paged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Edit {
+    Resource(Reading, Box<ResourceEdit>),
+    List(Reading, Box<ListEdit>),
+    /// Nothing shows what the write changes, for this reason.
+    Unseen(String),
+}
+
+/// One write, understood. Each `document` below is the answer to its [`Effect::reading`], or `None` for a 404.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub(super) kind: EffectKind,
+    pub(super) facts: &'static Facts,
+    pub(super) edit: Edit,
+    pub(super) answers_with_document: bool,
+    pub(super) assigned_fields: Vec<String>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Effect {
+    /// Its shape. A write of any shape may lack a reading.
+    pub fn kind(&self) -> EffectKind {
+        self.kind
+    }
+
+    /// The read that shows the earlier values, if there is one.
+    pub fn reading(&self) -> Option<&Reading> {
+        match &self.edit {
+            Edit::Resource(reading, _) | Edit::List(reading, _) => Some(reading),
+            Edit::Unseen(_) => None,
+        }
+    }
+
+    /// The fields that the write touches, as an object, or `None` if the resource is absent. Values are
+    /// spelled so that they can be compared: `10.0` is `10`, a time is in UTC, and a field that is null
+    /// or empty is left out. For a list, each named member is true or false, or `"unknown"` if the
+    /// service masks the list.
+    pub fn touched(&self, document: Option<&Value>) -> Option<Value> {
+        match &self.edit {
+            Edit::Resource(_, edit) => edit.touched(document).map(Value::Object),
+            Edit::List(_, edit) => Some(edit.touched(document?).into()),
+            Edit::Unseen(_) => None,
+        }
+    }
+
+    /// The document after the write. After a replacement, the service may add defaults that this lacks.
+    pub fn applied_to(&self, document: Option<&Value>) -> Option<Value> {
+        match &self.edit {
+            Edit::Resource(_, edit) => edit.applied_to(document),
+            Edit::List(_, edit) => Some(edit.applied_to(document?)),
+            Edit::Unseen(_) => document.cloned(),
+        }
+    }
+
+    /// The touched state after the write, from the request alone. `None` if it deletes, or has no reading.
+    pub fn intended(&self) -> Option<Value> {
+        match &self.edit {
+            Edit::Resource(_, edit) => edit.intended().map(Value::Object),
+            Edit::List(_, edit) => Some(edit.intended().into()),
+            Edit::Unseen(_) => None,
+        }
+    }
+
+    /// The inverse's shortfall, from the touched state alone. It names fields, and no id or value.
+    pub fn shortfall(&self, before: Option<&Value>) -> Option<String> {
+        match &self.edit {
+            Edit::Resource(_, edit) => edit.inverse_from(before).shortfall,
+            Edit::List(..) => list_edit::shortfall(before?).map(str::to_owned),
+            Edit::Unseen(reason) => Some(reason.clone()),
+        }
+    }
+
+    /// The body's fields that the operation ignores, such as `price`, and that the document has otherwise.
+    pub fn ignored_differences(&self, document: Option<&Value>) -> Vec<String> {
+        match &self.edit {
+            Edit::Resource(_, edit) => edit.ignored_differences(document),
+            Edit::List(..) | Edit::Unseen(_) => Vec::new(),
+        }
+    }
+
+    /// Whether the body holds something that no read shows, such as a password. Equal touched states then
+    /// don't prove that the write is in place.
+    pub fn sends_unreadable_values(&self) -> bool {
+        match &self.edit {
+            Edit::Resource(_, edit) => !edit.unreadable_fields().is_empty(),
+            Edit::List(..) => false,
+            Edit::Unseen(_) => true,
+        }
+    }
+
+    /// Whether a 2xx answer to the write is the same document that the reading would give.
+    pub fn answers_with_document(&self) -> bool {
+        self.answers_with_document
+    }
+
+    /// The requests that put back what the write changes in `document`.
+    pub fn inverse(&self, document: Option<&Value>) -> Inverse {
+        match &self.edit {
+            Edit::Resource(_, edit) => edit.inverse(document),
+            Edit::List(_, edit) => document.map(|document| edit.inverse(document)).unwrap_or_default(),
+            Edit::Unseen(reason) => Inverse::impossible(reason),
+        }
+    }
+
+    /// Sentences on the body's fields that the operation doesn't update.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.clone()
+    }
+
+    /// Whether a 2xx answer can report failures.
+    pub fn reports_failures_in_body(&self) -> bool {
+        self.facts.failures.is_some()
+    }
+
+    /// A sentence on the failures that a 2xx answer reports, if it reports any.
+    pub fn failure_in(&self, answer: &Value) -> Option<String> {
+        let place = self.facts.failures?.trim_start_matches('.');
+        let count_of = |report: &Value| match report {
+            Value::Null | Value::Bool(true) => 0,
+            Value::Number(count) => count.as_f64().map_or(0, |count| count as u64),
+            _ => 1,
+        };
+        let count = all_at(answer, place).into_iter().map(count_of).fold(0, u64::saturating_add);
+        let failures = if count == 1 { "1 failure".to_owned() } else { format!("{count} failures") };
+        let place = if place.is_empty() { "its body".to_owned() } else { format!("`{place}`") };
+        (count > 0).then(|| format!("The answer reports {failures} in {place}."))
+    }
+
+    /// The answer's top-level members that only the server can assign, and that the body didn't give.
+    pub fn assigned_fields(&self) -> Vec<String> {
+        self.assigned_fields.clone()
+    }
+}
+
+/// Warnings for a listed operation that merges or replaces. `sent` is its body, named as in the document.
+pub(super) fn warnings_for(facts: &Facts, sent: &Value) -> Vec<String> {
+    let names = || members(sent).map(|(name, _)| name);
+    let written: Vec<_> = names().filter(|name| facts.is_writable(name)).collect();
+    let mut ignored: Vec<_> = names().filter(|name| facts.is_ignored(name)).collect();
+    let mut warnings = Vec::new();
+    for (fields, advice) in &facts.elsewhere {
+        let named: Vec<_> = ignored.extract_if(.., |name| fields.contains(name)).collect();
+        if !named.is_empty() {
+            warnings.push(format!("This operation doesn't update {}. {advice}", name_list(&named)));
+        }
+    }
+    if !ignored.is_empty() {
+        warnings.push(format!("This operation doesn't update {}.", name_list(&ignored)));
+    }
+    let is_doubtful = |name: &&str| !facts.documented.is_empty() && !is_among(&facts.documented, name);
+    let doubtful: Vec<_> = written.iter().copied().filter(is_doubtful).collect();
+    if !doubtful.is_empty() {
+        let names = name_list(&doubtful);
+        warnings.push(format!(
+            "This operation isn't documented to update {names}, so the service may ignore that."
+        ));
+    }
+    let unsourced: Vec<_> = written.into_iter().filter(|name| lacks_source(&sent[*name])).collect();
+    if !unsourced.is_empty() {
+        let names = name_list(&unsourced);
+        warnings.push(format!("The service ignores `markup` in {names}. Put the text in `source`."));
+    }
+    warnings
+}

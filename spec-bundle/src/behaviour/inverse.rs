@@ -1,0 +1,76 @@
+//! The requests that take a write back, and the sentences that say where they fall short.
+
+use serde_json::Value;
+
+use super::facts::{Caveat, Loss};
+use super::request::Request;
+use super::values::Fields;
+
+/// How to take one write back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inverse {
+    /// To be sent in this order.
+    pub requests: Vec<Request>,
+    /// What they can't restore, or can't promise to, and why.
+    pub shortfall: Option<String>,
+    /// Whether something stays unrestored even if every request succeeds and reads back well.
+    pub is_partial: bool,
+}
+
+impl Inverse {
+    pub(super) fn of(request: Request) -> Self {
+        Self { requests: vec![request], ..Self::default() }
+    }
+
+    pub(super) fn impossible(reason: impl Into<String>) -> Self {
+        Self { requests: Vec::new(), shortfall: Some(reason.into()), is_partial: true }
+    }
+
+    /// Notes something that the requests don't restore.
+    pub(super) fn add_loss(&mut self, sentence: &str) {
+        self.is_partial = true;
+        self.add_risk(sentence);
+    }
+
+    /// Notes a way in which the requests may fail.
+    pub(super) fn add_risk(&mut self, sentence: &str) {
+        self.shortfall = Some(match self.shortfall.take() {
+            Some(earlier) => format!("{earlier} {sentence}"),
+            None => sentence.to_owned(),
+        });
+    }
+
+    /// Applies the table's caveats, for a resource that existed and whose touched fields change so.
+    pub(super) fn limited_by(mut self, caveats: &[Caveat], before: &Fields, after: Option<&Fields>) -> Self {
+        let nothing = Fields::new();
+        let changes = |condition: &&str| has_change(condition, before, after.unwrap_or(&nothing));
+        for caveat in
+            caveats.iter().filter(|it| it.conditions.is_empty() || it.conditions.iter().any(changes))
+        {
+            match caveat.loss {
+                Loss::Lost => return Self::impossible(caveat.sentence),
+                Loss::Partly | Loss::Risky if after == Some(before) => {}
+                Loss::Partly | Loss::Clears => self.add_loss(caveat.sentence),
+                Loss::Risky => self.add_risk(caveat.sentence),
+            }
+        }
+        self
+    }
+}
+
+/// Whether a field changes as a condition says: `allocation`, `status=created>new` or `status=>failed`.
+fn has_change(condition: &str, before: &Fields, after: &Fields) -> bool {
+    let (field, values) = condition.split_once('=').unwrap_or((condition, ">"));
+    let (from, to) = values.split_once('>').unwrap_or_default();
+    let is = |wanted: &str, value: Option<&Value>| match value {
+        _ if wanted.is_empty() => true,
+        Some(Value::Bool(flag)) => wanted.parse() == Ok(*flag),
+        value => value.is_some_and(|value| value == wanted),
+    };
+    before.get(field) != after.get(field) && is(from, before.get(field)) && is(to, after.get(field))
+}
+
+/// Whether the service hid a value, as it does with passwords and coupon codes.
+pub(super) fn is_masked(text: &str) -> bool {
+    text.starts_with("****")
+}

@@ -1,0 +1,263 @@
+//! A write that merges into, replaces or deletes one resource.
+
+use serde_json::{Value, json};
+
+use super::facts::{Facts, Text, Verb};
+use super::inverse::{Inverse, is_masked};
+use super::place::{self, Step};
+use super::request::Request;
+use super::values::{
+    Fields, all_at, comparable, is_same, keep_sources, leaves, merge, name_list, remove_at, render, reverse,
+    select,
+};
+use crate::image::document::members;
+
+#[derive(Clone, Debug)]
+pub(super) struct ResourceEdit {
+    /// `Merges`, `Replaces` or `Deletes`.
+    pub verb: Verb,
+    pub facts: &'static Facts,
+    /// False for a Custom API, where `markup` is a field like any other.
+    pub knows_markup: bool,
+    /// The write, without its body.
+    pub address: Request,
+    /// The query that names the resource to the path's other methods, such as `siteId=Site`.
+    pub shared_query: String,
+    /// Where the resource is in the reading's answer.
+    pub place: Vec<Step>,
+    /// The identifying fields, with their values from the path.
+    pub ids: Fields,
+    /// The body, with its fields named as in the document.
+    pub sent: Value,
+    /// The path's methods that make the resource and delete it.
+    pub replacing_method: Option<Text>,
+    pub deleting_method: Option<Text>,
+}
+
+impl ResourceEdit {
+    /// The part of a resource or of a body that a write can set.
+    fn writable(&self, resource: &Value) -> Fields {
+        let Value::Object(fields) = resource else {
+            // A Custom API may answer with a list or a number.
+            return Fields::from_iter([("value".to_owned(), resource.clone())]);
+        };
+        let fields = fields.iter().filter(|(name, _)| self.facts.is_writable(name));
+        let mut fields: Fields = fields.map(|(name, value)| (name.clone(), value.clone())).collect();
+        if self.knows_markup {
+            fields.values_mut().for_each(keep_sources);
+        }
+        let mut fields = Value::Object(fields);
+        let nested = self.facts.computed.iter().filter(|name| name.contains('.'));
+        let unsent = self.facts.if_sent.iter().filter(|name| all_at(&self.sent, name).is_empty());
+        nested.chain(unsent).for_each(|name| remove_at(&mut fields, name));
+        if let Value::Object(fields) = fields { fields } else { Fields::new() }
+    }
+
+    fn resource_in<'a>(&self, document: Option<&'a Value>) -> Option<&'a Value> {
+        let resource = place::find(document?, &self.place)?;
+        let is_absent = self.facts.is_absent_when_empty && comparable(&self.writable(resource)).is_empty();
+        (!is_absent).then_some(resource)
+    }
+
+    pub fn touched(&self, document: Option<&Value>) -> Option<Fields> {
+        self.resource_in(document).map(|resource| self.touched_in(resource))
+    }
+
+    fn touched_in(&self, resource: &Value) -> Fields {
+        let fields = self.writable(resource);
+        match self.verb {
+            Verb::Merges => comparable(&select(&fields, &self.writable(&self.sent))),
+            _ => comparable(&fields),
+        }
+    }
+
+    pub fn applied_to(&self, document: Option<&Value>) -> Option<Value> {
+        let earlier = document.and_then(|document| place::find(document, &self.place));
+        let earlier_fields = earlier.and_then(Value::as_object).cloned();
+        let mut fields = match (self.verb, earlier_fields) {
+            (Verb::Merges, Some(fields)) => Some(fields),
+            (Verb::Merges, None) => return document.cloned(),
+            (Verb::Replaces, None) => Some(self.ids.clone()),
+            (Verb::Deletes, _) if !self.facts.is_absent_when_empty => None,
+            (_, fields) => fields.map(|mut fields| {
+                fields.retain(|name, _| !self.facts.is_writable(name));
+                fields
+            }),
+        };
+        if let Some(fields) = &mut fields {
+            let written = self.writable(&self.sent);
+            merge(fields, &written);
+            if self.knows_markup {
+                render(fields, &written);
+            }
+        }
+        if self.place.is_empty() {
+            return fields.map(Value::Object);
+        }
+        let mut document = document?.clone();
+        if fields.is_none() && matches!(self.place[..], [Step::Member(_)]) {
+            // The document is only an envelope, `{data: ...}`, and goes with the resource.
+            return None;
+        }
+        place::put(&mut document, &self.place, fields.map(Value::Object));
+        Some(document)
+    }
+
+    pub fn intended(&self) -> Option<Fields> {
+        let fields = comparable(&self.writable(&self.sent));
+        let is_absent = self.verb == Verb::Deletes || (self.facts.is_absent_when_empty && fields.is_empty());
+        (!is_absent).then_some(fields)
+    }
+
+    /// The body's fields that a read doesn't show.
+    pub fn unreadable_fields(&self) -> Vec<&str> {
+        members(&self.sent).map(|(name, _)| name).filter(|name| self.facts.is_unreadable(name)).collect()
+    }
+
+    pub fn ignored_differences(&self, document: Option<&Value>) -> Vec<String> {
+        let Some(resource) = self.resource_in(document) else { return Vec::new() };
+        // A program that writes back what it read sends these too, and they move by themselves.
+        let changes_alone =
+            |name: &str| ["Count", "Time", "Date", "Updated"].iter().any(|end| name.ends_with(end));
+        let differing = members(&self.sent).filter(|(name, value)| {
+            self.facts.is_ignored(name) && !changes_alone(name) && !is_same(resource.get(name), Some(value))
+        });
+        differing.map(|(name, _)| name.to_owned()).collect()
+    }
+
+    pub fn inverse(&self, document: Option<&Value>) -> Inverse {
+        match self.resource_in(document) {
+            Some(resource) if !resource.is_object() => Inverse::impossible(
+                "The earlier document is not a JSON object, so it isn't known how to write it back.",
+            ),
+            // The sentence is the one that a plan gave, which knew only the touched state.
+            resource => Inverse {
+                requests: self.inverse_from(resource).requests,
+                ..self.inverse_from(self.touched(document).map(Value::Object).as_ref())
+            },
+        }
+    }
+
+    /// The inverse for a resource, or for just its touched part.
+    pub fn inverse_from(&self, resource: Option<&Value>) -> Inverse {
+        let after = self.intended();
+        let Some(resource) = resource else {
+            let makes_it = self.verb == Verb::Replaces && after.is_some();
+            let mut inverse = match self.deleting_method {
+                _ if !makes_it => Inverse::default(),
+                Some(method) => Inverse::of(self.request(method, None)),
+                None => Inverse::impossible("There was nothing here before, and no operation removes it."),
+            };
+            if let Some(sentence) = self.facts.if_absent {
+                inverse.add_loss(sentence);
+            }
+            return inverse;
+        };
+        let before = self.touched_in(resource);
+        let mut inverse = match self.verb {
+            _ if after.as_ref() == Some(&before) => Inverse::default(),
+            Verb::Merges => self.merge_back(resource),
+            _ => self.put_back(resource),
+        };
+        let unreadable = self.unreadable_fields();
+        if !unreadable.is_empty() {
+            inverse.add_loss(&format!("No read shows the earlier value of {}.", name_list(&unreadable)));
+        }
+        inverse.limited_by(&self.facts.caveats, &before, after.as_ref())
+    }
+
+    fn merge_back(&self, resource: &Value) -> Inverse {
+        let earlier = self.writable(resource);
+        let mut reversal = reverse(&earlier, &self.writable(&self.sent));
+        let mut inverse = Inverse::default();
+        drop_masked(&mut reversal.restored, &mut inverse);
+        // Only what the write itself repeated: it was accepted without the rest.
+        let repeated = earlier
+            .into_iter()
+            .filter(|(name, _)| self.facts.repeats.contains(&name.as_str()) && self.sent.get(name).is_some());
+        let required: Fields = self.ids_of(resource).into_iter().chain(repeated).collect();
+        let cleared: Vec<_> = leaves(&reversal.cleared).into_iter().map(|(name, _)| name).collect();
+        if !cleared.is_empty() {
+            inverse.add_risk(&format!(
+                "There was no value in {} before, and the service doesn't promise that null clears a field.",
+                name_list(&cleared)
+            ));
+        }
+        // The nulls go apart and last, so that a refusal of them doesn't hold up the rest.
+        for changes in [reversal.restored, reversal.cleared].into_iter().filter(|it| !it.is_empty()) {
+            let mut body = required.clone();
+            overlay(&mut body, changes);
+            if let Some((in_body, in_document)) = self.facts.renames {
+                body =
+                    body.shift_remove(in_document).map(|it| (in_body.to_owned(), it)).into_iter().collect();
+            }
+            inverse.requests.push(Request { body: Some(body.into()), ..self.address.clone() });
+        }
+        inverse
+    }
+
+    fn put_back(&self, resource: &Value) -> Inverse {
+        let Some(method) = self.replacing_method else {
+            return Inverse::impossible("No operation makes it again under the same id.");
+        };
+        let (mut inverse, mut earlier) = (Inverse::default(), self.writable(resource));
+        drop_masked(&mut earlier, &mut inverse);
+        let body: Fields = self.ids_of(resource).into_iter().chain(earlier).collect();
+        inverse.requests.push(self.request(method, (!self.facts.has_no_body).then(|| body.into())));
+        inverse
+    }
+
+    fn ids_of(&self, resource: &Value) -> Fields {
+        let value_of = |(name, in_path): (&String, &Value)| {
+            (name.clone(), resource.get(name).unwrap_or(in_path).clone())
+        };
+        self.ids.iter().map(value_of).collect()
+    }
+
+    fn request(&self, method: &str, body: Option<Value>) -> Request {
+        let query = if method == self.address.method { &self.address.query } else { &self.shared_query };
+        Request { method: method.to_owned(), path: self.address.path.clone(), query: query.clone(), body }
+    }
+}
+
+/// The body with its fields named, and its values spelled, as the document has them.
+pub(super) fn as_stored(facts: &Facts, body: Option<&Value>) -> Value {
+    let mut body = body.cloned().unwrap_or_else(|| json!({}));
+    let Value::Object(fields) = &mut body else { return body };
+    if let Some((in_body, in_document)) = facts.renames {
+        let value = fields.shift_remove(in_body);
+        fields.shift_remove(in_document);
+        fields.extend(value.map(|value| (in_document.to_owned(), value)));
+    }
+    if let Some((sent, stored)) = facts.stores {
+        fields.values_mut().filter(|value| *value == sent).for_each(|value| *value = stored.into());
+    }
+    body
+}
+
+/// Like a merge, but a null stays in the result.
+fn overlay(body: &mut Fields, changes: Fields) {
+    for (name, value) in changes {
+        match (body.get_mut(&name), value) {
+            (Some(Value::Object(inner)), Value::Object(changes)) => overlay(inner, changes),
+            (_, value) => drop(body.insert(name, value)),
+        }
+    }
+}
+
+/// Writing `************` back would make it the password.
+fn drop_masked(fields: &mut Fields, inverse: &mut Inverse) {
+    let is_mask = |value: &Value| {
+        value.as_str().is_some_and(|it| is_masked(it) && it.len() >= 8 && it.bytes().all(|byte| byte == b'*'))
+    };
+    let masked: Vec<_> =
+        leaves(fields).into_iter().filter(|(_, value)| is_mask(value)).map(|(name, _)| name).collect();
+    if !masked.is_empty() {
+        let mut kept = Value::Object(std::mem::take(fields));
+        masked.iter().for_each(|name| remove_at(&mut kept, name));
+        if let Value::Object(kept) = kept {
+            *fields = kept;
+        }
+        inverse.add_loss(&format!("The service masks the earlier value of {}.", name_list(&masked)));
+    }
+}
