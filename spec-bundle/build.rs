@@ -12,12 +12,15 @@ use serde_json::Value;
 #[path = "src/image/mod.rs"]
 mod image;
 
+use image::annotation::{Annotation, Annotations, route_key};
+use image::document::Declared;
 use image::{table, words};
 
 const VOCABULARY: &str = "src/search/vocabulary.txt";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=bundle");
+    println!("cargo::rerun-if-changed=annotations");
     println!("cargo::rerun-if-changed={VOCABULARY}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let image = builtin_image()?;
@@ -41,13 +44,63 @@ fn builtin_image() -> Result<Vec<u8>, Box<dyn Error>> {
     if manifest["formatVersion"] != 1 {
         return Err("bundle/manifest.json has an unknown formatVersion".into());
     }
+    let mut notes = AnnotationFile::read("notes.txt")?;
+    let mut purposes = AnnotationFile::read("purposes.txt")?;
+    let mut registered = AnnotationFile::read("registered-shoppers.txt")?;
     let mut apis = Vec::new();
     for entry in manifest["schemas"].as_array().ok_or("the manifest has no schemas")? {
         let id = entry["id"].as_str().ok_or("a manifest entry has no id")?;
         let document = read_json(entry["file"].as_str().ok_or("a manifest entry has no file")?)?;
-        apis.push(image::compile(id, &document, image::Origin::Builtin, entry["status"].as_str()));
+        let api = image::split_version(id).0;
+        let operations = Declared::all(&document).map(|declared| {
+            let operation_id = declared.operation["operationId"].as_str().unwrap_or_default();
+            let annotation = Annotation {
+                builtin_id: operation_id.into(),
+                note: notes.text(api, operation_id).unwrap_or_default(),
+                purpose: ["*", operation_id].map(|key| purposes.text(api, key).unwrap_or_default()).join(" "),
+                needs_registered_shopper: registered.text(api, operation_id).is_some(),
+            };
+            (route_key(&declared), annotation)
+        });
+        let annotations =
+            Annotations { operations: operations.collect(), note: notes.text(api, "*").unwrap_or_default() };
+        let status = entry["status"].as_str();
+        apis.push(image::compile(id, &document, image::Origin::Builtin, status, &annotations));
+    }
+    if let Some(key) = [notes, purposes, registered].iter().flat_map(|file| &file.unused).next() {
+        return Err(format!("annotations/ names {key}, which the bundle lacks").into());
     }
     Ok(image::assemble(apis.iter().map(image::Compiled::api).collect()))
+}
+
+/// A file of `annotations/`, by `family/name/operationId`.
+struct AnnotationFile {
+    texts: BTreeMap<String, Vec<String>>,
+    unused: BTreeSet<String>,
+}
+
+impl AnnotationFile {
+    fn read(name: &str) -> Result<Self, Box<dyn Error>> {
+        let content = fs::read_to_string(Path::new("annotations").join(name))?;
+        let (mut api, mut texts) = ("", BTreeMap::<_, Vec<_>>::new());
+        for line in content.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            if let Some(heading) = line.strip_prefix('[') {
+                api = heading.trim_end_matches(']');
+                continue;
+            }
+            let (ids, text) = line.split_once(':').ok_or_else(|| format!("{name} has no `:` in: {line}"))?;
+            for id in ids.split(' ') {
+                texts.entry(format!("{api}/{id}")).or_default().push(text.trim().to_owned());
+            }
+        }
+        Ok(Self { unused: texts.keys().cloned().collect(), texts })
+    }
+
+    fn text(&mut self, api: &str, operation_id: &str) -> Option<String> {
+        let key = format!("{api}/{operation_id}");
+        self.unused.remove(&key);
+        self.texts.get(&key).map(|texts| texts.join(" "))
+    }
 }
 
 /// A table of the stemmed phrases, sorted, and a table of each one's stemmed meanings.

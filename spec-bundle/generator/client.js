@@ -56,7 +56,7 @@ function readOperation(signature, method, models) {
     expression.getText().endsWith(".StaticClient"),
   );
   const parameters = descendants(property(signature, "parameters"), ts.isPropertySignature).map(
-    ({ name, questionToken, type }) => ({ name: name.text, required: !questionToken, schema: models.schema(type) }),
+    (field) => ({ name: field.name.text, required: !field.questionToken, schema: models.field(field) }),
   );
   const options = descendants(signature, ts.isTypeLiteralNode)[0];
   const body = options.members.find(({ name }) => name.text === "body");

@@ -1,4 +1,4 @@
-// What the SDK's types don't say of an operation: page sizes, optional bodies and success statuses.
+// What the SDK's types don't say of an operation: page sizes, whole numbers, optional bodies and success statuses.
 
 /** @typedef {import("./client.js").Operation} Operation */
 
@@ -15,6 +15,12 @@ export function maxPageSize({ id }) {
   if (id === "getSearchSuggestions") return 10;
   return PAGES_OF_50.has(id) ? 50 : 200;
 }
+
+/** The SDK's `number` stands for an integer in the fields and parameters of these names. */
+export const INTEGERS = new Set(
+  `offset levels rank priority gender numberOfCodes cookieDuration paranoiaLevel period requestsPerPeriod mitigationTimeout
+  limitPerCode limitPerCustomer redemptionTimeFrame expirationMonth expirationYear validFromMonth validFromYear`.split(/\s+/),
+);
 
 /**
  * The SDK always asks for a body, where these contracts don't.
@@ -51,8 +57,9 @@ const STATUSES = {
   200: "getPasswordResetToken resetPassword createShopperContext",
   201: `createStorefrontZone createCodeUploadCertificate createWebhook createCacheRule addCertificateForZone
     createMrtRules createLogpushOwnership createLogpushJob createCustomRule createRateLimitingRule
-    createTurnstileWidget createOrders redeemCoupon`,
-  202: "createOmsStatusEvent requestOrderAccessCode runCategoryRules requestOtp",
+    createTurnstileWidget createOrders redeemCoupon publishItems`,
+  202: `createOmsStatusEvent requestOrderAccessCode runCategoryRules requestOtp postSessionInit
+    uploadCustomSitemapAndTriggerSitemapGeneration`,
   303: "authenticateCustomer authorizeCustomer getTrustedAgentAuthorizationToken",
 };
 

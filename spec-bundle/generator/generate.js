@@ -1,10 +1,14 @@
-// Writes ../bundle. Run `npm install && npm run generate` in this folder.
+// Writes the manifest of ../bundle and 43 of its contracts. The other 18 are edited in place.
+// Run `npm install && npm run generate` in this folder.
 
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readClient } from "./client.js";
+import { developerApis } from "./developer-apis.js";
 import { document, ORIGIN } from "./document.js";
-import { smallApis } from "./small-apis.js";
+import { operatorApis } from "./operator-apis.js";
+import { shopperApis } from "./shopper-apis.js";
+import { searchGrammar } from "./shorthand.js";
 
 const sdk = join(import.meta.dirname, "node_modules/commerce-sdk");
 const bundle = join(import.meta.dirname, "../bundle");
@@ -28,21 +32,24 @@ const clients = readdirSync(join(sdk, "dist"))
   .map((name) => join(sdk, "dist", name))
   .filter((folder) => existsSync(join(folder, "apis")))
   .map(readClient);
-const apis = [...clients, ...smallApis(clients.find(({ id }) => id === "product/products/v1").schemas)];
+const grammar = searchGrammar(clients.find(({ id }) => id === "product/products/v1").schemas);
+const apis = [...clients, ...developerApis(grammar), ...operatorApis(grammar), ...shopperApis];
 // The SDK doesn't record each contract's own version, so its release stands in.
 const sdkVersion = `commerce-sdk-${JSON.parse(readFileSync(join(sdk, "package.json"), "utf8")).version}`;
 
-const documents = apis
-  .toSorted((a, b) => (a.id < b.id ? -1 : 1))
-  .map((api) => document(api, clients.includes(api) ? sdkVersion : "1.0.0"));
+for (const api of apis) {
+  const file = join(bundle, `scapi/${api.id}.json`);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, `${format(document(api, clients.includes(api) ? sdkVersion : "1.0.0"), 3)}\n`);
+}
 
-rmSync(join(bundle, "scapi"), { recursive: true, force: true });
-const schemas = documents.map((contract) => {
-  const { title: id, version } = contract.info;
+const ids = readdirSync(join(bundle, "scapi"), { recursive: true })
+  .filter((name) => name.endsWith(".json"))
+  .map((name) => name.slice(0, -".json".length));
+const schemas = ids.toSorted().map((id) => {
   const [apiFamily, apiName, apiVersion] = id.split("/");
   const file = `scapi/${id}.json`;
-  mkdirSync(dirname(join(bundle, file)), { recursive: true });
-  writeFileSync(join(bundle, file), `${format(contract, 3)}\n`);
+  const { version } = JSON.parse(readFileSync(join(bundle, file), "utf8")).info;
   return {
     id,
     apiFamily,
@@ -57,4 +64,4 @@ const schemas = documents.map((contract) => {
 const manifest = { formatVersion: 1, customProperties: false, schemas };
 writeFileSync(join(bundle, "manifest.json"), `${JSON.stringify(manifest, null, 1)}\n`);
 copyFileSync(join(sdk, "LICENSE.txt"), join(bundle, "LICENSE-commerce-sdk.txt"));
-console.log(`${apis.length} APIs, ${apis.flatMap((api) => api.operations).length} operations`);
+console.log(`Wrote ${apis.length} of ${schemas.length} contracts`);

@@ -1,6 +1,7 @@
 // Turns the SDK's TypeScript types into OpenAPI schemas: names, types and enums, without comments.
 
 import ts from "typescript";
+import { INTEGERS } from "./details.js";
 import { parse } from "./syntax.js";
 
 /** @typedef {Record<string, any>} Schema */
@@ -51,6 +52,12 @@ export class Models {
     throw new Error(`${node.getSourceFile().fileName}: no schema for ${node.getText()}`);
   }
 
+  /** @param {ts.PropertySignature} field */
+  field({ name, type }) {
+    const schema = this.schema(type);
+    return schema.type === "number" && INTEGERS.has(name.text) ? { ...schema, type: "integer" } : schema;
+  }
+
   /**
    * @param {string} name
    * @param {ts.TypeNode} [argument]
@@ -79,7 +86,7 @@ export class Models {
     const schema = { type: "object" };
     if (required.length > 0) schema.required = required;
     if (fields.length > 0) {
-      schema.properties = Object.fromEntries(fields.map((field) => [field.name.text, this.schema(field.type)]));
+      schema.properties = Object.fromEntries(fields.map((field) => [field.name.text, this.field(field)]));
     }
     if (values && values.kind !== ts.SyntaxKind.AnyKeyword) schema.additionalProperties = this.schema(values);
     return schema;

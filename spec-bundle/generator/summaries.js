@@ -22,9 +22,12 @@ const WRITTEN = {
   "jobs/createJobExecution": "Run a job",
   "orders/createOrders": "Create an order that was calculated elsewhere",
   "promotions/promotionsSearch": "Search promotions",
+  "replications/publishItems": "Publish one item from staging to production",
   "scapi-schemas/getSchema": "Get an API's OpenAPI schema",
   "scapi-schemas/getSchemas": "List the tenant's API schemas",
   "scripts/updateCodeVersion": "Activate or rename a code version",
+  "seo/uploadCustomSitemapAndTriggerSitemapGeneration": "Upload a custom sitemap",
+  "shopper-agents/postSessionInit": "Start a session with a shopping agent",
   "shopper-availability/getAvailability": "Get the inventory availability of products",
   "shopper-experience/getComponent": "Get a Page Designer component",
   "shopper-experience/getPage": "Get a Page Designer page",
@@ -37,7 +40,7 @@ const WRITTEN = {
   "zones/getZonesInfo": "List zones",
 };
 
-const ACRONYMS = /\b(cors|id|mrt|ocapi|oms|owasp|url|waf)\b/g;
+const ACRONYMS = /\b(cors|id|mrt|ocapi|oms|owasp|scapi|url|waf)\b/g;
 
 /**
  * @param {string} api

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use crate::image::{self, Api, Compiled, HEADER_BYTES, IMAGE_VERSION, Image, MAGIC, SECTIONS, Section};
+use crate::image::auth::SLAS_APIS;
+use crate::image::{self, Api, Compiled, HEADER_BYTES, IMAGE_VERSION, Image, MAGIC, Row, SECTIONS, Section};
 use crate::route::Routes;
-use crate::{Contract, Operation, Origin};
+use crate::{Contract, Operation, Origin, ShopperKind};
 
 /// Changes whenever the built-in bundle or its compiled form does, so it suits cache keys.
 pub const BUILTIN_FINGERPRINT: &str = env!("SCAPI_BUILTIN_FINGERPRINT");
@@ -42,7 +43,14 @@ impl Catalog {
 
     /// Compiles contracts. Of two with one id, the higher origin wins, and then the later.
     pub fn compile(contracts: Vec<Contract>) -> Self {
-        let compiled: Vec<_> = contracts.iter().map(Contract::compile).collect();
+        let annotations = |id: &str| {
+            let builtin = Image::new(BUILTIN_IMAGE).find(id)?;
+            serde_json::from_slice(builtin.bytes(Section::Annotations)).ok()
+        };
+        let compiled: Vec<_> = contracts
+            .iter()
+            .map(|contract| contract.compile(&annotations(contract.id()).unwrap_or_default()))
+            .collect();
         Self::new(Arc::new(image::assemble(compiled.iter().map(Compiled::api).collect())))
     }
 
@@ -92,6 +100,30 @@ impl Catalog {
         let places =
             self.read().apis().flat_map(|api| (0..api.rows().count()).map(move |number| (api, number)));
         places.filter_map(|(api, number)| self.operation_at(api, number)).collect()
+    }
+
+    /// The least trusted shopper whose token the operation takes, and the scopes of which that token needs
+    /// one. The operation may take an Admin token too. It corrects `Operation::flow`, which says `Guest`
+    /// for any `ShopperToken`, also where the service wants a registered shopper.
+    pub fn shopper_need(&self, operation: &Operation) -> Option<(ShopperKind, Vec<String>)> {
+        self.row_of(operation)?.shopper_need()
+    }
+
+    /// `op.auth.executable`: whether a program can call it, if need be through `scapi.shopper`.
+    pub fn is_callable(&self, operation: &Operation) -> bool {
+        self.row_of(operation).is_some_and(Row::executable)
+    }
+
+    /// Whether an API other than SLAS's two declares a request header of this name, in any case.
+    pub fn declares_request_header(&self, name: &str) -> bool {
+        let name = name.to_ascii_lowercase();
+        let declares = |api: Api| api.table(Section::Headers).find(&name).is_some();
+        self.read().apis().any(|api| declares(api) && !SLAS_APIS.contains(&api.id()))
+    }
+
+    fn row_of(&self, operation: &Operation) -> Option<Row<'_>> {
+        let api = self.read().find(&operation.api)?;
+        Some(api.row(api.number_of(operation)?))
     }
 
     fn new(image: Arc<dyn AsRef<[u8]> + Send + Sync>) -> Self {

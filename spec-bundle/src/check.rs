@@ -4,13 +4,10 @@ use openapiv3::{Parameter, RequestBody, Response, Schema, SecurityRequirement};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::image::document::{Declared, follow, members};
+use crate::image::document::{Declared, follow, members, version_text};
 
 pub(crate) fn check(document: &Value) -> Result<(), String> {
-    let version = match &document["openapi"] {
-        Value::String(version) => version.clone(),
-        other => other.to_string(),
-    };
+    let version = version_text(&document["openapi"]);
     if !version.starts_with('3') {
         return Err("not an OpenAPI 3 document: it needs a top-level `openapi: 3.0.3`".into());
     }

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::Origin;
 use crate::check::check;
+use crate::image::annotation::Annotations;
+use crate::image::document::version_text;
 use crate::image::{self, Compiled};
 
 /// Fifty times the largest standard contract.
@@ -58,19 +60,36 @@ impl Contract {
 
     /// Reads JSON or YAML, taking the id from `servers[0].url`. Errors carry `name`.
     pub fn parse(text: &str, name: &str, origin: Origin) -> Result<Self, ContractError> {
+        Self::parse_file(text, name, origin, None)
+    }
+
+    /// A cartridge's schema has no `servers`. `custom_api` is the name of its folder in `rest-apis`.
+    pub(crate) fn parse_file(
+        text: &str,
+        name: &str,
+        origin: Origin,
+        custom_api: Option<&str>,
+    ) -> Result<Self, ContractError> {
         if text.len() > MAX_CONTRACT_BYTES {
             return Err(ContractError::too_large(name));
         }
         let fail = |problem: String| ContractError::new(name, problem);
         let document = parse_document(text.trim_start_matches('\u{feff}'), name).map_err(fail)?;
         check(&document).map_err(fail)?;
-        let id = id_of(&document).ok_or_else(|| {
-            fail(
-                "servers[0].url must end in the API's family, name and version, as in \
-                 https://{shortCode}.api.commercecloud.salesforce.com/custom/loyalty/v1"
-                    .into(),
-            )
-        })?;
+        let id = match (id_of(&document), custom_api) {
+            (Some(id), _) => id,
+            (None, Some(folder)) => custom_api_id(&document, folder).ok_or_else(|| {
+                fail("a Custom API needs an `info.version` such as 1.0.0, in a folder with a name such as loyalty-info".into())
+            })?,
+            (None, None) => {
+                return Err(fail(
+                    "servers[0].url must end in the API's family, name and version, as in \
+                     https://{shortCode}.api.commercecloud.salesforce.com/custom/loyalty/v1, \
+                     unless the file is in a cartridge's rest-apis/NAME folder"
+                        .into(),
+                ));
+            }
+        };
         Ok(Self { id, document: Arc::new(document), origin, status: None })
     }
 
@@ -84,8 +103,8 @@ impl Contract {
         &self.document
     }
 
-    pub(crate) fn compile(&self) -> Compiled {
-        image::compile(&self.id, &self.document, self.origin, self.status.as_deref())
+    pub(crate) fn compile(&self, annotations: &Annotations) -> Compiled {
+        image::compile(&self.id, &self.document, self.origin, self.status.as_deref(), annotations)
     }
 }
 
@@ -111,6 +130,13 @@ fn id_of(document: &Value) -> Option<String> {
     let path = path.trim_end_matches('/');
     let id = path.strip_suffix(image::document::ORGANIZATION).unwrap_or(path);
     is_api_id(id).then(|| id.to_owned())
+}
+
+/// The service takes the major version: `1.0.1` in the folder `wrap` gives `custom/wrap/v1`.
+fn custom_api_id(document: &Value, folder: &str) -> Option<String> {
+    let version = version_text(&document["info"]["version"]);
+    let major: u32 = version.trim().trim_start_matches(['v', 'V']).split('.').next()?.parse().ok()?;
+    Some(format!("custom/{folder}/v{major}")).filter(|id| is_api_id(id))
 }
 
 fn is_api_id(id: &str) -> bool {

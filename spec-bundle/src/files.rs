@@ -63,12 +63,14 @@ fn is_wanted(path: &Path) -> bool {
         && (path.is_dir() || (is_document && path.is_file()))
 }
 
-/// Reads the files that [`list_files`] gave. A bad or duplicate contract is left out with a warning.
+/// Reads the files that [`list_files`] gave. A bad or duplicate contract is left out with a warning,
+/// and a cartridge's other files, such as `api.json` and `hooks.json`, without one.
 pub fn load_files(files: &[PathBuf], origin: Origin) -> Loaded {
     let mut loaded = Loaded::default();
     let mut first_files = HashMap::new();
     for file in files {
-        let contract = load(file, origin).and_then(|contract| {
+        let Some(contract) = load(file, origin).transpose() else { continue };
+        let contract = contract.and_then(|contract| {
             let first: &Path = first_files.entry(contract.id().to_owned()).or_insert(file);
             if std::ptr::eq(first, file.as_path()) {
                 return Ok(contract);
@@ -86,7 +88,7 @@ pub fn load_files(files: &[PathBuf], origin: Origin) -> Loaded {
     loaded
 }
 
-fn load(file: &Path, origin: Origin) -> Result<Contract, ContractError> {
+fn load(file: &Path, origin: Origin) -> Result<Option<Contract>, ContractError> {
     let name = file.display().to_string();
     let mut bytes = Vec::new();
     File::open(file)
@@ -96,8 +98,26 @@ fn load(file: &Path, origin: Origin) -> Result<Contract, ContractError> {
         return Err(ContractError::too_large(name));
     }
     // A byte-order mark chooses UTF-16, which Windows PowerShell writes.
-    let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    // A name such as `schema.yaml` or `../wrap/schema.yaml` doesn't show the folders above it.
+    let folder = std::path::absolute(file)
+        .ok()
+        .and_then(|file| file.parent()?.canonicalize().ok())
+        .unwrap_or_default();
+    let is_custom_api =
+        folder.parent().is_some_and(|parent| parent.ends_with("rest-apis")) && !file.ends_with("api.json");
+    if !is_custom_api && !text.contains("openapi") && is_in_cartridge(&folder) {
+        return Ok(None);
+    }
+    if is_malformed {
         return Err(ContractError::new(name, "not UTF-8 text; save it as UTF-8"));
-    };
-    Contract::parse(&text, &name, origin)
+    }
+    let custom_api = folder.file_name().and_then(|name| name.to_str()).filter(|_| is_custom_api);
+    Contract::parse_file(&text, &name, origin, custom_api).map(Some)
+}
+
+fn is_in_cartridge(folder: &Path) -> bool {
+    let is_cartridge_folder =
+        |one: &Path| ["cartridges", "cartridge", "rest-apis"].iter().any(|name| one.ends_with(name));
+    folder.ancestors().any(is_cartridge_folder) || folder.join("cartridge").is_dir()
 }

@@ -23,7 +23,7 @@ pub use catalog::{BUILTIN_FINGERPRINT, Catalog, ImageError};
 pub use contract::{Contract, ContractError};
 pub use declarations::declarations;
 pub use files::{Listing, Loaded, list_files, load_files};
-pub use image::operation::{Body, Flow, Operation, Parameter, ParameterLocation, Unsupported};
+pub use image::operation::{Body, Flow, Operation, Parameter, ParameterLocation, ShopperKind, Unsupported};
 pub use image::{IMAGE_VERSION, Origin};
 pub use route::{NotFound, NotFoundKind, Route};
 pub use search::Hit;

@@ -2,31 +2,99 @@
 
 use std::sync::Arc;
 
-use crate::image::{Api, split_version};
-use crate::{Catalog, NotFound, NotFoundKind, Operation, suggest};
+use crate::image::{Api, Row, split_version};
+use crate::{Catalog, NotFound, NotFoundKind, Operation, Origin, suggest};
+
+/// The APIs that were added to the bundle after release 0.1.0. Some repeat an older API's ids.
+const LATER_APIS: [&str; 26] = [
+    "checkout/shopper-payments",
+    "configuration/timeouts",
+    "custom-object/custom-objects",
+    "custom-object/shopper-custom-objects",
+    "dx/object-definitions",
+    "experience/experiences",
+    "intelligence/analytics",
+    "inventory/availability",
+    "inventory/impex",
+    "inventory/reservation",
+    "inventory/segmentation",
+    "merchant/roles",
+    "merchant/users",
+    "observability/metrics",
+    "operation/replications",
+    "product/inventory-lists",
+    "product/price-books",
+    "product/shopper-delivery-estimates",
+    "shopper/consents",
+    "shopper/shopper-agents",
+    "site/seo",
+    "store/store-redirect-mappings",
+    "store/stores",
+    "storefront/deployments",
+    "storefront/environments",
+    "storefront/storefronts",
+];
+
+/// Which API gets a bare id that several have, strongest first. The order keeps a program's meaning
+/// when the bundle grows or a tenant's contracts are synced. Between equal claims, the id is ambiguous.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    LocalOrFirstBundle,
+    TenantsCustomApi,
+    LaterBundle,
+    TenantsOtherApi,
+}
+
+impl Claim {
+    fn of(api: Api) -> Self {
+        if api.origin() == Origin::Local {
+            Self::LocalOrFirstBundle
+        } else if LATER_APIS.contains(&split_version(api.id()).0) {
+            Self::LaterBundle
+        } else if Catalog::builtin().versions(api).next().is_some() {
+            Self::LocalOrFirstBundle
+        } else if api.id().starts_with("custom/") {
+            Self::TenantsCustomApi
+        } else {
+            Self::TenantsOtherApi
+        }
+    }
+}
+
+/// The operations of an API that `name` stands for. A built-in id keeps its route in the tenant's contract.
+fn numbers_named(api: Api, name: &str) -> Vec<usize> {
+    let matching = |is_named: &dyn Fn(Row) -> bool| -> Vec<usize> {
+        (0..)
+            .zip(api.rows())
+            .filter(|(_, row)| !name.is_empty() && is_named(*row))
+            .map(|(number, _)| number)
+            .collect()
+    };
+    let aliased =
+        if api.origin() == Origin::Builtin { Vec::new() } else { matching(&|row| row.alias() == name) };
+    if aliased.is_empty() { matching(&|row| row.operation_id() == name) } else { aliased }
+}
 
 impl Catalog {
-    /// Finds `product/products/getProduct`, `product/products/v1/getProduct`, a bare id that only one
-    /// API has, or `METHOD /path`. Without a version, the latest that has the operation is meant.
+    /// Finds `product/products/getProduct`, `product/products/v1/getProduct`, a bare id such as
+    /// `getCatalogs`, or `METHOD /path`. Without a version, the latest that has the operation is meant.
     pub fn operation(&self, id: &str) -> Result<Arc<Operation>, NotFound> {
         if let Some((method, path)) = id.split_once(' ').filter(|(_, path)| path.starts_with('/')) {
             return self.route(&method.to_ascii_uppercase(), path).map(|route| route.operation);
         }
         // The scope is matched from the front, because an operation id may hold slashes itself.
-        let numbers = |api: Api, name: &str| -> Vec<usize> {
-            let rows = api.rows().enumerate();
-            rows.filter(|(_, row)| !name.is_empty() && row.operation_id() == name)
-                .map(|(number, _)| number)
-                .collect()
-        };
         let mut found: Vec<(Api, usize)> = Vec::new();
         for api in self.read().apis() {
             let scoped = [api.id(), split_version(api.id()).0]
                 .into_iter()
                 .find_map(|scope| id.strip_prefix(scope)?.strip_prefix('/'));
             if let Some(name) = scoped.or((!id.contains('/')).then_some(id)) {
-                found.extend(numbers(api, name).into_iter().map(|number| (api, number)));
+                found.extend(numbers_named(api, name).into_iter().map(|number| (api, number)));
             }
+        }
+        if found.len() > 1 {
+            let strongest = found.iter().map(|&(api, _)| Claim::of(api)).min();
+            found.retain(|&(api, _)| Some(Claim::of(api)) == strongest);
         }
         let is_found = |api: Api| found.iter().any(|(other, _)| other.position == api.position);
         let mut latest: Vec<_> = found

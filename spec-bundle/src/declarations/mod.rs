@@ -32,20 +32,20 @@ pub fn declarations(catalog: &Catalog) -> String {
         let namespace = identifier(api.id(), &mut taken);
         let members = name_operations(catalog, api);
         write_namespace(&mut text, &namespace, api, &members);
-        for Member { name, operation, .. } in members {
+        for Member { name, number, operation } in members {
             let reference = format!("Scapi.{namespace}.Operations[{}]", quote(&name));
             let _ = write!(
                 by_path.entry(operation.path.clone()).or_default(),
                 " {}: {reference};",
                 operation.method
             );
-            let Some(bare) = &operation.operation_id else { continue };
-            for id in [
-                format!("{}/{bare}", split_version(api.id()).0),
-                format!("{}/{bare}", api.id()),
-                bare.clone(),
-            ] {
-                by_id.entry(id).or_default().push((operation.clone(), reference.clone()));
+            let row = api.row(number);
+            for bare in [row.operation_id(), row.alias()].into_iter().filter(|id| !id.is_empty()) {
+                for scope in
+                    [format!("{}/", split_version(api.id()).0), format!("{}/", api.id()), String::new()]
+                {
+                    by_id.entry(scope + bare).or_default().push((operation.clone(), reference.clone()));
+                }
             }
         }
     }

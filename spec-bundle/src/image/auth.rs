@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::document::{items, members};
-use super::operation::{Flow, Operation, Unsupported};
+use super::operation::{Flow, Operation, ShopperKind, Unsupported};
 
+/// These issue tokens and manage secrets, which a program must never reach.
+pub const SLAS_APIS: [&str; 2] = [SLAS, SLAS_ADMIN];
 const SLAS: &str = "shopper/auth/v1";
 const SLAS_ADMIN: &str = "shopper/auth-admin/v1";
 
@@ -55,15 +57,20 @@ fn schemes(security: &Value) -> Vec<&str> {
     items(security).iter().flat_map(members).map(|(name, _)| name).filter(|name| seen.insert(*name)).collect()
 }
 
-/// The first requirement that one of our flows satisfies alone.
+/// The scheme and scopes of each requirement that one token satisfies alone.
+fn alternatives(security: &Value) -> impl Iterator<Item = (&str, Vec<String>)> {
+    items(security).iter().filter_map(|requirement| {
+        let [(scheme, scopes)] = members(requirement).collect::<Vec<_>>()[..] else { return None };
+        Some((scheme, items(scopes).iter().filter_map(Value::as_str).map(String::from).collect()))
+    })
+}
+
+/// The first requirement that the Admin client or a guest satisfies.
 pub fn flow(api: &str, security: &Value) -> Result<Flow, Unsupported> {
-    // These issue tokens and manage secrets, which a program must never reach.
-    if api == SLAS || api == SLAS_ADMIN {
+    if SLAS_APIS.contains(&api) {
         return Err(Unsupported::Auth);
     }
-    for requirement in items(security) {
-        let [(scheme, scopes)] = members(requirement).collect::<Vec<_>>()[..] else { continue };
-        let scopes = items(scopes).iter().filter_map(Value::as_str).map(String::from).collect();
+    for (scheme, scopes) in alternatives(security) {
         match scheme {
             "AmOAuth2" => return Ok(Flow::Admin { scopes }),
             "ShopperToken" | "ShopperClientContextToken" => return Ok(Flow::Guest { scopes }),
@@ -80,15 +87,41 @@ pub fn flow(api: &str, security: &Value) -> Result<Flow, Unsupported> {
     })
 }
 
-/// `op.auth`.
-pub fn describe(operation: &Operation, security: &Value) -> Value {
-    let mut auth = json!({
-        "types": Types::of(&operation.api, security).names(),
-        "schemes": schemes(security),
-        "executable": operation.executable(),
-    });
-    if let Some(problem) = &operation.transfer_problem {
-        auth["unsupported"] = json!(problem);
+/// Who can call an operation.
+pub struct Access {
+    pub types: Types,
+    /// The least trusted shopper whose token serves, and the scopes of which it needs one.
+    pub shopper: Option<(ShopperKind, Vec<String>)>,
+    pub is_callable: bool,
+}
+
+impl Access {
+    pub fn of(operation: &Operation, security: &Value, needs_registered_shopper: bool) -> Self {
+        let kind_of = |scheme| match scheme {
+            "ShopperToken" | "ShopperClientContextToken" if !needs_registered_shopper => {
+                Some(ShopperKind::Guest)
+            }
+            "ShopperToken" | "RegisteredShopperToken" => Some(ShopperKind::Registered),
+            "ShopperTokenTsob" => Some(ShopperKind::TrustedSystem),
+            _ => None,
+        };
+        let shoppers = alternatives(security).filter_map(|(scheme, scopes)| Some((kind_of(scheme)?, scopes)));
+        let shopper =
+            shoppers.min_by_key(|(kind, _)| *kind).filter(|_| !SLAS_APIS.contains(&operation.api.as_str()));
+        let has_token = operation.flow.is_ok() || shopper.is_some();
+        let is_callable = has_token && operation.transfer_problem.is_none();
+        Self { types: Types::of(&operation.api, security), shopper, is_callable }
     }
-    auth
+
+    /// `op.auth`.
+    pub fn describe(&self, operation: &Operation, security: &Value) -> Value {
+        let mut auth = json!({"types": self.types.names(), "schemes": schemes(security), "executable": self.is_callable});
+        if let Some((kind, _)) = &self.shopper {
+            auth["shopper"] = json!(kind);
+        }
+        if let Some(problem) = &operation.transfer_problem {
+            auth["unsupported"] = json!(problem);
+        }
+        auth
+    }
 }

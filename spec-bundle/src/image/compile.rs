@@ -1,15 +1,17 @@
 //! Compiles one OpenAPI document into its items of an image.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
-use super::document::{Declared, items, members, pointer};
+use super::annotation::{Annotation, Annotations, route_key};
+use super::auth::Access;
+use super::document::{Declared, items, members, pointer, version_text};
 use super::facts::facts;
-use super::operation::Operation;
+use super::operation::{Operation, ParameterLocation};
 use super::table::{self, Table};
 use super::template::{self, Keys};
-use super::{Api, Origin, Row, SECTIONS, Section, auth, terms};
+use super::{Api, Origin, Row, SECTIONS, Section, terms};
 
 /// The sections of a single API.
 pub struct Compiled(Vec<u8>);
@@ -20,33 +22,59 @@ impl Compiled {
     }
 }
 
-pub fn compile(id: &str, document: &Value, origin: Origin, status: Option<&str>) -> Compiled {
+/// One operation, with all that is known of it.
+struct Source<'a> {
+    declared: Declared<'a>,
+    facts: Operation,
+    annotation: Annotation,
+    access: Access,
+}
+
+pub fn compile(
+    id: &str,
+    document: &Value,
+    origin: Origin,
+    status: Option<&str>,
+    annotations: &Annotations,
+) -> Compiled {
     let targets = targets(document);
     let pointers = table::write(targets.keys());
     let number = |pointer: &str| Table::new(&pointers).find(pointer);
-    let operations: Vec<_> =
-        Declared::all(document).map(|declared| (facts(id, &declared), declared)).collect();
-    let per_operation = |write: &dyn Fn(&Operation, &Declared) -> Vec<u8>| {
-        table::write(operations.iter().map(|(facts, declared)| write(facts, declared)))
+    let source_of = |declared| {
+        let facts = facts(id, &declared);
+        let annotation = annotations.operations.get(&route_key(&declared)).cloned().unwrap_or_default();
+        let access = Access::of(&facts, declared.security(), annotation.needs_registered_shopper);
+        Source { declared, facts, annotation, access }
     };
+    let sources: Vec<_> = Declared::all(document).map(source_of).collect();
+    let per_operation = |write: &dyn Fn(&Source) -> Vec<u8>| table::write(sources.iter().map(write));
 
     let mut sections: [Vec<u8>; SECTIONS] = Default::default();
     let mut set = |section: Section, bytes: Vec<u8>| sections[section as usize] = table::write([bytes]);
     set(Section::Id, id.into());
     set(Section::Origin, vec![origin as u8]);
-    set(Section::Entry, entry(id, document, origin, status).to_string().into());
+    set(Section::Entry, entry(id, document, origin, status, &annotations.note).to_string().into());
     set(
         Section::Rows,
-        per_operation(&|facts, declared| Row::write(facts, auth::Types::of(id, declared.security()))),
+        per_operation(&|source| Row::write(&source.facts, &source.access, alias(source, &sources, origin))),
     );
-    let (terms, postings) = terms::index(&operations);
+    let (terms, postings) =
+        terms::index(sources.iter().map(|source| (&source.facts, &source.declared, &source.annotation)));
     set(Section::Terms, terms);
     set(Section::Postings, postings);
-    set(Section::Facts, per_operation(&|facts, _| serde_json::to_vec(facts).unwrap_or_default()));
+    set(Section::Facts, per_operation(&|source| serde_json::to_vec(&source.facts).unwrap_or_default()));
+    let parameters = sources.iter().flat_map(|source| &source.facts.parameters);
+    let headers = parameters.filter(|parameter| parameter.location == ParameterLocation::Header);
+    set(
+        Section::Headers,
+        table::write(headers.map(|header| header.name.to_ascii_lowercase()).collect::<BTreeSet<_>>()),
+    );
+    let kept = (origin == Origin::Builtin).then(|| serde_json::to_vec(annotations).unwrap_or_default());
+    set(Section::Annotations, kept.unwrap_or_default());
     set(
         Section::Members,
-        per_operation(&|facts, declared| {
-            table::write(shown(facts, declared).iter().map(|(name, value)| {
+        per_operation(&|source| {
+            table::write(shown(source).iter().map(|(name, value)| {
                 let keys = Keys::Keywords.inside(name).unwrap_or(Keys::Data);
                 table::write([name.as_bytes(), &template::store(value, keys, &number)])
             }))
@@ -58,6 +86,15 @@ pub fn compile(id: &str, document: &Value, origin: Origin, status: Option<&str>)
     );
     set(Section::Pointers, pointers);
     Compiled(table::write(sections))
+}
+
+/// The built-in id of an operation that this contract names otherwise, or nothing.
+fn alias<'a>(source: &'a Source, all: &[Source], origin: Origin) -> &'a str {
+    let builtin_id = source.annotation.builtin_id.as_str();
+    let has_that_id = |other: &Source| other.facts.operation_id.as_deref() == Some(builtin_id);
+    // The author of a local contract may give the id to another operation. A sync may not.
+    let is_reassigned = || origin == Origin::Local && all.iter().any(has_that_id);
+    if builtin_id.is_empty() || has_that_id(source) || is_reassigned() { "" } else { builtin_id }
 }
 
 /// Every component, and whatever else a reference names, by pointer.
@@ -78,18 +115,14 @@ fn targets(document: &Value) -> BTreeMap<String, &Value> {
 }
 
 /// The API's element of `spec.apis`, but for `authTypes`, which depends on the filter.
-fn entry(id: &str, document: &Value, origin: Origin, status: Option<&str>) -> Value {
+fn entry(id: &str, document: &Value, origin: Origin, status: Option<&str>, note: &str) -> Value {
     let mut segments = id.split('/');
-    let version = match &document["info"]["version"] {
-        Value::Number(number) => number.to_string(),
-        other => other.as_str().unwrap_or_default().into(),
-    };
     let mut entry = json!({
         "id": id,
         "apiFamily": segments.next(),
         "apiName": segments.next(),
         "apiVersion": segments.next(),
-        "schemaVersion": version,
+        "schemaVersion": version_text(&document["info"]["version"]),
         "status": status.unwrap_or(origin.as_str()),
         "file": "",
         "source": "",
@@ -103,20 +136,26 @@ fn entry(id: &str, document: &Value, origin: Origin, status: Option<&str>) -> Va
         Origin::Builtin => entry["file"] = json!(format!("scapi/{id}.json")),
         _ => entry["origin"] = json!(origin.as_str()),
     }
+    if !note.is_empty() {
+        entry["note"] = json!(note);
+    }
     entry
 }
 
 /// The operation as `spec.paths` shows it.
-fn shown(facts: &Operation, declared: &Declared) -> Map<String, Value> {
+fn shown(Source { declared, facts, annotation, access }: &Source) -> Map<String, Value> {
     let first =
         ["summary", "description"].into_iter().filter_map(|name| Some((name, declared.operation.get(name)?)));
     let mut shown: Map<_, _> = first
         .chain(members(declared.operation))
         .map(|(name, value)| (name.to_owned(), value.clone()))
         .collect();
+    if !annotation.note.is_empty() {
+        shown.insert("note".into(), json!(annotation.note));
+    }
     shown.insert("api".into(), json!(facts.api));
     shown.insert("parameters".into(), declared.parameters().cloned().collect());
     shown.insert("security".into(), items(declared.security()).into());
-    shown.insert("auth".into(), auth::describe(facts, declared.security()));
+    shown.insert("auth".into(), access.describe(facts, declared.security()));
     shown
 }

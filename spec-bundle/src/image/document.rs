@@ -20,6 +20,14 @@ pub fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
     value.as_object().into_iter().flatten().map(|(name, member)| (name.as_str(), member))
 }
 
+/// A version as text. YAML reads an unquoted `1.0` as a number.
+pub fn version_text(version: &Value) -> String {
+    match version {
+        Value::Number(number) => number.to_string(),
+        other => other.as_str().unwrap_or_default().into(),
+    }
+}
+
 /// The JSON pointer of a reference into the same document.
 pub fn pointer(value: &Value) -> Option<&str> {
     value.get("$ref")?.as_str()?.strip_prefix('#').filter(|pointer| pointer.starts_with('/'))

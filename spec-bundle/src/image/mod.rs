@@ -6,6 +6,7 @@
 //!
 //! The build script includes this module too, so it uses nothing else of the crate.
 
+pub mod annotation;
 pub mod auth;
 mod compile;
 pub mod document;
@@ -23,7 +24,7 @@ pub use compile::{Compiled, compile};
 use table::Table;
 
 /// The version of the compiled form. An image of any other version is refused.
-pub const IMAGE_VERSION: u32 = 1;
+pub const IMAGE_VERSION: u32 = 2;
 pub const MAGIC: &[u8; 8] = b"SCAPIIMG";
 pub const HEADER_BYTES: usize = MAGIC.len() + 4;
 
@@ -71,6 +72,10 @@ pub enum Section {
     Facts,
     /// For each operation a table of its members, each a name and a [`template`].
     Members,
+    /// The names of the request headers that its operations declare, in lower case and sorted.
+    Headers,
+    /// For a built-in API, its [`annotation::Annotations`] as JSON.
+    Annotations,
     /// The JSON pointers that references may name, sorted.
     Pointers,
     /// For each pointer, a [`template`].
@@ -141,6 +146,11 @@ impl<'a> Api<'a> {
         Row(self.table(Section::Rows).table(operation))
     }
 
+    /// The position of an operation among the API's own.
+    pub fn number_of(self, operation: &operation::Operation) -> Option<usize> {
+        self.rows().position(|row| row.path() == operation.path && row.method() == operation.method)
+    }
+
     pub fn rows(self) -> impl Iterator<Item = Row<'a>> {
         self.table(Section::Rows).tables().map(Row)
     }
@@ -151,12 +161,15 @@ impl<'a> Api<'a> {
 pub struct Row<'a>(Table<'a>);
 
 impl<'a> Row<'a> {
-    fn write(facts: &operation::Operation, auth_types: auth::Types) -> Vec<u8> {
+    fn write(facts: &operation::Operation, access: &auth::Access, alias: &str) -> Vec<u8> {
         let operation::Operation { api, method, path, operation_id, summary, .. } = facts;
         let json = serde_json::json!([path, method.to_lowercase(), api, operation_id, summary]).to_string();
         let id = operation_id.as_deref().unwrap_or_default();
-        let flags = [auth_types.0, facts.executable().into(), terms::Action::of(facts) as u8];
-        table::write([method.as_bytes(), path.as_bytes(), id.as_bytes(), &flags, &json.as_bytes()[1..]])
+        let flags = [access.types.0, access.is_callable.into(), terms::Action::of(facts) as u8];
+        let shopper = serde_json::to_vec(&access.shopper).unwrap_or_default();
+        let [method, path, id, json, alias] =
+            [method.as_str(), path, id, &json[1..], alias].map(str::as_bytes);
+        table::write([method, path, id, &flags, json, alias, &shopper])
     }
 
     /// In upper case.
@@ -171,6 +184,15 @@ impl<'a> Row<'a> {
     /// Empty when there is none.
     pub fn operation_id(self) -> &'a str {
         self.0.text(2)
+    }
+
+    /// The id that the built-in contract gives the same route, where that differs. Otherwise empty.
+    pub fn alias(self) -> &'a str {
+        self.0.text(5)
+    }
+
+    pub fn shopper_need(self) -> Option<(operation::ShopperKind, Vec<String>)> {
+        serde_json::from_slice(self.0.bytes(6)).ok()?
     }
 
     pub fn auth_types(self) -> auth::Types {

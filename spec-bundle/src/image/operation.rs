@@ -31,7 +31,8 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// Whether a program can call it, given the right credentials.
+    /// Whether it can be called as the Admin client or as a guest, going by its schemes alone.
+    /// `Catalog::is_callable` also counts `scapi.shopper`.
     pub fn executable(&self) -> bool {
         self.flow.is_ok() && self.transfer_problem.is_none()
     }
@@ -102,6 +103,18 @@ pub enum Flow {
         /// The scopes that the operation accepts.
         scopes: Vec<String>,
     },
+}
+
+/// Whose token a shopper's operation needs, from the least trusted to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ShopperKind {
+    /// Any shopper's, a guest's included.
+    Guest,
+    /// That of a shopper who has logged in.
+    Registered,
+    /// That of a trusted system, which acts for a shopper.
+    TrustedSystem,
 }
 
 /// Why no token can be obtained.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
+use super::annotation::Annotation;
 use super::document::{Declared, follow, items, members};
 use super::operation::Operation;
 use super::{table, words};
@@ -84,24 +85,16 @@ impl Posting {
 }
 
 /// The `Terms` and `Postings` sections.
-pub fn index(operations: &[(Operation, Declared)]) -> (Vec<u8>, Vec<u8>) {
+pub fn index<'a>(
+    operations: impl Iterator<Item = (&'a Operation, &'a Declared<'a>, &'a Annotation)>,
+) -> (Vec<u8>, Vec<u8>) {
     let mut postings: BTreeMap<String, Vec<u8>> = BTreeMap::new();
-    for (operation, (facts, declared)) in (0..).zip(operations) {
-        for (term, posting) in Bag::of(facts, declared).0 {
+    for (operation, (facts, declared, annotation)) in (0..).zip(operations) {
+        for (term, posting) in Bag::of(facts, declared, annotation).0 {
             Posting { operation, ..posting }.write(postings.entry(term).or_default());
         }
     }
     (table::write(postings.keys()), table::write(postings.values()))
-}
-
-/// The words that `purposes.txt` has for an operation.
-fn purposes(facts: &Operation) -> impl Iterator<Item = &'static str> {
-    let api = facts.api.split('/').nth(1).filter(|_| !facts.api.starts_with("custom/"));
-    let id = format!("^{}$", facts.operation_id.as_deref().unwrap_or_default());
-    include_str!("purposes.txt").lines().filter_map(move |line| {
-        let (parts, words) = line.strip_prefix(api?)?.strip_prefix(' ')?.split_once(" = ")?;
-        parts.split(' ').any(|part| id.contains(part)).then_some(words)
-    })
 }
 
 /// The terms of one operation.
@@ -109,14 +102,14 @@ fn purposes(facts: &Operation) -> impl Iterator<Item = &'static str> {
 struct Bag(HashMap<String, Posting>);
 
 impl Bag {
-    fn of(facts: &Operation, declared: &Declared) -> Self {
+    fn of(facts: &Operation, declared: &Declared, annotation: &Annotation) -> Self {
         let mut bag = Self::default();
         let own_path = declared.template.trim_start_matches(super::document::ORGANIZATION);
         bag.add_name(facts.operation_id.as_deref().unwrap_or(own_path));
         bag.add(facts.summary.as_deref().unwrap_or_default(), SUMMARY);
         bag.add(super::split_version(&facts.api).0, API);
         bag.add(own_path, PATH);
-        purposes(facts).for_each(|words| bag.add(words, PURPOSE));
+        bag.add(&annotation.purpose, PURPOSE);
         bag.add(declared.method, OUTPUT);
         for tag in items(&declared.operation["tags"]).iter().filter_map(Value::as_str) {
             bag.add(tag, PATH);

@@ -15,12 +15,12 @@ fn is_valid_openapi_and_matches_its_manifest() {
         serde_json::from_value::<openapiv3::OpenAPI>(contract.document().clone()).unwrap();
     }
     let builtin = Catalog::builtin();
-    assert_eq!((builtin.api_ids().len(), builtin.operations().len()), (35, 438));
+    assert_eq!((builtin.api_ids().len(), builtin.operations().len()), (61, 661));
     assert_eq!(Catalog::compile(loaded.contracts).operations(), builtin.operations());
 
     let mut apis = parse(&whole(&builtin).apis_json());
     for api in apis.as_array_mut().unwrap() {
-        api.as_object_mut().unwrap().remove("authTypes").unwrap();
+        api.as_object_mut().unwrap().retain(|name, _| name != "authTypes" && name != "note");
     }
     assert_eq!(apis, parse(include_str!("../../bundle/manifest.json"))["schemas"]);
 }
@@ -70,7 +70,7 @@ fn agrees_with_the_published_contracts() {
     let builtin = Catalog::builtin();
     let (our_view, their_view) = (whole(&builtin), whole(&published.catalog));
     let mut compared = 0;
-    for theirs in published.catalog.operations().iter().filter(|one| builtin.origin_of(&one.api).is_some()) {
+    for theirs in published.catalog.operations() {
         let (id, ours) = (theirs.call_id(), builtin.route(&theirs.method, &theirs.path).unwrap().operation);
         assert_eq!((&ours.path, &ours.operation_id), (&theirs.path, &theirs.operation_id));
         assert_eq!((ours.body, ours.max_page_size), (theirs.body, theirs.max_page_size), "{id}");
@@ -78,7 +78,7 @@ fn agrees_with_the_published_contracts() {
 
         // The SDK is a release newer, and has gained two optional parameters.
         let mut our_parameters = parameters(&ours);
-        let their_parameters = parameters(theirs);
+        let their_parameters = parameters(&theirs);
         our_parameters.retain(|one| {
             their_parameters.contains(one) || !matches!(one, ("personalized" | "searchMode", _, false, _))
         });
@@ -100,5 +100,5 @@ fn agrees_with_the_published_contracts() {
         );
         compared += 1;
     }
-    assert_eq!(compared, 433);
+    assert_eq!(compared, 464);
 }

@@ -6,12 +6,13 @@ use std::process::Command;
 use scapi_spec::{Catalog, declarations};
 use serde_json::json;
 
+use crate::skip::skip;
 use crate::support::{catalog_of, in_crate, model, published};
 
 fn check(catalog: &Catalog, program: &str) {
     let tsc = in_crate("../tests/node/node_modules/.bin/tsc");
     if !tsc.exists() {
-        return eprintln!("skipped: run tests/node/setup to install tsc");
+        return skip("run tests/node/setup to install tsc", true);
     }
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("scapi.d.ts"), declarations(catalog)).unwrap();

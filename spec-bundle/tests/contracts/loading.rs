@@ -111,3 +111,33 @@ fn one_bad_or_duplicate_file_spoils_nothing() {
 
     assert!(list_files(&[path("absent")]).unwrap_err().to_string().contains("absent"));
 }
+
+#[test]
+fn a_cartridges_custom_api_loads_as_it_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |version: &str, named: &str| {
+        let schema = include_str!("samples/rest-apis/wrap/schema.yaml").replace("1.0.1", version);
+        for (name, text) in [
+            ("cartridge/rest-apis/wrap/schema.yaml", schema.as_str()),
+            (
+                "cartridge/rest-apis/wrap/api.json",
+                r#"{"endpoints": [{"endpoint": "getWraps", "schema": "schema.yaml"}]}"#,
+            ),
+            ("cartridge/experience/pages/home.json", "{}"),
+            ("package.json", r#"{"hooks": "./hooks.json"}"#),
+        ] {
+            let file = folder.path().join("code/app_wrap").join(name);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, text).unwrap();
+        }
+        let loaded = load_files(&list_files(&[folder.path().join(named)]).unwrap().files, Origin::Local);
+        (Catalog::compile(loaded.contracts).api_ids().join(" "), loaded.warnings.join(" "))
+    };
+    for (version, id) in [("1.0.1", "v1"), ("2.0", "v2"), ("'v3'", "v3"), ("12", "v12")] {
+        for named in ["code", "code/app_wrap/cartridge/rest-apis/wrap/../wrap/schema.yaml"] {
+            assert_eq!(load(version, named), (format!("custom/wrap/{id}"), String::new()));
+        }
+    }
+    assert!(load("beta", "code").1.contains("schema.yaml: a Custom API needs an `info.version`"));
+    assert!(load("[", "code").1.contains("schema.yaml: not valid YAML"));
+}

@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers should fail loudly")]
 
+mod annotations;
 mod behaviour;
 mod bundle;
 mod declarations;
@@ -10,6 +11,8 @@ mod loading;
 mod published;
 mod routing;
 mod search;
+#[path = "../../../tests/skip.rs"]
+mod skip;
 mod support;
 mod unknown_fields;
 mod view;

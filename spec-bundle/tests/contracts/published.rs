@@ -60,7 +60,7 @@ fn every_operation_expands_as_a_plain_walk_of_its_document_does() {
             shown["parameters"]
                 == parameters.map(|one| expand(document, one, &mut Vec::new())).collect::<Value>()
         );
-        assert_eq!(shown["auth"]["executable"], operation.executable());
+        assert_eq!(shown["auth"]["executable"], published.catalog.is_callable(&operation));
     }
 }
 

@@ -78,7 +78,7 @@ fn a_wrong_path_is_told_the_nearest() {
 
 #[test]
 fn an_api_that_is_not_loaded_points_to_sync() {
-    let (kind, hint) = miss("GET", "/inventory/impex/v1/organizations/o/imports");
+    let (kind, hint) = miss("GET", "/loyalty/rewards/v1/organizations/o/points");
     assert!(kind == NotFoundKind::ApiNotLoaded && hint.contains("scapi-run spec sync"));
     assert!(miss("GET", "/products/products/v2/x").1.starts_with("Did you mean product/products/v1?"));
     let (kind, hint) = miss("GET", "/custom/loyalty/v1/organizations/o/points");

@@ -1,10 +1,12 @@
 //! Catalogs to test with.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use scapi_spec::{Catalog, Contract, Filter, Origin, View, list_files, load_files};
 use serde_json::{Value, json};
+
+use crate::skip::shared_contracts;
 
 /// Salesforce's published contracts, which can't be checked in.
 pub struct Published {
@@ -13,16 +15,13 @@ pub struct Published {
 }
 
 pub fn published() -> Option<&'static Published> {
-    static PUBLISHED: LazyLock<Option<Published>> = LazyLock::new(|| {
-        let folder = in_crate("../../shared/scapi-contracts");
-        let loaded = load_files(&list_files(&[folder]).ok()?.files, Origin::Local);
+    static PUBLISHED: OnceLock<Published> = OnceLock::new();
+    let folder = shared_contracts()?;
+    Some(PUBLISHED.get_or_init(|| {
+        let loaded = load_files(&list_files(&[folder]).unwrap().files, Origin::Local);
         assert_eq!(loaded.warnings, [""; 0]);
-        Some(Published { catalog: Catalog::compile(loaded.contracts.clone()), contracts: loaded.contracts })
-    });
-    if PUBLISHED.is_none() {
-        eprintln!("skipped: ../shared/scapi-contracts is absent");
-    }
-    PUBLISHED.as_ref()
+        Published { catalog: Catalog::compile(loaded.contracts.clone()), contracts: loaded.contracts }
+    }))
 }
 
 pub fn in_crate(path: &str) -> PathBuf {

@@ -21,7 +21,7 @@ fn filters_select_by_whole_segments_and_auth_type() {
             .collect()
     };
     assert_eq!(ids(filter(Some("Shopper/Auth/"), None)), ["shopper/auth/v1"]);
-    assert_eq!(ids(filter(Some("product"), Some("admin"))), ["product/catalogs/v1", "product/products/v1"]);
+    assert_eq!(ids(filter(Some("site"), Some("admin"))), ["site/seo/v1", "site/sites/v1"]);
 
     let view = catalog.view(filter(Some("checkout/shopper-orders"), Some("admin"))).unwrap();
     let path = "/checkout/shopper-orders/v1/organizations/{organizationId}/orders/{orderNo}/taxes";
@@ -59,7 +59,7 @@ fn an_operation_has_the_references_shape() {
     let view = whole(&catalog_of(json!({"/x": {"delete": {}, "get": get}}), json!({})));
     let expected = json!({
         "summary": "S", "description": "D", "operationId": "x", "security": get["security"], "api": "a/b/v1", "parameters": [],
-        "auth": {"types": ["shopper", "unknown"], "schemes": ["ShopperTokenTsob", "Key"], "executable": false},
+        "auth": {"types": ["shopper", "unknown"], "schemes": ["ShopperTokenTsob", "Key"], "executable": true, "shopper": "trustedSystem"},
     });
     assert_eq!(view.operation_json(0).unwrap(), expected.to_string());
     assert_eq!(parse(&view.operation_json(1).unwrap())["security"], json!([{"AmOAuth2": ["c_test"]}]));

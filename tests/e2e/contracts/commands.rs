@@ -14,9 +14,12 @@ fn list_shows_apis_or_the_operations_of_some() {
             .lines()
             .any(|line| line.starts_with("product/catalogs/v1 ") && line.ends_with("built-in"))
     );
-    let operations = spec(&["list", "operation", "--json"]).json();
+    let operations = spec(&["list", "operation/jobs", "--json"]).json();
     assert!(operations.as_array().unwrap().iter().all(|operation| operation["api"] == "operation/jobs/v1"));
-    assert_eq!(spec(&["list", "operation"]).stdout.lines().count(), operations.as_array().unwrap().len());
+    assert_eq!(
+        spec(&["list", "operation/jobs"]).stdout.lines().count(),
+        operations.as_array().unwrap().len()
+    );
     let unknown = spec(&["list", "catalog"]);
     assert!(unknown.code == Some(2) && unknown.stderr.contains("product/catalogs/v1"), "{unknown:?}");
 }
@@ -53,7 +56,7 @@ fn show_gives_what_a_call_needs() {
 fn the_list_as_json_counts_operations() {
     let apis = spec(&["list", "--json"]).json();
     let jobs = apis.as_array().unwrap().iter().find(|api| api["id"] == "operation/jobs/v1").unwrap();
-    assert_eq!(jobs["operations"], spec(&["list", "operation"]).stdout.lines().count());
+    assert_eq!(jobs["operations"], spec(&["list", "operation/jobs"]).stdout.lines().count());
 }
 
 #[test]

@@ -1,45 +1,11 @@
-// Five small APIs that the SDK lacks, described in the same facts-only way.
+// The APIs for code, jobs and sites, which the SDK lacks: routes, parameters and types only.
+
+import { boolean, each, hits, integer, list, localized, object, oneOf, operation, page, ref, string, time } from "./shorthand.js";
 
 /**
  * @typedef {import("./client.js").Api} Api
  * @typedef {import("./models.js").Schema} Schema
  */
-
-const string = { type: "string" };
-const integer = { type: "integer" };
-const boolean = { type: "boolean" };
-const time = { type: "string", format: "date-time" };
-const localized = { type: "object", additionalProperties: string };
-/** @param {string} names */
-const oneOf = (names) => ({ type: "string", enum: names.split(" ") });
-/** @param {Schema} items */
-const list = (items) => ({ type: "array", items });
-/** @param {string} name */
-const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
-/** @type {(properties: Record<string, Schema>, required?: string[]) => Schema} */
-const object = (properties, required) => ({ type: "object", required, properties });
-/** @type {(schema: Schema, names: string) => Record<string, Schema>} */
-const each = (schema, names) => Object.fromEntries(names.split(" ").map((name) => [name, schema]));
-/** @type {(item: string, more?: Record<string, Schema>) => Schema} */
-const page = (item, more) => object({ limit: integer, total: integer, ...more, data: list(ref(item)) }, ["limit", "total"]);
-/** @param {string} item */
-const hits = (item) =>
-  object({ ...each(integer, "limit offset total"), query: ref("Query"), sorts: list(ref("Sort")), hits: list(ref(item)) }, [
-    "limit",
-    "offset",
-    "total",
-    "hits",
-  ]);
-
-/**
- * @param {string} route The method, the path after the organization, and the operation id.
- * @param {{query?: Record<string, Schema>, body?: Schema, response?: Schema}} [parts]
- */
-function operation(route, { query = {}, body, response } = {}) {
-  const [method, path, id] = route.split(" ");
-  const parameters = Object.entries(query).map(([name, schema]) => ({ name, schema }));
-  return { id, method, path: `/organizations/{organizationId}${path}`, parameters, body, response };
-}
 
 const schemaFilter = { ...each(string, "apiFamily apiName apiVersion"), status: oneOf("current deprecated") };
 const endpointFilter = { status: oneOf("active not_registered") };
@@ -56,14 +22,10 @@ const execution = {
 };
 
 /**
- * @param {Record<string, Schema>} shared The models of an SDK client that has the search grammar.
+ * @param {Record<string, Schema>} grammar The models of a search request.
  * @returns {Api[]}
  */
-export function smallApis(shared) {
-  const grammar = {
-    ...Object.fromEntries(Object.entries(shared).filter(([name]) => /(Query|Filter|^Sort)$/.test(name))),
-    SearchRequest: object({ ...each(integer, "limit offset"), query: ref("Query"), sorts: list(ref("Sort")) }, ["query"]),
-  };
+export function developerApis(grammar) {
   return [
     {
       id: "dx/custom-apis/v1",
