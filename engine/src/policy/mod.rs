@@ -9,7 +9,6 @@ mod lint;
 mod path;
 mod request;
 mod rule;
-mod search;
 mod side;
 mod verdict;
 

@@ -1,8 +1,9 @@
 //! A request as a policy sees it.
 
+use scapi_spec::behaviour::{Access, access};
+
 use super::certainty::Certainty;
-use super::path::Spellings;
-use super::search::{Access, access};
+use super::path::{Segments, Spellings};
 
 /// A request as it would be sent.
 #[derive(Debug, Clone, Copy)]
@@ -56,24 +57,35 @@ impl<'a> Facts<'a> {
         matches!(self.request.method, "GET" | "HEAD" | "OPTIONS")
     }
 
+    fn access(&self) -> Access {
+        access(self.request.method, self.request.path, self.circumstances.query)
+    }
+
     pub fn writes(&self) -> bool {
-        !self.has_read_method() && self.searches() != Certainty::Certainly
+        self.access() != Access::Reads
     }
 
     pub fn searches(&self) -> Certainty {
-        if self.request.method == "POST" { self.has_access(Access::Reads) } else { Certainty::No }
+        if self.request.method != "POST" {
+            return Certainty::No;
+        }
+        let reads = |path: &str| access("POST", path, self.circumstances.query) == Access::Reads;
+        if reads(self.request.path) {
+            return Certainty::Certainly;
+        }
+        // Only a canonical path reads, so a decoded id such as `a b` is replaced by a plain one.
+        let is_plain =
+            |segment: &str| segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let reading_reads = |reading: &Segments| {
+            let segments: Vec<_> =
+                reading.iter().map(|it| if is_plain(it) { it.as_str() } else { "id" }).collect();
+            reads(&segments.join("/"))
+        };
+        Certainty::of(false, self.path.readings().iter().any(reading_reads))
     }
 
     pub fn destroys(&self) -> Certainty {
-        self.has_access(Access::Destroys)
-    }
-
-    fn has_access(&self, wanted: Access) -> Certainty {
-        let has = |path: &str| access(self.request.method, path, self.circumstances.query) == wanted;
-        let as_sent = has(self.request.path);
-        if as_sent && self.path.canonical().is_some() {
-            return Certainty::Certainly;
-        }
-        Certainty::of(false, as_sent || self.path.readings().iter().any(|reading| has(&reading.join("/"))))
+        let possibly = self.access() == Access::Destroys;
+        Certainty::of(possibly && self.path.canonical().is_some(), possibly)
     }
 }

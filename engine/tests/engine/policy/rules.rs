@@ -93,6 +93,7 @@ fn only_the_listed_posts_are_searches() {
         ("product/products", "products/Flour%252C1KG/variant-search", true),
         ("operation/jobs", "job-execution-search", true),
         ("pricing/coupons", "coupons", true),
+        ("inventory/availability", "availability-records/actions/get-availability", true),
         ("pricing/coupons", "coupons/redemptions", true),
         ("pricing/coupons", "coupons/actions/redeem", false),
         ("pricing/coupons", "coupons/SAVE/codes", false),
@@ -111,6 +112,13 @@ fn only_the_listed_posts_are_searches() {
         );
         assert!(is_write(&request("PUT", &path)));
     }
+}
+
+#[test]
+fn a_block_on_searches_holds_for_an_odd_spelling_beside_an_encoded_id() {
+    let policy = policy(Level::None, &[(Block, searches(true))]);
+    assert_eq!(judge(&policy, "POST", "products/a%20b/%76ariant-search"), Block);
+    assert_eq!(judge(&policy, "POST", "products/a%20b/%76ariants"), Allow);
 }
 
 #[test]
