@@ -81,6 +81,35 @@ fn a_secret_reaches_the_server_as_written_from_files_saved_on_windows() {
 }
 
 #[test]
+fn a_placeholder_that_a_host_left_is_named_and_not_sent() {
+    let world = World::new();
+    let mut command = world.command();
+    command.env("SFCC_CLIENT_SECRET", "${SFCC_CLIENT_SECRET}");
+    assert_stopped(&run(command, READ), 2, "SFCC_CLIENT_SECRET holds an unexpanded placeholder");
+    assert_eq!(world.tenant.request_count(), 0);
+
+    let mut command = world.command();
+    command.env("SFCC_SLAS_CLIENT_SECRET", "${SFCC_SLAS_CLIENT_SECRET}");
+    assert_eq!(run(command, READ).json(), 200);
+}
+
+#[test]
+fn a_project_set_up_for_other_tools_is_told_what_to_write() {
+    let world = World::new();
+    world.write("dw.js", "module.exports = { clientSecret: 'c4nary' };");
+    world.write(
+        ".env",
+        "SFCC_SCAPI_SHORTCODE=demo0001\nSFCC_SCAPI_TENANTID=demo_001\nSFCC_EXTRA_HEADERS=c4nary",
+    );
+    let finished = run(world.bare_command(), READ);
+    for cause in
+        ["dw.js is ignored", "name for SFCC_SHORTCODE", "name for SFCC_TENANT_ID", "SFCC_EXTRA_HEADERS in"]
+    {
+        assert_stopped(&finished, 2, cause);
+    }
+}
+
+#[test]
 fn flags_select_the_project_the_file_and_the_instance() {
     let (world, other) = (
         World::new(),

@@ -6,11 +6,11 @@ use scapi_protocol::Failure;
 use secrecy::SecretString;
 use url::Url;
 
-use super::fields;
 use super::hosts::{self, Endpoint};
 use super::launch::Launch;
 use super::messages::invalid;
 use super::precedence::Values;
+use super::settings::{self, Field};
 use super::value::SourcedValue;
 
 const AUTH_METHODS: [&str; 6] = ["client-credentials", "jwt", "user", "implicit", "basic", "api-key"];
@@ -26,6 +26,18 @@ pub struct AdminClient {
     pub scopes: Vec<String>,
     /// How the client proves who it is.
     pub credential: AdminCredential,
+}
+
+impl AdminClient {
+    /// The settings that this client was made from.
+    pub(super) fn fields_used(&self) -> Vec<&'static Field> {
+        let credential: &[&Field] = match self.credential {
+            AdminCredential::Secret { .. } => &[settings::CLIENT_SECRET],
+            AdminCredential::Jwt { .. } => &[settings::JWT_KEY, settings::JWT_PASSPHRASE],
+            AdminCredential::BrowserOnly => &[],
+        };
+        [&[settings::CLIENT_ID, settings::OAUTH_SCOPES], credential].concat()
+    }
 }
 
 /// The first of `auth-methods` that has what it needs.
@@ -76,20 +88,20 @@ pub(super) fn admin(
 ) -> Result<Option<AdminClient>, Failure> {
     let account_manager = hosts::account_manager(values)?;
     let (methods, method) = (auth_methods(values)?, client_auth_method(values)?);
-    let Some(id) = values.text(fields::CLIENT_ID) else { return Ok(None) };
+    let Some(id) = values.text(settings::CLIENT_ID) else { return Ok(None) };
 
     // SCAPI's host gets the token, which is as good as the credential while it lasts.
     let receivers = || [&account_manager].into_iter().chain(scapi);
     let mut credential = AdminCredential::BrowserOnly;
     for name in methods {
-        match (name, values.get(fields::CLIENT_SECRET), values.get(fields::JWT_KEY)) {
+        match (name, values.get(settings::CLIENT_SECRET), values.get(settings::JWT_KEY)) {
             ("client-credentials", Some(value), _) => {
                 receivers().try_for_each(|host| host.admit(value))?;
                 credential = AdminCredential::Secret { secret: value.written.clone(), method };
             }
             ("jwt", _, Some(key)) => {
                 receivers().try_for_each(|host| host.admit_key(key, launch))?;
-                let passphrase = values.get(fields::JWT_PASSPHRASE);
+                let passphrase = values.get(settings::JWT_PASSPHRASE);
                 if let Some(passphrase) = passphrase {
                     receivers().try_for_each(|host| host.admit(passphrase))?;
                 }
@@ -100,14 +112,14 @@ pub(super) fn admin(
         }
         break;
     }
-    let scopes = values.get(fields::OAUTH_SCOPES).map(SourcedValue::items).unwrap_or_default();
+    let scopes = values.get(settings::OAUTH_SCOPES).map(SourcedValue::items).unwrap_or_default();
     let scopes = scopes.into_iter().flat_map(str::split_whitespace).map(str::to_owned).collect();
     Ok(Some(AdminClient { id: id.to_owned(), token_url: account_manager.url, scopes, credential }))
 }
 
 pub(super) fn slas(values: &Values, scapi: Option<&Endpoint<'_>>) -> Result<Option<SlasClient>, Failure> {
-    let Some(id) = values.text(fields::SLAS_CLIENT_ID) else { return Ok(None) };
-    let value = values.get(fields::SLAS_CLIENT_SECRET);
+    let Some(id) = values.text(settings::SLAS_CLIENT_ID) else { return Ok(None) };
+    let value = values.get(settings::SLAS_CLIENT_SECRET);
     if let Some((host, value)) = scapi.zip(value) {
         host.admit(value)?;
     }
@@ -115,7 +127,9 @@ pub(super) fn slas(values: &Values, scapi: Option<&Endpoint<'_>>) -> Result<Opti
 }
 
 fn auth_methods(values: &Values) -> Result<Vec<&'static str>, Failure> {
-    let Some(value) = values.get(fields::AUTH_METHODS) else { return Ok(vec!["client-credentials", "jwt"]) };
+    let Some(value) = values.get(settings::AUTH_METHODS) else {
+        return Ok(vec!["client-credentials", "jwt"]);
+    };
     let known = |item: &str| AUTH_METHODS.into_iter().find(|name| name.eq_ignore_ascii_case(item));
     let methods: Option<Vec<_>> = value.items().into_iter().map(known).collect();
     let hint = format!("Choose from {}.", AUTH_METHODS.join(", "));
@@ -123,7 +137,7 @@ fn auth_methods(values: &Values) -> Result<Vec<&'static str>, Failure> {
 }
 
 fn client_auth_method(values: &Values) -> Result<ClientAuthMethod, Failure> {
-    let Some(value) = values.get(fields::CLIENT_AUTH_METHOD) else { return Ok(ClientAuthMethod::Basic) };
+    let Some(value) = values.get(settings::CLIENT_AUTH_METHOD) else { return Ok(ClientAuthMethod::Basic) };
     match value.text().to_ascii_lowercase().as_str() {
         "basic" => Ok(ClientAuthMethod::Basic),
         "basic-unencoded" => Ok(ClientAuthMethod::BasicUnencoded),

@@ -6,10 +6,10 @@ use std::path::Path;
 use scapi_protocol::Failure;
 use secrecy::SecretString;
 
-use super::fields;
 use super::file::{Owner, TextFile};
 use super::launch::Launch;
-use super::messages::{check_utf8, invalid, is_near, printable, shown};
+use super::messages::{check_utf8, invalid, printable, shown};
+use super::settings;
 use super::value::{Provenance, SourcedValue};
 
 /// A set of variables with one owner.
@@ -42,15 +42,14 @@ impl Variables {
         let mut values = BTreeMap::new();
         for dotenvor::Entry { key, value, line, .. } in entries {
             let place = format!("{} in {}", printable(&key), file.place(line as usize));
-            if key.starts_with("SFCC_") || fields::ALL.iter().any(|field| field.storefront == Some(&key)) {
+            if key.starts_with("SFCC_") || settings::ALL.iter().any(|field| field.storefront == Some(&key)) {
                 check_utf8(&value, &place)?;
-                warnings.extend(meant(&key).map(|name| format!("{place} is ignored. Did you mean {name}?")));
             }
             if value.lines().skip(1).any(|line| line.contains("SFCC_")) {
                 let problem = "opens a quote that takes in a later SFCC_ variable";
                 return Err(invalid(&place, problem, "Close the quote."));
             }
-            if fields::secret_variables().any(|name| name == key)
+            if settings::secret_variables().any(|name| name == key)
                 && let Some(doubt) = lines.get(line as usize - 1).and_then(|line| doubt_about_secret(line))
             {
                 warnings.push(format!("{place} {doubt}. Put the value in single quotes."));
@@ -72,20 +71,14 @@ impl Variables {
 
     /// The value of each variable that holds a secret, used or not.
     pub fn secrets(&self) -> impl Iterator<Item = SecretString> {
-        let tokens = self.get("SCAPI_MCP_TOKENS").map(SourcedValue::items).unwrap_or_default();
-        let secrets = fields::secret_variables().filter_map(|name| Some(self.get(name)?.written.clone()));
+        let tokens = self.get(settings::SCAPI_MCP_TOKENS).map(SourcedValue::items).unwrap_or_default();
+        let secrets = settings::secret_variables().filter_map(|name| Some(self.get(name)?.written.clone()));
         secrets.chain(tokens.into_iter().map(SecretString::from))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &SourcedValue)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
     }
-}
-
-/// The known variable that an unknown one is one slip away from.
-fn meant(name: &str) -> Option<&'static str> {
-    let known = || fields::ALL.into_iter().flat_map(|field| field.all_variables());
-    known().find(|known| is_near(known, name, 1)).filter(|_| known().all(|known| known != name))
 }
 
 /// Why the secret on this line may not be read as its writer meant.

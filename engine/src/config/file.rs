@@ -45,7 +45,8 @@ impl Owner {
 pub(super) struct TextFile {
     pub path: PathBuf,
     pub text: String,
-    line_ends: Vec<usize>,
+    /// `None` for text whose lines are not those that its writer sees.
+    line_ends: Option<Vec<usize>>,
 }
 
 impl TextFile {
@@ -66,7 +67,7 @@ impl TextFile {
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        Ok(Some(Self { path: path.to_owned(), text, line_ends }))
+        Ok(Some(Self { path: path.to_owned(), text, line_ends: Some(line_ends) }))
     }
 
     /// A file that the flag, variable or key at `place` names, and that must therefore exist.
@@ -76,12 +77,21 @@ impl TextFile {
         })
     }
 
+    /// Text that is part of something else, which messages call `name`.
+    pub fn embedded(name: &str, text: String) -> Self {
+        Self { path: name.into(), text, line_ends: None }
+    }
+
     pub fn line_at(&self, offset: usize) -> usize {
-        self.line_ends.partition_point(|end| *end < offset) + 1
+        self.line_ends.as_deref().unwrap_or_default().partition_point(|end| *end < offset) + 1
     }
 
     pub fn place(&self, line: usize) -> String {
-        format!("{} line {line}", shown(&self.path))
+        if self.line_ends.is_some() {
+            format!("{} line {line}", shown(&self.path))
+        } else {
+            shown(&self.path)
+        }
     }
 }
 

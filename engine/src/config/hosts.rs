@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use scapi_protocol::Failure;
 use url::{Host, Url};
 
-use super::fields::{ACCOUNT_MANAGER_HOST, BASE_URL, SCHEMAS, SHORT_CODE};
 use super::file::Owner;
 use super::launch::Launch;
 use super::messages::invalid;
 use super::precedence::Values;
+use super::settings::{ACCOUNT_MANAGER_HOST, BASE_URL, SCHEMAS, SHORT_CODE};
 use super::value::SourcedValue;
 
 const SCAPI_DOMAIN: &str = ".api.commercecloud.salesforce.com";

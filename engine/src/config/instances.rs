@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use scapi_protocol::Failure;
 use secrecy::SecretString;
 
-use super::fields::{self, AUTH_METHODS, HOSTNAME, TENANT_ID};
 use super::file::TextFile;
 use super::json::{Node, member, written_once};
 use super::messages::{invalid, is_near, printable, shown};
 use super::precedence::Values;
 use super::safety::StatedPolicy;
+use super::settings::{self, AUTH_METHODS, HOSTNAME, TENANT_ID};
 use super::tenant::Tenant;
 use super::value::{Provenance, SourcedValue};
 
@@ -99,7 +99,7 @@ impl<'a> Instances<'a> {
 
     /// The secrets of every entry, used or not.
     pub fn secrets(&self) -> impl Iterator<Item = SecretString> {
-        let is_secret = |node: &&Node<'_>| fields::SECRETS.iter().any(|field| node.is(field.name()));
+        let is_secret = |node: &&Node<'_>| settings::SECRETS.iter().any(|field| node.is(field.name()));
         let members = self.entries.iter().flat_map(|entry| &entry.members);
         members.filter(is_secret).filter_map(|node| Some(node.text().ok()?.into()))
     }
@@ -116,7 +116,7 @@ impl<'a> Instances<'a> {
     pub fn instance(&self, index: usize, warnings: &mut Vec<String>) -> Result<Instance, Failure> {
         let Entry { name, members, .. } = &self.entries[index];
         check_spelling(members, warnings)?;
-        let mut values = Values::of_object(members, &fields::ALL, &self.provenance)?;
+        let mut values = Values::of_object(members, &settings::ALL, &self.provenance)?;
         if let Some(node) = member(members, "user-auth")
             && node.flag()?
         {
@@ -139,7 +139,7 @@ impl<'a> Instances<'a> {
 
 /// Other tools keep their own keys here, so unknown ones pass. One that is nearly ours is pointed out.
 fn check_spelling(members: &[Node<'_>], warnings: &mut Vec<String>) -> Result<(), Failure> {
-    let known = || fields::ALL.into_iter().flat_map(|field| field.keys).chain(&["safety"]);
+    let known = || settings::ALL.into_iter().flat_map(|field| field.keys).chain(&["safety"]);
     let repeated = members.iter().filter(|node| node.repeated && known().any(|key| node.is(key)));
     warnings.extend(repeated.map(|node| format!("{} replaces an earlier value of that key.", node.place())));
     let letters = |key: &str| key.replace(['-', '_', ' '], "").to_lowercase();
@@ -148,6 +148,11 @@ fn check_spelling(members: &[Node<'_>], warnings: &mut Vec<String>) -> Result<()
         if is_near("safety", &written, 1) || written.starts_with("safety") {
             let hint = r#"Write a policy as "safety": {"level": "READ_ONLY"}."#;
             return Err(invalid(&node.place(), "looks like a policy, but is not a known key", hint));
+        } else if node.is("scapi-tenantid") && member(members, TENANT_ID.name()).is_none() {
+            warnings.push(format!(
+                "{} is ignored. It is sfcc-ci's name for `tenant-id`: write that instead.",
+                node.place()
+            ));
         } else if let Some(key) = known().find(|key| is_near(&letters(key), &written, 1)) {
             warnings.push(format!("{} is ignored. Did you mean `{key}`?", node.place()));
         }

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::settings::{B2C_CONFIG_DIR, HOME, XDG_CACHE_HOME, XDG_CONFIG_HOME, XDG_DATA_HOME};
+
 /// The flags and environment of the process. They are the user's own, unlike a project's files.
 #[derive(Clone, Default)]
 pub struct Launch {
@@ -53,7 +55,7 @@ impl Launch {
 
     /// `path` from `base`, with `~` for the home folder: no shell expands it in a file.
     pub(super) fn locate(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
-        let path = match (path.as_ref().strip_prefix("~"), self.variable("HOME")) {
+        let path = match (path.as_ref().strip_prefix("~"), self.variable(HOME)) {
             (Ok(rest), Some(home)) => base.join(home).join(rest),
             _ => base.join(path),
         };
@@ -62,14 +64,14 @@ impl Launch {
 
     /// The folder of `settings.json` and `safety.json`.
     pub(super) fn config_folder(&self) -> Option<PathBuf> {
-        let named = self.variable("B2C_CONFIG_DIR").map(|path| self.locate(&self.working_directory, path));
-        Some(named.or_else(|| self.base_folder("XDG_CONFIG_HOME", ".config"))?.join("b2c"))
+        let named = self.variable(B2C_CONFIG_DIR).map(|path| self.locate(&self.working_directory, path));
+        Some(named.or_else(|| self.base_folder(XDG_CONFIG_HOME, ".config"))?.join("b2c"))
     }
 
     /// The XDG specification has relative paths ignored, which also keeps them out of a project.
     fn base_folder(&self, variable: &str, under_home: &str) -> Option<PathBuf> {
         let absolute = |name| self.variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        absolute(variable).or_else(|| Some(absolute("HOME")?.join(under_home)))
+        absolute(variable).or_else(|| Some(absolute(HOME)?.join(under_home)))
     }
 }
 
@@ -101,10 +103,10 @@ pub struct Folders {
 impl Folders {
     /// From the process environment alone, so that no project can move them.
     pub fn of(launch: &Launch) -> Self {
-        let data = launch.base_folder("XDG_DATA_HOME", ".local/share");
+        let data = launch.base_folder(XDG_DATA_HOME, ".local/share");
         Self {
             data: data.as_ref().map(|base| base.join("scapi-run")),
-            cache: launch.base_folder("XDG_CACHE_HOME", ".cache").map(|base| base.join("scapi-run")),
+            cache: launch.base_folder(XDG_CACHE_HOME, ".cache").map(|base| base.join("scapi-run")),
             snippets: data.map(|base| base.join("b2c/scapi/snippets")),
         }
     }

@@ -6,10 +6,10 @@ use scapi_protocol::Failure;
 use secrecy::ExposeSecret;
 
 use super::dotenv::Variables;
-use super::fields::{self, Field, Kind};
 use super::json::Node;
 use super::messages::printable;
 use super::resolution::Setting;
+use super::settings::{self, Field, Kind};
 use super::value::{Provenance, SourcedValue};
 
 /// The values of one source, or of all once they are merged.
@@ -19,7 +19,10 @@ pub(super) struct Values(BTreeMap<&'static str, SourcedValue>);
 impl Values {
     fn collect<'a>(value: impl Fn(&Field) -> Option<&'a SourcedValue>) -> Self {
         Self(
-            fields::ALL.into_iter().filter_map(|field| Some((field.name(), value(field)?.clone()))).collect(),
+            settings::ALL
+                .into_iter()
+                .filter_map(|field| Some((field.name(), value(field)?.clone())))
+                .collect(),
         )
     }
 
@@ -27,7 +30,8 @@ impl Values {
         Self::collect(|field| field.variables.iter().find_map(|name| variables.get(name)))
     }
 
-    /// One layer, since a storefront's id is often in `.env` and its secret in the process environment.
+    /// The process environment and `.env` count as one source here, since a storefront's id is often in one
+    /// and its secret in the other.
     pub fn of_storefront(strongest_first: &[&Variables]) -> Self {
         Self::collect(|field| strongest_first.iter().find_map(|variables| variables.get(field.storefront?)))
     }
@@ -38,7 +42,7 @@ impl Values {
         wanted: &[&Field],
         provenance: &Provenance,
     ) -> Result<Self, Failure> {
-        let mut layer = Self::default();
+        let mut values = Self::default();
         for node in members.iter().filter(|node| !node.is_null()) {
             let Some(field) = wanted.iter().find(|field| field.keys.iter().any(|key| node.is(key))) else {
                 continue;
@@ -50,10 +54,10 @@ impl Values {
                 SourcedValue::new(&node.text()?, node.place(), provenance)
             };
             if !value.text().is_empty() {
-                layer.0.entry(field.name()).or_insert(value);
+                values.0.entry(field.name()).or_insert(value);
             }
         }
-        Ok(layer)
+        Ok(values)
     }
 
     pub fn get(&self, field: &Field) -> Option<&SourcedValue> {
@@ -71,7 +75,21 @@ impl Values {
         };
     }
 
-    /// Whether both layers have the field, with values that differ by more than case.
+    /// Fails if one of these holds a placeholder in place of its value.
+    pub fn check_expanded(&self, fields: &[&Field]) -> Result<(), Failure> {
+        fields
+            .iter()
+            .try_for_each(|field| self.get(field).map_or(Ok(()), |value| value.check_expanded(field.kind)))
+    }
+
+    /// Only these fields.
+    pub fn only(&self, fields: &[&Field]) -> Self {
+        Self::collect(|field| {
+            self.get(field).filter(|_| fields.iter().any(|kept| kept.name() == field.name()))
+        })
+    }
+
+    /// Whether both sources have the field, with values that differ by more than case.
     pub fn contradicts(&self, other: &Self, field: &Field) -> bool {
         self.text(field)
             .zip(other.text(field))
@@ -80,15 +98,15 @@ impl Values {
 
     /// The values in force. `stored` goes from strongest to weakest, and `process` beats them all.
     pub fn merge(process: &Self, stored: &[&Self], warnings: &mut Vec<String>) -> Self {
-        let layers = || [process].into_iter().chain(stored.iter().copied());
-        let mut merged = Self::collect(|field| layers().find_map(|layer| layer.get(field)));
+        let sources = || [process].into_iter().chain(stored.iter().copied());
+        let mut merged = Self::collect(|field| sources().find_map(|values| values.get(field)));
         let pairs = [
-            (fields::CLIENT_ID, fields::CLIENT_SECRET),
-            (fields::SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET),
+            (settings::CLIENT_ID, settings::CLIENT_SECRET),
+            (settings::SLAS_CLIENT_ID, settings::SLAS_CLIENT_SECRET),
         ];
         // Both come from the strongest file that has either, unless the process names another client.
         for (id, secret) in pairs {
-            let pair = stored.iter().find(|layer| layer.get(id).or(layer.get(secret)).is_some());
+            let pair = stored.iter().find(|values| values.get(id).or(values.get(secret)).is_some());
             let pair = pair.filter(|pair| !pair.contradicts(process, id));
             for field in [id, secret] {
                 let kept = process.get(field).or_else(|| pair?.get(field));
@@ -104,12 +122,13 @@ impl Values {
             }
         }
         // A key that is stored with one client's id doesn't sign for another.
-        for field in [fields::JWT_CERT, fields::JWT_KEY, fields::JWT_PASSPHRASE] {
-            let mut same_client = layers().filter(|layer| !layer.contradicts(&merged, fields::CLIENT_ID));
-            let value = same_client.find_map(|layer| layer.get(field));
+        for field in [settings::JWT_CERT, settings::JWT_KEY, settings::JWT_PASSPHRASE] {
+            let mut same_client =
+                sources().filter(|values| !values.contradicts(&merged, settings::CLIENT_ID));
+            let value = same_client.find_map(|values| values.get(field));
             merged.set(field, value);
         }
-        for secret in fields::SECRETS.iter().filter_map(|field| merged.get(field)) {
+        for secret in settings::SECRETS.iter().filter_map(|field| merged.get(field)) {
             if secret.text() != secret.written.expose_secret() {
                 warnings
                     .push(format!("{} starts or ends with white space, which is sent too.", secret.place));
@@ -133,6 +152,6 @@ impl Values {
             };
             Some(Setting { name: field.name().to_owned(), value: shown, source: value.place.clone() })
         };
-        fields::ALL.into_iter().filter_map(setting).collect()
+        settings::ALL.into_iter().filter_map(setting).collect()
     }
 }

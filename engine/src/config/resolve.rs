@@ -1,16 +1,16 @@
 //! Resolves a call's configuration, and holds a tool call to what the launch allows.
 
-use scapi_protocol::Failure;
+use scapi_protocol::{Code, Failure};
 
-use super::fields::{self, ACCOUNT_MANAGER_HOST, BASE_URL, CLIENT_ID, Field, SHORT_CODE, SLAS_CLIENT_ID};
 use super::file::{lies_in, real};
 use super::hosts;
 use super::instances::FileChoice;
 use super::launch::{Launch, Selection};
-use super::messages::invalid;
+use super::messages::{invalid, printable};
 use super::resolved::Config;
 use super::safety::{StatedPolicy, project_side};
 use super::selected::{GLOBAL_SIDE, Selected, User};
+use super::settings::{self, ACCOUNT_MANAGER_HOST, BASE_URL, CLIENT_ID, Field, SHORT_CODE, SLAS_CLIENT_ID};
 use crate::policy::Policy;
 
 const PROJECT_SIDE: &str = "project";
@@ -26,11 +26,58 @@ pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
         }
         return Config::new(selected, launch);
     }
-    let mut selected = Selected::read(&user, call, PROJECT_SIDE)?;
+    let selected = Selected::read(&user, call, PROJECT_SIDE)?;
     let launched = Selected::read(&user, &unselected, LAUNCH_SIDE)?;
     check_pin(launch, &launched, &selected)?;
-    let mut held = policies_in_launch_files(&user, &launched, &selected)?;
-    if shares_tenant_or_credential(launch, &launched, &selected) {
+    let keeps_launch_policy = shares_tenant_or_credential(launch, &launched, &selected);
+    with_launch_policies(&user, launched, selected, keeps_launch_policy)
+}
+
+/// The configuration of a second instance: the entry called `name` in the file that `call` leads to.
+///
+/// Its tenant, site and credentials come only from that entry, never from variables or `.env`. The user's
+/// hosts and contracts still apply. Its policy is the one that it has when it is selected.
+pub fn resolve_other_instance(launch: &Launch, call: &Selection, name: &str) -> Result<Config, Failure> {
+    if launch.isolated {
+        let hint = "Leave out one or the other.";
+        return Err(invalid("--with-instance", "names an entry of dw.json, and --demo reads none", hint));
+    }
+    let (user, unselected) = (User::read(launch)?, Selection::default());
+    let launched = Selected::read(&user, &unselected, LAUNCH_SIDE)?;
+    if *call != unselected {
+        check_pin(launch, &launched, &Selected::read(&user, call, PROJECT_SIDE)?)?;
+    }
+    let other = Selected::read_entry_alone(&user, call, name, PROJECT_SIDE)?;
+    check_complete(&other, name)?;
+    // One client often serves all of a project's instances. That ties them only when a call chose the file.
+    let keeps_launch_policy = other.tenant == launched.tenant
+        || (*call != unselected && shares_tenant_or_credential(launch, &launched, &other));
+    with_launch_policies(&user, launched, other, keeps_launch_policy)
+}
+
+/// Fails early, since the usual errors for a missing setting would advise a variable that doesn't apply here.
+fn check_complete(other: &Selected, name: &str) -> Result<(), Failure> {
+    let needs: [&[&Field]; 3] =
+        [&[settings::TENANT_ID], &[SHORT_CODE, BASE_URL], &[CLIENT_ID, SLAS_CLIENT_ID]];
+    let Some(missing) =
+        needs.iter().find(|any_of| any_of.iter().all(|field| other.values.get(field).is_none()))
+    else {
+        return Ok(());
+    };
+    let message = format!("The instance \"{}\" has no `{}`.", printable(name), missing[0].name());
+    let hint = "Write it in that entry of dw.json. Variables and .env apply only to the first instance.";
+    Err(Failure::new(Code::ConfigMissing, message).with_hint(hint))
+}
+
+fn with_launch_policies(
+    user: &User<'_>,
+    launched: Selected,
+    mut selected: Selected,
+    keeps_launch_policy: bool,
+) -> Result<Config, Failure> {
+    let launch = user.launch;
+    let mut held = policies_in_launch_files(user, &launched, &selected)?;
+    if keeps_launch_policy {
         held.insert(
             0,
             launched.policy.clone().production(launched.is_production() && selected.is_production()),
@@ -49,12 +96,12 @@ fn shares_tenant_or_credential(launch: &Launch, launched: &Selected, selected: &
     let in_both =
         |field: &Field| selected.values.get(field).is_some() && launched.values.get(field).is_some();
     let same = |field: &Field| in_both(field) && !selected.values.contradicts(&launched.values, field);
-    let key = |of: &Selected| of.values.get(fields::JWT_KEY).map(|key| real(&key.path(launch)));
+    let key = |of: &Selected| of.values.get(settings::JWT_KEY).map(|key| real(&key.path(launch)));
     (selected.tenant.is_some() && selected.tenant == launched.tenant)
-        || [CLIENT_ID, fields::CLIENT_SECRET, SLAS_CLIENT_ID, fields::SLAS_CLIENT_SECRET]
+        || [CLIENT_ID, settings::CLIENT_SECRET, SLAS_CLIENT_ID, settings::SLAS_CLIENT_SECRET]
             .into_iter()
             .any(same)
-        || (in_both(fields::JWT_KEY) && key(selected) == key(launched))
+        || (in_both(settings::JWT_KEY) && key(selected) == key(launched))
 }
 
 /// What the launch's own files say of the selected entry and tenant. Without these, a call could pair a guarded

@@ -5,7 +5,6 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::credentials::{self, AdminClient, AdminCredential, SlasClient};
-use super::fields;
 use super::file::Owner;
 use super::hosts::{self, SchemaSource};
 use super::instances::FileChoice;
@@ -14,10 +13,24 @@ use super::messages::invalid;
 use super::precedence::Values;
 use super::resolution::{Configuration, ProjectDirectory, Resolution, Setting};
 use super::selected::Selected;
+use super::settings::{self, Field};
 use super::sources::Files;
 use super::tenant::Tenant;
 use super::value::SourcedValue;
 use crate::policy::Policy;
+
+/// A placeholder in one of these stops every run.
+const NEEDED_BY_ALL: [&Field; 8] = [
+    settings::SHORT_CODE,
+    settings::TENANT_GROUP_ID,
+    settings::SITE_ID,
+    settings::BASE_URL,
+    settings::ACCOUNT_MANAGER_HOST,
+    settings::AUTH_METHODS,
+    settings::CLIENT_AUTH_METHOD,
+    settings::SCHEMAS,
+];
+const SLAS_FIELDS: [&Field; 2] = [settings::SLAS_CLIENT_ID, settings::SLAS_CLIENT_SECRET];
 
 /// Everything that one call needs to know. A part that isn't configured is `None`.
 #[derive(Debug, Clone)]
@@ -42,6 +55,8 @@ pub struct Config {
     pub settings: Vec<Setting>,
     /// What looks like a mistake but doesn't stop a run.
     pub warnings: Vec<String>,
+    admin_check: Result<(), Failure>,
+    slas_check: Result<(), Failure>,
     tenant_group_id: Option<String>,
     schemas_are_the_users: bool,
     secrets: Vec<SecretString>,
@@ -49,19 +64,34 @@ pub struct Config {
 
 impl Config {
     pub(super) fn new(selected: Selected, launch: &Launch) -> Result<Self, Failure> {
-        let Selected { files, values, tenant, policy } = selected;
+        let Selected { mut files, values, tenant, policy } = selected;
+        values.check_expanded(&NEEDED_BY_ALL)?;
         let scapi = hosts::scapi(&values)?;
-        let schemas_owner = values.get(fields::SCHEMAS).map(|value| &value.provenance.owner);
+        let mut admin = credentials::admin(&values, scapi.as_ref(), launch)?;
+        let mut slas = credentials::slas(&values, scapi.as_ref())?;
+
+        // A host's template often lists both clients, so a placeholder stops only what needs that client.
+        let admin_check =
+            values.check_expanded(&admin.as_ref().map(AdminClient::fields_used).unwrap_or_default());
+        let slas_check = values.check_expanded(if slas.is_some() { &SLAS_FIELDS } else { &[] });
+        admin.take_if(|_| admin_check.is_err());
+        slas.take_if(|_| slas_check.is_err());
+        let unexpanded = settings::ALL.into_iter().filter_map(|field| values.check_expanded(&[field]).err());
+        files.warnings.extend(unexpanded.map(|failure| failure.message));
+
+        let schemas_owner = values.get(settings::SCHEMAS).map(|value| &value.provenance.owner);
         Ok(Self {
-            admin: credentials::admin(&values, scapi.as_ref(), launch)?,
-            slas: credentials::slas(&values, scapi.as_ref())?,
+            admin,
+            admin_check,
+            slas,
+            slas_check,
             scapi_origin: scapi.map(|endpoint| endpoint.url),
-            site_id: values.text(fields::SITE_ID).map(str::to_owned),
+            site_id: values.text(settings::SITE_ID).map(str::to_owned),
             schemas: hosts::schemas(&values, launch)?,
             schemas_are_the_users: schemas_owner == Some(&Owner::User),
             settings: values.settings(),
             tenant,
-            tenant_group_id: values.get(fields::TENANT_GROUP_ID).map(tenant_group_id).transpose()?,
+            tenant_group_id: values.get(settings::TENANT_GROUP_ID).map(tenant_group_id).transpose()?,
             policy: policy.read_only(launch.read_only),
             resolution: resolution(&files, &values),
             warnings: files.warnings,
@@ -84,6 +114,16 @@ impl Config {
             .with_hint(format!(
                 "Set {variables}, or {keys} in dw.json. To try a simulated tenant instead, pass --demo."
             )))
+    }
+
+    /// Fails if `admin` is `None` because one of its settings holds a placeholder, such as `${NAME}`.
+    pub fn check_admin(&self) -> Result<(), Failure> {
+        self.admin_check.clone()
+    }
+
+    /// The same for `slas`.
+    pub fn check_slas(&self) -> Result<(), Failure> {
+        self.slas_check.clone()
     }
 
     /// What the `inventory/*` APIs take in place of an organization's id. It is safe in a path.
@@ -138,7 +178,7 @@ fn resolution(files: &Files, values: &Values) -> Resolution {
             None => "none",
         },
         instance_name: files.instance.name.clone(),
-        hostname: values.text(fields::HOSTNAME).map(str::to_owned),
+        hostname: values.text(settings::HOSTNAME).map(str::to_owned),
     };
     Resolution { project_directory: ProjectDirectory { path, source: files.project_source }, configuration }
 }

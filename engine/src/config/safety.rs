@@ -7,11 +7,8 @@ use super::file::TextFile;
 use super::json::{Node, member, written_once};
 use super::launch::Launch;
 use super::messages::{invalid, is_near, shown};
-use crate::policy::{Action, Author, Level, Matchers, Rule, Terms};
-
-const LEVEL: &str = "SFCC_SAFETY_LEVEL";
-const CONFIRM: &str = "SFCC_SAFETY_CONFIRM";
-const CONFIG: &str = "SFCC_SAFETY_CONFIG";
+use super::settings::{B2C_CONFIG_DIR, Kind, SFCC_SAFETY_CONFIG, SFCC_SAFETY_CONFIRM, SFCC_SAFETY_LEVEL};
+use crate::policy::{Action, Author, Level, Matchers, Policy, Rule, Terms};
 
 const POLICY_KEYS: [&str; 3] = ["level", "confirm", "rules"];
 const RULE_KEYS: [&str; 9] =
@@ -57,13 +54,22 @@ impl StatedPolicy {
     }
 }
 
+/// A policy from `{level, confirm, rules}`, checked as strictly as a `safety.json`. It is meant for
+/// [`Policy::retaining`], where it only restricts. Messages name it as `source`, such as `the role "support"`.
+pub fn policy_from_json(source: &str, safety: &serde_json::Value) -> Result<Policy, Failure> {
+    let stated = StatedPolicy::read_file(&TextFile::embedded(source, safety.to_string()))?;
+    Ok(Policy::new([stated.alone(source).written_by(Author::Other)]))
+}
+
 /// The user's side: the process environment, and the file that it names or else the global one.
 pub(super) fn user_side(launch: &Launch, process: &Variables) -> Result<Terms, Failure> {
-    let named = process.get(CONFIG);
+    // Taken as a folder's name, a placeholder would lead to no policy at all.
+    process.get(B2C_CONFIG_DIR).map_or(Ok(()), |value| value.check_expanded(Kind::Text))?;
+    let named = process.get(SFCC_SAFETY_CONFIG);
     let path = named.map(|value| value.path(launch));
     let path =
         path.or_else(|| Some(launch.config_folder()?.join("safety.json"))).filter(|_| !launch.isolated);
-    let home = path.as_deref().map_or_else(|| format!("a file named by {CONFIG}"), shown);
+    let home = path.as_deref().map_or_else(|| format!("a file named by {SFCC_SAFETY_CONFIG}"), shown);
     let mut terms = Terms::new("user", format!("the `rules` of {home}"));
     add_variables(&mut terms, process)?;
     let file = match (&path, &named) {
@@ -92,27 +98,30 @@ pub(super) fn project_side(
     if let Some(entry) = entry {
         entry.add_to(&mut terms);
     }
-    if let Some(value) = dotenv.and_then(|dotenv| dotenv.get(CONFIG)) {
+    if let Some(value) = dotenv.and_then(|dotenv| dotenv.get(SFCC_SAFETY_CONFIG)) {
         StatedPolicy::read_file(&TextFile::named(&value.path(launch), &value.place)?)?.add_to(&mut terms);
     }
     Ok(terms)
 }
 
 fn add_variables(terms: &mut Terms, variables: &Variables) -> Result<(), Failure> {
-    let ours = [LEVEL, CONFIRM, CONFIG];
+    let ours = [SFCC_SAFETY_LEVEL, SFCC_SAFETY_CONFIRM, SFCC_SAFETY_CONFIG];
     let mistyped = |name: &str| {
         let upper = name.to_ascii_uppercase().replace('-', "_");
         let is_near_ours = upper.starts_with("SFCC") && ours.iter().any(|known| is_near(known, &upper, 2));
         !ours.contains(&name) && (upper.starts_with("SFCC_SAFETY") || is_near_ours)
     };
     if let Some((_, value)) = variables.iter().find(|(name, _)| mistyped(name)) {
-        let hint = format!("The policy's variables are {LEVEL}, {CONFIRM} and {CONFIG}.");
+        let hint = format!("The policy's variables are {}.", ours.join(", "));
         return Err(invalid(&value.place, "looks like a policy, but is not a known variable", hint));
     }
-    if let Some(value) = variables.get(LEVEL) {
+    ours.iter()
+        .filter_map(|name| variables.get(name))
+        .try_for_each(|value| value.check_expanded(Kind::Text))?;
+    if let Some(value) = variables.get(SFCC_SAFETY_LEVEL) {
         terms.add(&value.place, Some(level(value.text(), &value.place)?), false, Vec::new());
     }
-    if let Some(value) = variables.get(CONFIRM) {
+    if let Some(value) = variables.get(SFCC_SAFETY_CONFIRM) {
         match value.text().to_ascii_lowercase().as_str() {
             "true" | "1" => terms.add(&value.place, None, true, Vec::new()),
             "false" | "0" => {}

@@ -3,14 +3,15 @@
 use scapi_protocol::Failure;
 
 use super::dotenv::Variables;
-use super::fields::{HOSTNAME, SCHEMAS, TENANT_ID};
 use super::file::Owner;
 use super::launch::{Launch, Selection};
 use super::messages::invalid;
 use super::precedence::Values;
 use super::safety::{project_side, user_side};
+use super::settings::{ACCOUNT_MANAGER_HOST, BASE_URL, HOSTNAME, Kind, SCHEMAS, TENANT_ID};
 use super::sources::{Files, project_directory};
 use super::tenant::Tenant;
+use super::unread;
 use super::value::{Provenance, SourcedValue};
 use crate::policy::{Author, Policy, Terms};
 
@@ -50,6 +51,12 @@ impl<'a> User<'a> {
     }
 }
 
+/// Which sources are about the selected host. The policy of the others only restricts.
+struct SourcesUsed {
+    uses_dotenv: bool,
+    uses_entry: bool,
+}
+
 pub(super) struct Selected {
     pub files: Files,
     pub values: Values,
@@ -60,21 +67,46 @@ pub(super) struct Selected {
 impl Selected {
     /// `side_name` is what messages call this project's side of the policy.
     pub fn read(user: &User<'_>, call: &Selection, side_name: &str) -> Result<Self, Failure> {
-        let mut files = Files::read(user.launch, call)?;
+        let mut files = Files::read(user.launch, call, None)?;
         let (dotenv, entry) = (files.dotenv.as_ref(), &files.instance.values);
-        files.secrets.extend([&user.process].into_iter().chain(dotenv).flat_map(Variables::secrets));
-
         let dotenv_values = dotenv.map(Values::of_variables).unwrap_or_default();
         let uses_dotenv = user.accepts_host_of(&dotenv_values, &mut files.warnings);
         let uses_entry = user.accepts_host_of(entry, &mut files.warnings);
-        let (dotenv, discarded_dotenv) = if uses_dotenv { (dotenv, None) } else { (None, dotenv) };
+        let dotenv = dotenv.filter(|_| uses_dotenv);
         let storefront =
             Values::of_storefront(&[&user.process].into_iter().chain(dotenv).collect::<Vec<_>>());
         let used = [uses_dotenv.then_some(&dotenv_values), uses_entry.then_some(entry)];
         let stored: Vec<_> = used.into_iter().flatten().chain([&storefront, &files.package]).collect();
         let values = Values::merge(&user.values, &stored, &mut files.warnings);
-        let tenant = values.get(TENANT_ID).map(tenant).transpose()?;
+        files.warnings.extend(unread::variables(&user.process, dotenv, &values));
+        Self::with_policy(user, files, values, side_name, SourcesUsed { uses_dotenv, uses_entry })
+    }
 
+    /// The entry called `name`. Of all other sources, only the user's hosts and contracts apply to it.
+    pub fn read_entry_alone(
+        user: &User<'_>,
+        call: &Selection,
+        name: &str,
+        side_name: &str,
+    ) -> Result<Self, Failure> {
+        let mut files = Files::read(user.launch, call, Some(name))?;
+        let process = user.values.only(&[BASE_URL, ACCOUNT_MANAGER_HOST, SCHEMAS]);
+        let values = Values::merge(&process, &[&files.instance.values], &mut files.warnings);
+        Self::with_policy(user, files, values, side_name, SourcesUsed { uses_dotenv: true, uses_entry: true })
+    }
+
+    fn with_policy(
+        user: &User<'_>,
+        mut files: Files,
+        values: Values,
+        side_name: &str,
+        SourcesUsed { uses_dotenv, uses_entry }: SourcesUsed,
+    ) -> Result<Self, Failure> {
+        let tenant = values.get(TENANT_ID).map(tenant).transpose()?;
+        let (dotenv, entry) = (files.dotenv.as_ref(), &files.instance.values);
+        files.secrets.extend([&user.process].into_iter().chain(dotenv).flat_map(Variables::secrets));
+
+        let (dotenv, discarded_dotenv) = if uses_dotenv { (dotenv, None) } else { (None, dotenv) };
         let stated = files.instance.safety.as_ref();
         let (stated, discarded_stated) = if uses_entry { (stated, None) } else { (None, stated) };
         let mut sides = vec![user.side.clone()];
@@ -102,6 +134,7 @@ impl Selected {
 }
 
 fn tenant(value: &SourcedValue) -> Result<Tenant, Failure> {
+    value.check_expanded(Kind::Text)?;
     let hint = "Write it as abcd_001, abcd-001 or f_ecom_abcd_001.";
     Tenant::parse(value.text()).ok_or_else(|| invalid(&value.place, "is not a tenant id", hint))
 }

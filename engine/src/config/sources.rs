@@ -6,7 +6,6 @@ use scapi_protocol::Failure;
 use secrecy::SecretString;
 
 use super::dotenv::Variables;
-use super::fields;
 use super::file::{Owner, TextFile, lies_in, real};
 use super::instances::FileChoice::{
     Dotenv, FlagOrProcessEnvironment, GlobalDefault, ProjectDefault, ToolCall,
@@ -16,6 +15,8 @@ use super::json::{Node, member};
 use super::launch::{Launch, Selection};
 use super::messages::{invalid, printable, shown};
 use super::precedence::Values;
+use super::settings::{self, SFCC_CONFIG, SFCC_DOTENV_FILE, SFCC_INSTANCE, SFCC_PROJECT_DIRECTORY};
+use super::unread;
 use super::value::Provenance;
 
 /// The project's folder, and how it was chosen, in the words of `resolution`.
@@ -31,8 +32,8 @@ pub(super) fn project_directory(
         (path.as_path(), "projectDirectory", "argument")
     } else if let Some(path) = &launch.selection.project_directory {
         (path.as_path(), "--project-directory", "config")
-    } else if let Some(path) = launch.variable("SFCC_PROJECT_DIRECTORY") {
-        (Path::new(path), "SFCC_PROJECT_DIRECTORY", "config")
+    } else if let Some(path) = launch.variable(SFCC_PROJECT_DIRECTORY) {
+        (Path::new(path), SFCC_PROJECT_DIRECTORY, "config")
     } else {
         return Ok((launch.locate(&launch.working_directory, ".").components().collect(), "cwd"));
     };
@@ -67,14 +68,16 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub fn read(launch: &Launch, call: &Selection) -> Result<Self, Failure> {
+    /// `other_instance` names the entry to select, whatever else names one.
+    pub fn read(launch: &Launch, call: &Selection, other_instance: Option<&str>) -> Result<Self, Failure> {
         let (project, project_source) = project_directory(launch, call)?;
         let mut files = Self { project: project.clone(), project_source, ..Self::default() };
         if !launch.isolated {
             if let Some(file) = dotenv_file(launch, &project)? {
                 files.dotenv = Some(Variables::parse(&file, &project, &mut files.warnings)?);
             }
-            files.select_instance(launch, call, &project)?;
+            files.select_instance(launch, call, other_instance, &project)?;
+            files.warnings.extend(unread::script(&project));
             files.package = package(&project)?;
         }
         Ok(files)
@@ -85,7 +88,13 @@ impl Files {
         self.config.as_ref().map(|(path, _)| (real(path), self.instance.index))
     }
 
-    fn select_instance(&mut self, launch: &Launch, call: &Selection, project: &Path) -> Result<(), Failure> {
+    fn select_instance(
+        &mut self,
+        launch: &Launch,
+        call: &Selection,
+        other_instance: Option<&str>,
+        project: &Path,
+    ) -> Result<(), Failure> {
         let (primary_file, choice) = primary_file(launch, call, self.dotenv.as_ref(), project)?;
         let global_file = if choice == FlagOrProcessEnvironment { None } else { global_file(launch)? };
         let primary = primary_file.as_ref().map(|file| {
@@ -110,7 +119,8 @@ impl Files {
         // An explicit path is the only place to look.
         let offered: Vec<_> =
             primary.iter().chain(global.iter().filter(|_| choice == ProjectDefault)).collect();
-        let wanted = wanted_name(launch, call, self.dotenv.as_ref());
+        let wanted = other_instance.map(|name| (name.to_owned(), "--with-instance".to_owned()));
+        let wanted = wanted.or_else(|| wanted_name(launch, call, self.dotenv.as_ref()));
         let name = wanted.as_ref().map(|(name, _)| name.as_str());
         let found = offered.iter().find_map(|file| Some((*file, file.find(name)?)));
         if let (None, Some((name, place))) = (found, &wanted) {
@@ -135,7 +145,7 @@ impl Files {
         }
 
         let users_choice =
-            launch.selection.instance_name.is_some() || launch.variable("SFCC_INSTANCE").is_some();
+            launch.selection.instance_name.is_some() || launch.variable(SFCC_INSTANCE).is_some();
         if let Some(global) = global.as_ref().filter(|_| !users_choice)
             && let Some(default) = global.find(None)
             && !found.is_some_and(|(file, index)| file.file.path == global.file.path && index == default)
@@ -152,7 +162,7 @@ fn folder_of(file: &TextFile) -> PathBuf {
 
 fn dotenv_file(launch: &Launch, project: &Path) -> Result<Option<TextFile>, Failure> {
     let flag = launch.dotenv_file.as_deref().map(|path| (path, "--dotenv-file"));
-    let named = flag.or_else(|| Some((Path::new(launch.variable("SFCC_DOTENV_FILE")?), "SFCC_DOTENV_FILE")));
+    let named = flag.or_else(|| Some((Path::new(launch.variable(SFCC_DOTENV_FILE)?), SFCC_DOTENV_FILE)));
     if let Some((path, place)) = named {
         return TextFile::named(&launch.locate(&launch.working_directory, path), place).map(Some);
     }
@@ -168,15 +178,14 @@ fn primary_file(
     dotenv: Option<&Variables>,
     project: &Path,
 ) -> Result<(Option<TextFile>, FileChoice), Failure> {
-    const VARIABLE: &str = "SFCC_CONFIG";
     let here = launch.working_directory.as_path();
     let (base, path, place, choice) = if let Some(path) = &call.config_path {
         (project, path.as_path(), "configPath".to_owned(), ToolCall)
     } else if let Some(path) = &launch.selection.config_path {
         (here, path.as_path(), "--config".to_owned(), FlagOrProcessEnvironment)
-    } else if let Some(path) = launch.environment.get(VARIABLE) {
-        (here, Path::new(path.trim()), VARIABLE.to_owned(), FlagOrProcessEnvironment)
-    } else if let Some(value) = dotenv.and_then(|dotenv| dotenv.written(VARIABLE)) {
+    } else if let Some(path) = launch.environment.get(SFCC_CONFIG) {
+        (here, Path::new(path.trim()), SFCC_CONFIG.to_owned(), FlagOrProcessEnvironment)
+    } else if let Some(value) = dotenv.and_then(|dotenv| dotenv.written(SFCC_CONFIG)) {
         (project, Path::new(value.text()), value.place.clone(), Dotenv)
     } else {
         return Ok((TextFile::optional(&project.join("dw.json"))?, ProjectDefault));
@@ -196,12 +205,11 @@ fn global_file(launch: &Launch) -> Result<Option<TextFile>, Failure> {
 
 /// The instance's name, and what asked for it.
 fn wanted_name(launch: &Launch, call: &Selection, dotenv: Option<&Variables>) -> Option<(String, String)> {
-    const VARIABLE: &str = "SFCC_INSTANCE";
     let from = |name: Option<&str>, place: &str| Some((name?.to_owned(), place.to_owned()));
     from(call.instance_name.as_deref(), "instanceName")
         .or_else(|| from(launch.selection.instance_name.as_deref(), "--instance"))
-        .or_else(|| from(launch.variable(VARIABLE), VARIABLE))
-        .or_else(|| dotenv?.get(VARIABLE).and_then(|value| from(Some(value.text()), &value.place)))
+        .or_else(|| from(launch.variable(SFCC_INSTANCE), SFCC_INSTANCE))
+        .or_else(|| dotenv?.get(SFCC_INSTANCE).and_then(|value| from(Some(value.text()), &value.place)))
 }
 
 fn package(project: &Path) -> Result<Values, Failure> {
@@ -212,5 +220,5 @@ fn package(project: &Path) -> Result<Values, Failure> {
     let members = Node::root(&file)?.members()?;
     let members = member(&members, "b2c").map(Node::members).transpose()?.unwrap_or_default();
     let provenance = Provenance { owner: Owner::of(&file.path, project), base: project.to_owned() };
-    Values::of_object(&members, &fields::IN_PACKAGE, &provenance)
+    Values::of_object(&members, &settings::IN_PACKAGE, &provenance)
 }

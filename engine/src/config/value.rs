@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
+use scapi_protocol::Failure;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::file::Owner;
 use super::launch::Launch;
+use super::messages::invalid;
+use super::placeholders::{holds_placeholder, is_placeholder};
+use super::settings::Kind;
 
 /// What all values of one source share.
 #[derive(Clone)]
@@ -44,6 +48,24 @@ impl SourcedValue {
             None => self.text().split(',').collect(),
         };
         items.into_iter().map(str::trim).filter(|item| !item.is_empty()).collect()
+    }
+
+    /// Fails if whatever set the value left a placeholder in it.
+    pub fn check_expanded(&self, kind: Kind) -> Result<(), Failure> {
+        let unexpanded = match kind {
+            Kind::Secret => is_placeholder(self.text()),
+            Kind::Text | Kind::List => self.items().into_iter().any(holds_placeholder),
+        };
+        if !unexpanded {
+            return Ok(());
+        }
+        let hint = "scapi-run expands nothing. Write the value itself, or define the variable where the program that \
+                    starts scapi-run can see it: an MCP host often lacks your shell's variables.";
+        Err(invalid(
+            &self.place,
+            "holds an unexpanded placeholder, such as ${NAME}, in place of its value",
+            hint,
+        ))
     }
 
     pub fn path(&self, launch: &Launch) -> PathBuf {

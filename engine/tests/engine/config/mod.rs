@@ -3,8 +3,10 @@
 mod calls;
 mod files;
 mod hosts;
+mod other_instance;
 mod precedence;
 mod safety;
+mod unread;
 
 use std::fs;
 use std::path::PathBuf;

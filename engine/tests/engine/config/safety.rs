@@ -200,3 +200,15 @@ fn a_root_policy_that_the_instance_does_not_inherit_draws_a_warning() {
     assert_eq!(action(&config, "PUT"), Allow);
     assert_has(&config.warnings[0], "inherit nothing");
 }
+
+#[test]
+fn a_policy_from_json_is_checked_as_a_file_is_and_only_restricts() {
+    let role = |safety: Value| scapi_engine::config::policy_from_json("the role support", &safety);
+    let mut config = Home::new().env("SFCC_TENANT_ID", "abcd_prd").config();
+    let safety = json!({"level": "NO_DELETE", "rules": [{"method": "PUT", "action": "allow"}]});
+    config.policy = config.policy.retaining(role(safety).unwrap());
+    assert_eq!(["GET", "PUT", "DELETE"].map(|method| action(&config, method)), [Allow, Confirm, Block]);
+    assert_eq!(config.policy.describe()[0].sources, ["the role support"]);
+    let mistyped = role(json!({"levle": "READ_ONLY"})).unwrap_err();
+    assert_eq!(mistyped.message, "`levle` in the role support is not a known key.");
+}
