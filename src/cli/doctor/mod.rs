@@ -1,7 +1,9 @@
 //! `scapi-run doctor`: checks everything that a run depends on, and changes nothing.
 
+mod checks;
 mod findings;
 mod show;
+mod site;
 
 use scapi_engine::Failure;
 
@@ -17,5 +19,5 @@ pub async fn run(context: &Context) -> Result<Exit, Failure> {
     } else {
         terminal::print(&show::describe(&findings))?
     }
-    Ok(findings.errors.first().map_or(Exit::SUCCESS, Exit::of))
+    Ok(if findings.errors.is_empty() { Exit::SUCCESS } else { Exit::CONFIG })
 }

@@ -3,7 +3,7 @@
 use console::style;
 use scapi_engine::text::printable;
 
-use super::findings::Findings;
+use super::findings::{Findings, SiteStatus};
 use crate::cli::terminal::{counted, table};
 
 /// A long list of scopes is broken into rows of about this many characters.
@@ -16,14 +16,7 @@ pub fn describe(findings: &Findings) -> String {
         ("Configuration", configuration(findings)),
         ("Policy", policy(findings)),
         ("Credentials", credentials(findings)),
-        (
-            "Contracts",
-            findings
-                .contracts
-                .iter()
-                .map(|(source, count)| row(source, &counted(*count, "API"), ""))
-                .collect(),
-        ),
+        ("Contracts", contracts(findings)),
         ("Journal", journal(findings)),
         ("Sandbox", sandbox(findings)),
     ];
@@ -45,7 +38,7 @@ fn configuration(findings: &Findings) -> Vec<Row> {
         rows.push(row("tenant", "simulated", "--demo"));
     } else if let Some(resolution) = &findings.resolution {
         let (project, file) = (&resolution.project_directory, &resolution.configuration);
-        rows.push(row("project", &project.path, project.source));
+        rows.extend(project.path.iter().map(|path| row("project", path, project.source)));
         rows.extend(file.path.iter().map(|path| row("file", path, file.source)));
         rows.extend(file.instance_name.iter().map(|name| row("instance", name, "")));
     }
@@ -78,6 +71,13 @@ fn credentials(findings: &Findings) -> Vec<Row> {
         rows.push(row("SLAS client", "works", ""));
         rows.extend(list("  granted", scopes));
     }
+    if let Some(site) = &findings.site {
+        rows.push(match &site.status {
+            SiteStatus::Found => row("Site", &format!("{} exists", site.id), ""),
+            SiteStatus::Missing => row("Site", &format!("{} DOESN'T EXIST", site.id), ""),
+            SiteStatus::Unchecked { reason } => row("Site", &format!("{} was not checked", site.id), reason),
+        });
+    }
     rows
 }
 
@@ -92,11 +92,15 @@ fn list(name: &str, items: &[String]) -> Vec<Row> {
     lines.iter().enumerate().map(|(index, line)| row(if index == 0 { name } else { "" }, line, "")).collect()
 }
 
+fn contracts(findings: &Findings) -> Vec<Row> {
+    findings.contracts.iter().map(|(source, count)| row(source, &counted(*count, "API"), "")).collect()
+}
+
 fn journal(findings: &Findings) -> Vec<Row> {
     if findings.journal_off {
         return vec![row("off", "no run is recorded", "")];
     }
-    findings.journal.iter().map(|folder| row("folder", &folder.to_string_lossy(), "")).collect()
+    findings.journal.iter().map(|folder| row("folder", folder, "")).collect()
 }
 
 fn sandbox(findings: &Findings) -> Vec<Row> {
@@ -114,7 +118,7 @@ fn conclusion(findings: &Findings) -> String {
         lines.push(format!("{} {}", style("warning:").yellow().bold(), printable(warning)));
     }
     for error in &findings.errors {
-        lines.push(format!("{} {}", style("error:").red().bold(), printable(&error.to_string())));
+        lines.push(format!("{} {}: {}", style("error:").red().bold(), error.code, printable(&error.message)));
         lines.extend(
             error.hint.iter().map(|hint| format!("{} {}", style("hint:").cyan().bold(), printable(hint))),
         );

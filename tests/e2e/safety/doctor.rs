@@ -1,10 +1,10 @@
 //! `scapi-run doctor` on the configuration, the policy and the credentials.
 
-use scapi_demo::Options;
+use scapi_demo::{Client, Options};
 use serde_json::{Value, json};
 
 use super::{assert_has, assert_lacks, items, journal_folder, set_policy, text};
-use crate::support::{World, finish};
+use crate::support::{Finished, World, finish};
 
 /// The report's line that begins with `name`, with single spaces.
 #[track_caller]
@@ -63,6 +63,7 @@ fn it_shows_both_policies_and_the_rules_that_match_nothing() {
     }
     assert_has(warnings, "matches no known operation. Did you mean `**/products/*`?");
     assert_has(warnings, "PUT and PATCH");
+    assert_has(warnings, r#"{"destructive": true, "action": "block"}"#);
     assert_lacks(warnings, "pricing/**");
 }
 
@@ -101,6 +102,80 @@ fn it_reports_every_problem_at_once_and_fails() {
         error_codes(&report.json()),
         ["SCAPI_ADMIN_CREDENTIALS_REJECTED", "SCAPI_SHOPPER_AUTH_FAILED", "SCAPI_JOURNAL_FAILED"]
     );
+}
+
+#[test]
+fn any_one_error_gives_exit_code_2() {
+    let world = World::new();
+    let faults = [
+        ("SFCC_SLAS_CLIENT_SECRET", "a-wrong-secret", "SCAPI_SHOPPER_AUTH_FAILED"),
+        ("SFCC_SLAS_CLIENT_SECRET", "${SFCC_SLAS_CLIENT_SECRET}", "SCAPI_CONFIG_INVALID"),
+        ("SFCC_CLIENT_SECRET", "${SFCC_CLIENT_SECRET}", "SCAPI_CONFIG_INVALID"),
+    ];
+    for (variable, value, code) in faults {
+        let report = finish(world.command().env(variable, value).args(["doctor", "--json"]));
+        assert_eq!((report.code, error_codes(&report.json())), (Some(2), vec![code]));
+    }
+}
+
+/// With no SLAS client, whose login would show that the site exists.
+fn for_site(world: &World, site: &str) -> Finished {
+    finish(world.command().env_remove("SFCC_SLAS_CLIENT_ID").env("SFCC_SITE_ID", site).arg("doctor"))
+}
+
+#[test]
+fn it_finds_an_unknown_site_and_lists_the_real_ones() {
+    let world = World::new();
+    let known = for_site(&world, "RefArch");
+    assert_eq!((known.code, line(&known.stdout, "Site").as_str()), (Some(0), "Site RefArch exists"));
+    let with_slas = finish(world.command().env("SFCC_SITE_ID", "RefArc").arg("doctor"));
+    for unknown in [for_site(&world, "RefArc"), with_slas] {
+        assert_eq!(unknown.code, Some(2));
+        assert_has(&unknown.stdout, r#"SFCC_SITE_ID names the site "RefArc", which the tenant doesn't have"#);
+        assert_has(&unknown.stdout, "Its sites are RefArch, RefArchGlobal");
+    }
+    assert_eq!(world.run(&["log", "--json"]).json(), json!([]));
+}
+
+#[test]
+fn it_says_why_a_site_was_not_checked() {
+    let client = Client::admin("demo-admin", "demo-admin-secret").with_scopes(&["sfcc.products"]);
+    let narrow = World::with(Options { clients: vec![client], ..Options::default() });
+    let guarded = World::new();
+    set_policy(&guarded, json!({ "rules": [{ "api": "site/**", "action": "block" }] }));
+    for (world, reason) in [(narrow, "the scope sfcc.sites"), (guarded, "blocked by the rule")] {
+        let report = for_site(&world, "RefArc");
+        assert_has(&line(&report.stdout, "Site"), "was not checked");
+        assert_has(&line(&report.stdout, "Site"), reason);
+        assert_eq!((report.code, world.tenant.api_requests().len()), (Some(0), 0));
+    }
+}
+
+/// Each value's type in its place, and only the first item of each list.
+fn shape(value: &Value) -> Value {
+    match value {
+        Value::Object(members) => members.iter().map(|(key, value)| (key.clone(), shape(value))).collect(),
+        Value::Array(items) => items.iter().take(1).map(shape).collect(),
+        Value::String(_) => "string".into(),
+        Value::Number(_) => "number".into(),
+        Value::Bool(_) => "boolean".into(),
+        Value::Null => Value::Null,
+    }
+}
+
+#[test]
+fn its_json_keeps_its_format() {
+    let world = World::new();
+    let safety = json!({ "level": "NO_UPDATE", "rules": [{ "api": "pricing/**", "action": "block" }] });
+    world.write("dw.json", json!({ "name": "dev", "hostname": "dev.example", "safety": safety }).to_string());
+    let mut command = world.command();
+    command.env("SFCC_CLIENT_ID", "demo-reader").env("SFCC_CLIENT_SECRET", "demo-reader-secret");
+    insta::assert_json_snapshot!("doctor", shape(&finish(command.args(["doctor", "--json"])).json()));
+
+    let mut broken = finish(world.command().env("SFCC_TENANT_ID", "?").args(["doctor", "--json"])).json();
+    // What the sandbox has differs between machines.
+    (broken["worker"], broken["warnings"]) = (Value::Null, json!([]));
+    insta::assert_json_snapshot!("doctor_with_an_error", shape(&broken));
 }
 
 #[test]
