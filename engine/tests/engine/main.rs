@@ -5,4 +5,5 @@
 
 mod config;
 mod policy;
+mod released;
 mod snippets;
