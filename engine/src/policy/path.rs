@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use percent_encoding::percent_decode_str;
+use scapi_spec::behaviour::is_canonical_path;
 
 /// SCAPI decodes an id twice, since `,` and `%` travel encoded twice.
 const DECODING_PASSES: usize = 2;
@@ -23,8 +24,7 @@ impl<'a> Spellings<'a> {
 
     /// The segments as sent, if the path can be read in only one way.
     pub fn canonical(&self) -> Option<Vec<&'a str>> {
-        let plain = self.path.strip_prefix('/')?.split('/').all(is_canonical_segment);
-        plain.then(|| self.path.split('/').collect())
+        is_canonical_path(self.path).then(|| self.path.split('/').collect())
     }
 
     /// Every reading, in lower case. A server may drop parameters, split again or tidy up after any
@@ -46,6 +46,7 @@ impl<'a> Spellings<'a> {
     }
 }
 
+/// Adds what `step` makes of each reading so far.
 fn widen(readings: &mut Vec<Segments>, step: impl Fn(&Segments) -> Segments) {
     for index in 0..readings.len() {
         let reading = step(&readings[index]);
@@ -55,14 +56,17 @@ fn widen(readings: &mut Vec<Segments>, step: impl Fn(&Segments) -> Segments) {
     }
 }
 
+/// `a;v=1` becomes `a`.
 fn without_parameters(path: &Segments) -> Segments {
     path.iter().filter_map(|segment| segment.split(';').next()).map(str::to_owned).collect()
 }
 
+/// A decoded `a/b` or `a\b` becomes two segments.
 fn split_again(path: &Segments) -> Segments {
     path.iter().flat_map(|segment| segment.split(['/', '\\'])).map(str::to_owned).collect()
 }
 
+/// `/a//b/../c` becomes `/a/c`.
 fn tidy(path: &Segments) -> Segments {
     let mut kept = vec![String::new()];
     for segment in path {
@@ -73,25 +77,6 @@ fn tidy(path: &Segments) -> Segments {
         }
     }
     kept
-}
-
-/// Whether a segment is an id encoded by SCAPI's rules, with nothing that could act as a separator.
-fn is_canonical_segment(segment: &str) -> bool {
-    let needed_escape = |after_percent: &str| {
-        let hex =
-            after_percent.get(..2).filter(|hex| hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'A'..=b'F')));
-        match hex.and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
-            Some(b'%') => after_percent.starts_with("2525") || after_percent.starts_with("252C"),
-            Some(byte) => {
-                !(byte.is_ascii_alphanumeric() || byte.is_ascii_control() || b"-._~/\\;".contains(&byte))
-            }
-            None => false,
-        }
-    };
-    !matches!(segment, "" | "." | "..")
-        && segment.bytes().all(|byte| byte.is_ascii_graphic() && !b"\\;?#".contains(&byte))
-        && segment.split('%').skip(1).all(needed_escape)
-        && percent_decode_str(segment).decode_utf8().is_ok()
 }
 
 fn decode(text: &str) -> String {
