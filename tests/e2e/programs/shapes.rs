@@ -40,6 +40,15 @@ fn programs_that_run_by_themselves() {
 }
 
 #[test]
+fn a_function_whose_call_is_commented_out_sends_nothing() {
+    let mut front_ends = FrontEnds::new();
+    let code =
+        format!("console.log('skipping'); /* await purge(); */ async function purge() {{ await {WRITE}; }}");
+    front_ends.failure(&code, "SCAPI_SYNTAX_ERROR", &["`purge`", "commented out"]);
+    assert!(front_ends.writes().is_empty());
+}
+
+#[test]
 fn fences_and_files() {
     check(&[
         "```js\nasync () => { await WRITE; return input.n; }\n```",

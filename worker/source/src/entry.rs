@@ -7,12 +7,13 @@ use oxc::semantic::SemanticBuilder;
 use oxc::span::GetSpan;
 use scapi_protocol::{Code, Failure};
 
+use crate::comments::Comments;
 use crate::draft::{Draft, Edit};
 use crate::outline::{ENTRY, Outline};
 use crate::usage::Usage;
 
 /// The edits that make `program` the body of an async function which returns the program's value.
-pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
+pub fn edits(draft: &Draft, program: &Program, comments: &Comments) -> Result<Vec<Edit>, Failure> {
     let scoping = SemanticBuilder::new().build(program).semantic.into_scoping();
     let mut outline = Outline::of(program, &scoping);
     let mut edits = std::mem::take(&mut outline.edits);
@@ -25,7 +26,7 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
     let mut statements = program.body.iter().filter(|it| !matches!(it, Statement::EmptyStatement(_)));
     let is_one_statement = statements.nth(1).is_none();
     let usage = Usage::of(program, &scoping, &outline);
-    let finder = EntryFinder { draft, outline: &outline, usage: &usage, is_one_statement };
+    let finder = EntryFinder { draft, comments, outline: &outline, usage: &usage, is_one_statement };
     let entry = match (finder.entry()?, outline.last_action) {
         (Some(name), _) => Some(name),
         (None, Some(action)) if finder.ends_with(action) => match finder.function_in(action) {
@@ -46,6 +47,7 @@ pub fn edits(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
         (None, _) => None,
     };
     if let Some(name) = entry {
+        comments.refuse_bare_brackets()?;
         // The program may have declared an `input` of its own.
         let call = format!("\n;return typeof {name} === \"function\" ? {name}(arguments[0]) : {name};");
         edits.push(Edit::insert(draft.code().len(), call));
@@ -61,6 +63,7 @@ fn empty_program() -> Failure {
 
 struct EntryFinder<'c, 'a> {
     draft: &'c Draft,
+    comments: &'c Comments,
     outline: &'c Outline<'c, 'a>,
     usage: &'c Usage,
     is_one_statement: bool,
@@ -70,7 +73,11 @@ impl<'a> EntryFinder<'_, 'a> {
     /// The name of what we call, unless the program runs by itself.
     fn entry(&self) -> Result<Option<&'a str>, Failure> {
         match self.outline.offers.as_slice() {
-            [] => self.uncalled_function(),
+            [] => {
+                let name = self.uncalled_function()?;
+                name.map_or(Ok(()), |name| self.comments.refuse_call_of(name))?;
+                Ok(name)
+            }
             [offer] => Ok(Some(offer.name).filter(|name| !self.is_started(name))),
             [_, second, ..] => {
                 let message = "The program offers more than one function to run.";

@@ -3,6 +3,7 @@
 //! The text is taken out of its Markdown fence, parsed, stripped of types and wrapped so that it gives
 //! its value. Each step is recorded, so that a place in the script can be traced to the text as sent.
 
+mod comments;
 mod draft;
 mod entry;
 mod fence;
@@ -64,12 +65,12 @@ impl Prepared {
 pub fn prepare(text: &str) -> Result<Prepared, Failure> {
     let draft = fence::unwrap(Draft::new(text))?;
     nesting::check(&draft)?;
-    let draft = syntax::to_javascript(draft)?;
+    let (draft, comments) = syntax::to_javascript(draft)?;
     let allocator = Allocator::default();
     let program = syntax::parse_javascript(&allocator, &draft)?;
     let mut edits = vec![Edit::insert(0, "return (async () => {")];
     edits.extend(imports::check(&draft, &program)?);
-    edits.extend(entry::edits(&draft, &program)?);
+    edits.extend(entry::edits(&draft, &program, &comments)?);
     edits.push(Edit::insert(draft.code().len(), "\n})();"));
     Ok(Prepared(draft.edited(edits)))
 }

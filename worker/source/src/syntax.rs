@@ -7,6 +7,7 @@ use oxc::parser::{ParseOptions, Parser};
 use oxc::span::{SourceType, Span};
 use scapi_protocol::{Code, Failure};
 
+use crate::comments::Comments;
 use crate::draft::{Draft, Edit};
 use crate::lines::{end_of_code, skip_comments};
 use crate::outline::ENTRY;
@@ -20,8 +21,11 @@ const TYPESCRIPT: SourceType = SourceType::ts().with_module(true);
 const RUN_ON_HINT: &str = "Look here for a missing operator, comma or `function`, or a bracket too many. \
     Prose belongs in a comment, or outside a Markdown fence.";
 
-/// The draft as plain JavaScript.
-pub fn to_javascript(draft: Draft) -> Result<Draft, Failure> {
+const HTML_HINT: &str = "The program was escaped for HTML on its way here. \
+    Send it as plain text: `=>` for `=&gt;`, `<` for `&lt;`, `&` for `&amp;` and `\"` for `&quot;`.";
+
+/// The draft as plain JavaScript, and the comments that it had.
+pub fn to_javascript(draft: Draft) -> Result<(Draft, Comments), Failure> {
     let error = match read(&draft) {
         Ok(javascript) => return Ok(javascript),
         Err(error) => error,
@@ -57,7 +61,7 @@ fn parse<'a>(
 }
 
 /// Of two errors, the later one comes from the language that the program is in.
-fn read(draft: &Draft) -> Result<Draft, OxcDiagnostic> {
+fn read(draft: &Draft) -> Result<(Draft, Comments), OxcDiagnostic> {
     let allocator = Allocator::default();
     let (program, is_typescript) = match parse(&allocator, draft.code(), JAVASCRIPT) {
         Ok(program) if typescript::is_misread(&program) => {
@@ -72,7 +76,8 @@ fn read(draft: &Draft) -> Result<Draft, OxcDiagnostic> {
     if let Some(Span { start, end, .. }) = object_read_as_block(&allocator, &program) {
         return read(&draft.edited(parenthesize(start as usize, end as usize)));
     }
-    if is_typescript { typescript::strip(&allocator, draft, program) } else { Ok(draft.clone()) }
+    let comments = Comments::of(draft, &program);
+    Ok((if is_typescript { typescript::strip(&allocator, draft, program)? } else { draft.clone() }, comments))
 }
 
 /// A closing `{ total: 1 }` or `{ a, b }` is a block to the grammar, and the result to its author.
@@ -142,6 +147,14 @@ fn is_at_escaped_line_break(code: &str, error: usize) -> bool {
         .any(|at| code.get(*at..).is_some_and(|rest| rest.starts_with("\\n")))
 }
 
+/// Whether the program was escaped for HTML: it has an arrow as `=&gt;`, or the parser stopped at an entity.
+fn is_escaped_for_html(code: &str, error: usize) -> bool {
+    let is_at_error =
+        |(at, entity): (usize, &str)| (at.saturating_sub(2)..=at + entity.len() + 2).contains(&error);
+    let entities = ["&gt;", "&lt;", "&amp;", "&quot;", "&apos;", "&#39;", "&#x27;", "&#34;", "&#96;"];
+    code.contains("=&gt;") || entities.iter().any(|entity| code.match_indices(entity).any(is_at_error))
+}
+
 fn offset_of(error: &OxcDiagnostic) -> usize {
     let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
     label.map_or(0, |label| label.offset() as usize)
@@ -173,6 +186,7 @@ fn explain(draft: &Draft, error: &OxcDiagnostic) -> Failure {
         Some(format!("{}: line {}, column {}.", label.label()?, place.line, place.column))
     });
     let hint = match draft.code().get(offset..).and_then(|rest| rest.chars().next()) {
+        _ if is_escaped_for_html(draft.code(), offset) => Some(HTML_HINT.to_owned()),
         Some(character) if let Some(hint) = hint_for_stray(character) => Some(hint),
         Some('\\' | 'n') if is_at_escaped_line_break(draft.code(), offset) => {
             Some("The line breaks arrived as `\\n`: the program was escaped once too often.".to_owned())

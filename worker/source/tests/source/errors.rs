@@ -87,3 +87,54 @@ fn a_text_without_one_program_is_refused() {
         assert!(failure.code == Code::SyntaxError && failure.message.contains(words), "{text}: {failure:?}");
     }
 }
+
+#[test]
+fn a_function_whose_call_is_commented_out_does_not_run() {
+    for call in [
+        "'skipping'.length; /* await §purge(); */",
+        "// §purge()",
+        "// §purge(input, [f(1)]).catch(console.error)",
+        "// not yet: await §purge() once it is agreed",
+        "// const gone = await §purge();",
+        "// §purge({\n//   all: true,\n// });",
+        "/*\ntry {\n  §purge();\n} finally {}\n*/",
+        "// ids.forEach(§purge);",
+        "// export default §purge;",
+        "const typed: number = 1; // await §purge<string>();",
+        "function run() { /* §purge(); */ }",
+    ] {
+        for purge in ["async function purge() { tick(); }", "const purge = async () => tick();"] {
+            for marked in deliveries(&format!("{call}\n{purge}")) {
+                let (text, location) = unmark(&marked);
+                let failure = refusal(&text);
+                assert!(failure.message.contains("call of `purge` is commented out"), "{text}: {failure:?}");
+                assert_eq!(failure.location, Some(location), "{text}");
+            }
+        }
+    }
+    for program in [
+        "async function main() { tick(); }\n// main();",
+        "async function purge() { tick(); }\nasync function run() { await purge(); }\n// await run();",
+        "export async function purge() { tick(); }\n// await purge();",
+        "(async () => { tick(); })/* () */;",
+        "(async () => { tick(); }) // (input);",
+        "async function purge() { tick(); }\npurge // ()",
+    ] {
+        assert!(refusal(program).message.contains("commented out"), "{program}");
+    }
+}
+
+#[test]
+fn a_program_that_was_escaped_for_html_is_named_as_such() {
+    for program in [
+        "async () =&gt; { return 1; }",
+        "const n = [1].map(n =&gt; n); n",
+        "if (input.n &lt; 2) tick();",
+        "input &amp;&amp; tick()",
+        "async () => tick(&quot;a&quot;)",
+        "const a = &#39;b&#39;;",
+    ] {
+        assert!(refusal(program).hint.unwrap().contains("escaped for HTML"), "{program}");
+    }
+    assert!(!refusal("const a = '&amp; more text'; a +* 1").hint.unwrap_or_default().contains("HTML"));
+}

@@ -106,6 +106,19 @@ fn named_functions_and_helpers() {
 }
 
 #[test]
+fn a_comment_that_only_mentions_a_function_does_not_stop_it() {
+    check(&[
+        "// run() counts once, and run is all (run) there is. See run().\nasync function run() { return tick() * 7; }",
+        "// rerun(); other.run();\nasync function run() { return tick() * 7; }",
+        "/** @example await run({ n: 1 }); */\nasync function run() { return tick() * 7; }",
+        "async function run() { /* return run(); */ return tick() * 7; }",
+        "async function purge() { tick(); }\nasync function main() { /* await purge(); */ return tick() * 7; }",
+        "// await run(1);\nawait run();\nasync function run() { return tick() * 7; }",
+        "// await purge();\nreturn tick() * 7;\nasync function purge() { tick(); }",
+    ]);
+}
+
+#[test]
 fn programs_that_call_themselves() {
     check(&[
         "(async () => { tick(); return 7; })()",
