@@ -1,5 +1,8 @@
 //! The confinement as users meet it: `doctor`, `--require-sandbox` and `--jitless`.
 
+#[path = "../../../worker/tests/root.rs"]
+mod root;
+
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -9,7 +12,7 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::{Value, json};
 
 use super::{assert_has, columns, items, program, text};
-use crate::support::{Client, World, descendants, eventually, execution, finish};
+use crate::support::{Client, World, descendants, eventually, execution, finish, skip};
 
 /// The executable on a system whose kernel lacks this call.
 fn lacking(world: &World, call: libc::c_long) -> Command {
@@ -48,7 +51,7 @@ pub fn may_inspect_workers() -> bool {
     const CAP_SYS_PTRACE: u64 = 1 << 19;
     let may = u64::from_str_radix(capabilities, 16).unwrap() & CAP_SYS_PTRACE != 0;
     if !may {
-        eprintln!("skipped: looking into a worker takes root");
+        root::skip_without_root("looking into a worker");
     }
     may
 }

@@ -12,6 +12,8 @@ use std::process::Command;
 use nix::errno::Errno::{self, EACCES, EAGAIN, EFBIG, ENOMEM, EPERM};
 use tempfile::TempDir;
 
+use crate::root::skip_without_root;
+use crate::skip::skip;
 use crate::support::HOST;
 
 const ESCAPES: [&str; 10] = [
@@ -98,7 +100,10 @@ fn landlock_alone_denies_what_its_version_knows() {
     let targets = Targets::new();
     let (_, report) = targets.probe("unprivileged", "landlock", "open");
     if report.starts_with("missing") {
-        return eprintln!("Skipped, since Landlock is {report}");
+        #[expect(unsafe_code, reason = "asks the kernel itself, and not the code under test")]
+        // SAFETY: with the flag 1, this only returns Landlock's version, and reads through no pointer.
+        let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, 1) };
+        return skip(&format!("Landlock is {report}"), version > 0);
     }
     let abi: u32 = report.strip_prefix("ABI ").unwrap().split(':').next().unwrap().parse().unwrap();
     for (act, since, errno) in [
@@ -115,7 +120,7 @@ fn landlock_alone_denies_what_its_version_knows() {
         if abi >= since {
             targets.assert_denied(users(), "landlock", act, errno);
         } else {
-            eprintln!("Skipped {act}, which Landlock's ABI {abi} does not cover");
+            skip(&format!("Landlock's ABI {abi} does not cover {act}"), false);
         }
     }
 }
@@ -131,7 +136,7 @@ fn limits_alone_bound_memory_files_and_processes() {
 #[test]
 fn dropping_privileges_alone_makes_root_an_ordinary_owner() {
     if !users().contains(&"root") {
-        return eprintln!("Skipped, since only root has capabilities to lose");
+        return skip_without_root("losing capabilities");
     }
     let targets = Targets::new();
     fs::set_permissions(targets.folder.path().join("secret"), Permissions::from_mode(0o000)).unwrap();

@@ -7,7 +7,13 @@ mod bridge;
 mod confinement;
 mod outcomes;
 mod paginate;
+#[path = "../root.rs"]
+mod root;
 mod server;
+#[path = "../../../tests/skip.rs"]
+mod skip;
 mod snippets;
 mod spec;
 mod support;
+
+use skip::skip;

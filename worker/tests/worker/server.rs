@@ -118,7 +118,10 @@ fn a_worker_holds_its_own_socket_alone_and_every_thread_is_confined() {
         // Only root may look at the descriptors of a process that is not dumpable.
         let descriptors = fs::read_dir(child.join("fd"));
         assert_eq!(descriptors.is_ok(), nix::unistd::geteuid().is_root());
-        let Ok(descriptors) = descriptors else { continue };
+        let Ok(descriptors) = descriptors else {
+            crate::root::skip_without_root("listing a worker's descriptors");
+            continue;
+        };
         assert_eq!(descriptors.map(|entry| entry.unwrap().file_name()).collect::<Vec<_>>(), ["0", "1", "2"]);
         let socket = fs::read_link(child.join("fd/0")).unwrap();
         assert!(!sockets.contains(&socket));
