@@ -18,6 +18,7 @@ deno_core::extension!(
         "bridge.js",
         "builtins.js",
         "console.js",
+        "date_windows.js",
         "failure.js",
         "hints.js",
         "main.js",

@@ -9,9 +9,23 @@ interface Failure {
 }
 
 /** `Method` of the protocol. */
-type Method = "Request" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad";
+type Method =
+  | "Request" | "ShopperLogin" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad";
 /** One operation of `spec.paths`. */
 type IndexRow = [index: number, path: string, method: string, api: string, id: string | null, summary: string | null];
+
+/** `Paging` of spec-bundle/src/behaviour, which explains it. The strings are names of parameters and members. */
+interface Paging {
+  place: "query" | "body";
+  limit: string | null;
+  offset: string | null;
+  maxPageSize: number | null;
+  list: string | null;
+  cursor: { parameter: string; next: string; more: string | null } | null;
+  offsetCap: number | null;
+  windows: DateWindow[];
+}
+type DateWindow = Record<"sortBy" | "field" | "from" | "to", string>;
 
 interface Ops {
   /** The answer comes later, through `hook_resolve_call` or `hook_reject_call`. */
@@ -31,5 +45,6 @@ interface Ops {
   op_spec_member(index: number, name: string): unknown;
   op_spec_resolve(json: string, api: string): unknown;
   op_spec_search(words: string, limit: number): object[];
-  op_spec_paging(idOrPath: string, method: string): import("./paginate.js").Paging | undefined;
+  /** For the operation with this id, or else at this path. It throws for one that writes. */
+  op_spec_paging(id: unknown, method: unknown, path: unknown): Paging | undefined;
 }

@@ -6,7 +6,7 @@ import { JsonProblem, toJson } from "ext:scapi_web/json.js";
 import {
   Error, SafeWeakMap, define, includes, isArray, isObject, isPrototypeOf, parse, setPrototypeOf, slice,
 } from "./builtins.js";
-import { hintFor, missingGlobal } from "./hints.js";
+import { PAGINATE_HINT, hintFor, missingGlobal, unreadLists } from "./hints.js";
 import { ops } from "./ops.js";
 
 /** @type {WeakMap<object, Failure>} Kept apart from the errors, so that a program can't forge a code. */
@@ -72,6 +72,7 @@ export function serialize(value, name, code) {
   } catch (thrown) {
     if (!isObject(thrown) || !isPrototypeOf(JsonProblem.prototype, thrown)) throw thrown;
     const { kind, message } = /** @type {JsonProblem} */ (thrown);
+    if (kind === "iterator") throw errorWithCode({ code: "SCAPI_MISSING_AWAIT", message, hint: PAGINATE_HINT });
     if (kind !== "promise") throw errorWithCode({ code, message, hint: PLAIN_DATA_HINT });
     const hint = "Put `await` before the call, or wrap a list of promises in `await Promise.all(...)`.";
     throw errorWithCode({ code: "SCAPI_MISSING_AWAIT", message, hint });
@@ -129,6 +130,7 @@ function describe(thrown) {
   const name = formatLog([error.name]);
   if (name === "RangeError" && isRefusedBuffer(message)) ops.op_out_of_memory();
   const named = message === "" ? name : name === "Error" ? message : `${name}: ${message}`;
+  if (name === "TypeError" && unreadLists.count > 0) return { code, message: named, hint: PAGINATE_HINT };
   const missing = name === "ReferenceError" ? missingGlobal(message) : undefined;
   const hint = missing?.hint ?? (name === "Error" ? undefined : hintFor(message));
   return { code: missing?.code ?? code, message: named, hint };

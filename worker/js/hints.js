@@ -5,6 +5,12 @@ import { ReferenceError, define, defineProperty, includes, slice } from "./built
 export const NETWORK_HINT =
   "Call the Commerce API with `await scapi.request({method, path})`. No other host is reachable.";
 export const MODULE_HINT = "There are no modules. URL, Buffer, TextEncoder, crypto and the timers are globals.";
+export const PAGINATE_HINT =
+  "scapi.paginate gives its items one by one, and `await` alone reads none. Write `for await (const item of " +
+  "scapi.paginate(request))`, or `await Array.fromAsync(scapi.paginate(request))` for an array.";
+/** How many results of `scapi.paginate` nothing has begun to read. One that is left explains many a `TypeError`. */
+export const unreadLists = { count: 0 };
+
 const GLOBALS_HINT =
   "Check the spelling, or declare it. The globals are scapi, spec, codemode, input, organizationId, siteId, " +
   "console, sleep, the timers, URL, URLSearchParams, Buffer, TextEncoder, TextDecoder, atob, btoa, crypto, " +
@@ -12,6 +18,7 @@ const GLOBALS_HINT =
 const HOST_HINT =
   "A program has no environment, files or processes. Read values from `input`, and print with `console.log`.";
 const RESULT_HINT = "Return the result from the program; there is nothing to export.";
+const HTML_HINT = "The program was escaped for HTML on its way here. Send `>`, `<` and `&` as they are.";
 const ROOT_HINT = "The global object is `globalThis`.";
 const ENGINE_HINT = "Programs run plain JavaScript on one thread, without WebAssembly or shared memory.";
 
@@ -58,7 +65,7 @@ const UNDEFINED_HINT =
 const COMMON_MISTAKES = [
   ["Maximum call stack size exceeded", "A function calls itself without end, or too deeply. Use a loop."],
   ["spec.apis is not a function", "spec.apis is an array."],
-  ["scapi.paginate", "Read it with `for await (const item of scapi.paginate(request))`."],
+  ["scapi.paginate", PAGINATE_HINT],
   ["(reading 'slas')", AUTH_HINT],
   ["(reading 'accountManager')", AUTH_HINT],
   ["spec.search(...)", "spec.search gives a promise. Write `(await spec.search(words))`."],
@@ -89,7 +96,7 @@ export function hintFor(message) {
   const isUnknownMethod =
     slice(message, 0, "scapi.".length) === "scapi." && includes(message, " is not a function");
   return isUnknownMethod
-    ? "scapi has request({method, path}), call(operationId, options) and paginate(request)."
+    ? "scapi has request({method, path}), call(operationId, options), paginate(request) and shopper({login, password})."
     : undefined;
 }
 
@@ -101,7 +108,10 @@ const SUFFIX = " is not defined";
  */
 export function missingGlobal(message) {
   if (typeof message !== "string" || slice(message, -SUFFIX.length) !== SUFFIX) return undefined;
-  const hint = HINTS[slice(message, 0, -SUFFIX.length)];
+  const name = slice(message, 0, -SUFFIX.length);
+  // `a &gt; b` is valid JavaScript: `a & gt; b`.
+  if (name === "gt" || name === "lt" || name === "amp") return { code: "SCAPI_PROGRAM_ERROR", hint: HTML_HINT };
+  const hint = HINTS[name];
   return hint ? { code: "SCAPI_RUNTIME_RESTRICTED", hint } : { code: "SCAPI_PROGRAM_ERROR", hint: GLOBALS_HINT };
 }
 

@@ -6,7 +6,7 @@ import { checkAllAnswered, rejectCall, resetCalls, resolveCall } from "./bridge.
 import { assign, global, parse } from "./builtins.js";
 import { console } from "./console.js";
 import { errorWithCode, errorFromJson, fail, serialize } from "./failure.js";
-import { MODULE_HINT, NETWORK_HINT } from "./hints.js";
+import { MODULE_HINT, NETWORK_HINT, PAGINATE_HINT, unreadLists } from "./hints.js";
 import { ops } from "./ops.js";
 import { withoutProxies } from "./spec_paths.js";
 import { bridgeGlobals } from "./snippets.js";
@@ -51,7 +51,9 @@ function serializeResult(result) {
     throw errorWithCode({ code: "SCAPI_RESULT_INVALID", message, hint });
   }
   warnOfDroppedTimers();
-  return serialize(result, "result", "SCAPI_RESULT_INVALID");
+  const json = serialize(result, "result", "SCAPI_RESULT_INVALID");
+  if (unreadLists.count > 0) ops.op_log("warn", `The program returned with a list unread. ${PAGINATE_HINT}`);
+  return json;
 }
 
 /**

@@ -5,49 +5,67 @@ import { isArray, isObject } from "./builtins.js";
 import { errorWithCode } from "./failure.js";
 import { paginate } from "./paginate.js";
 
-/** @param {unknown} request */
-function encodeRequest(request) {
+/**
+ * @param {unknown} request
+ * @param {{shopper: number} | undefined} identity
+ */
+function encodeRequest(request, identity) {
   if (!isObject(request) || isArray(request)) {
     const hint = 'Pass one object: scapi.request({method: "GET", path, query, body}).';
     throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message: "A request must be an object.", hint });
   }
   const { body, ...rest } = request;
-  return encodeCall(rest, "request", body, "body");
+  return encodeCall(identity ? { ...rest, ...identity } : rest, "request", body, "body");
 }
 
 /**
  * @param {unknown} operation
  * @param {unknown} options
  */
-function encodeOperation(operation, options) {
+function requestById(operation, options) {
   if (typeof operation !== "string" || !isObject(options) || isArray(options)) {
     const message = "scapi.call takes an operation id and an object.";
     const hint = 'Write scapi.call("product/products/getProduct", {params, query, body}).';
     throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message, hint });
   }
-  return encodeRequest({ ...options, operation });
+  return { ...options, operation };
 }
 
-/** @param {boolean} readsOnly */
-export function scapiFor(readsOnly) {
-  /** @type {import("./paginate.js").Send} */
-  const send = (request, site) => call(readsOnly, "Request", () => encodeRequest(request), site);
+/**
+ * The three ways to send a request.
+ * @param {boolean} readsOnly
+ * @param {{shopper: number}} [identity] Added to each request. The parent keeps that shopper's token.
+ */
+function requestFunctions(readsOnly, identity) {
+  /** @type {import("./paginate.js").Send} The parent too refuses a page that is a write. */
+  const sendPage = (request, site) => call(true, "Request", () => encodeRequest(request, identity), site);
   return {
     /** @param {unknown} request */
-    request: (request) => send(request),
+    request: (request) => call(readsOnly, "Request", () => encodeRequest(request, identity)),
     /**
      * @param {unknown} operation
      * @param {unknown} [options]
      */
-    call: (operation, options) => call(readsOnly, "Request", () => encodeOperation(operation, options ?? {})),
+    call: (operation, options) =>
+      call(readsOnly, "Request", () => encodeRequest(requestById(operation, options ?? {}), identity)),
     /**
      * @param {unknown} request
      * @param {object} [options] For a `request` that is an operation id, as in `call`.
      */
     paginate: (request, options) =>
-      paginate(send, typeof request === "string" ? { ...options, operation: request } : request),
+      paginate(sendPage, typeof request === "string" ? { ...options, operation: request } : request),
   };
 }
+
+/** @param {boolean} readsOnly */
+export const scapiFor = (readsOnly) => ({
+  ...requestFunctions(readsOnly),
+  /** @param {unknown} options */
+  async shopper(options) {
+    const { shopper, customerId } = await call(readsOnly, "ShopperLogin", () => encodeCall(options, "options"));
+    return { customerId, ...requestFunctions(readsOnly, { shopper }) };
+  },
+});
 
 /** @param {boolean} readsOnly */
 export const authFor = (readsOnly) => ({

@@ -1,6 +1,7 @@
 // Written by `scapi-run spec types`: what a program can use, and the contracts that were loaded.
-// It is exact with these compiler options: {"lib": ["es2024"], "types": [], "checkJs": true}.
+// It is exact with these compiler options: {"target": "es2024", "lib": ["es2024"], "types": [], "checkJs": true}.
 /// <reference lib="es2024" />
+/// <reference lib="esnext.array" />
 
 /** The program's input: `--input`, or the `input` of scapi_execute. */
 declare var input: any;
@@ -16,14 +17,20 @@ declare var auth: Scapi.Auth | undefined;
 declare function sleep(milliseconds: number): Promise<void>;
 
 declare namespace Scapi {
-  interface Client {
+  interface Client extends Requests {
+    /** Logs a registered shopper in. The token stays outside the program. `trusted` needs --allow-trusted-shopper. */
+    shopper(options: { login: string; password: string } | { login: string; trusted: true }): Promise<Shopper>;
+  }
+  /** Sends requests as one registered shopper. */
+  interface Shopper extends Requests { customerId: string }
+  interface Requests {
     /** Sends a request. It resolves for every HTTP status, so check `ok`. */
     request<Path extends AnyPath, Method extends MethodAt<Path>>(
       request: { method: Method; path: Path } & Parts<At<Path, Method>>,
     ): Promise<Response<At<Path, Method>["response"]>>;
     /** The same by operation id, such as `product/products/getProduct`. */
     call<Id extends keyof ScapiOperations>(id: Id, ...options: Options<ScapiOperations[Id]>): Promise<Response<ScapiOperations[Id]["response"]>>;
-    /** Every item of a list or a search. It throws rather than end early. */
+    /** Every item of a list or a search, for `for await` or `Array.fromAsync`. It throws rather than end early. */
     paginate<Id extends keyof ScapiOperations>(request: { operation: Id } & Parts<ScapiOperations[Id]>): Items<ScapiOperations[Id]>;
     paginate<Id extends keyof ScapiOperations>(id: Id, ...options: Options<ScapiOperations[Id]>): Items<ScapiOperations[Id]>;
     paginate<Path extends AnyPath, Method extends MethodAt<Path>>(
@@ -33,7 +40,7 @@ declare namespace Scapi {
 
   type Response<Data> = ({ ok: true; data: Data } | { ok: false; data: any }) & {
     status: number;
-    /** Only those about retries, rate limits, ETags and correlation. Names are in lower case. */
+    /** Only `location`, `c_*`, and those about retries, rate limits, caching and correlation. Names are in lower case. */
     headers: Record<string, string | undefined>;
     /** For 401 and 403: what the operation needs, and what the token has. */
     diagnostic?: { code: "SCAPI_UNAUTHORIZED" | "SCAPI_FORBIDDEN"; message: string };
@@ -48,7 +55,7 @@ declare namespace Scapi {
   }
 
   interface Spec {
-    apis: { id: string; apiFamily: string; apiName: string; apiVersion: string; schemaVersion: string; status: string; authTypes: string[]; origin?: string }[];
+    apis: { id: string; apiFamily: string; apiName: string; apiVersion: string; schemaVersion: string; status: string; authTypes: string[]; origin?: string; note?: string }[];
     /** OpenAPI operations by path, then by method in lower case. References expand on access. */
     paths: Record<string, Record<string, SpecOperation>>;
     resolve(fragment: unknown, apiId: string): any;
@@ -60,7 +67,9 @@ declare namespace Scapi {
     operationId?: string;
     summary?: string;
     description?: string;
-    auth: { types: string[]; schemes: string[]; executable: boolean };
+    /** What to know before calling it, such as fields that it ignores. */
+    note?: string;
+    auth: { types: string[]; schemes: string[]; executable: boolean; shopper?: "guest" | "registered" | "trustedSystem" };
     parameters: any[];
     [member: string]: any;
   }
@@ -91,8 +100,11 @@ declare namespace Scapi {
     : Unchecked;
   type Parts<Operation extends Shape> =
     & ({} extends Operation["params"] ? { params?: Operation["params"] } : { params: Operation["params"] })
-    & ({} extends Operation["query"] ? { query?: Operation["query"] } : { query: Operation["query"] })
+    & ({} extends Operation["query"] ? { query?: OrNoSite<Operation["query"]> } : { query: OrNoSite<Operation["query"]> })
+    & { headers?: Record<string, string> }
     & (undefined extends Operation["body"] ? { body?: Operation["body"] } : { body: Operation["body"] });
+  /** `siteId: false` leaves out a site that the operation doesn't require. */
+  type OrNoSite<Values> = { [Name in keyof Values]: Name extends "siteId" ? Values[Name] | false : Values[Name] };
   type Options<Operation extends Shape> = {} extends Parts<Operation> ? [options?: Parts<Operation>] : [options: Parts<Operation>];
   type Items<Operation extends Shape> = AsyncGenerator<ItemOf<Operation["response"]>, void>;
   type ItemOf<Page> = 0 extends 1 & Page ? any

@@ -57,13 +57,26 @@ fn paging_never_ends_early_in_silence() {
     assert_fails(&limited, "SCAPI_CALL_LIMIT", &["400 items", "--max-calls"]);
     world.tenant.inject(Fault::new(Effect::status(500, "{}")).after(1));
     assert_fails(&world.execute(&counting(ALL_PRODUCTS)), "SCAPI_PAGINATION_FAILED", &["200 items", "500"]);
+}
 
-    let large = World::with(Options { orders: 10_050, record: false, gzip: false, ..Options::default() });
-    assert_fails(
-        &large.execute(&counting(ALL_ORDERS)),
-        "SCAPI_PAGINATION_FAILED",
-        &["10000 items", "Narrow"],
-    );
+#[test]
+fn orders_are_read_past_the_cap_of_ten_thousand() {
+    let world = World::with(Options { orders: 10_250, record: false, gzip: false, ..Options::default() });
+    assert_eq!(world.result(&counting(ALL_ORDERS)), json!([10_250, 10_250]));
+}
+
+#[test]
+fn pages_shrink_to_fit_the_response_limit() {
+    let envelope = World::new().execute_with(&["--max-response-bytes", "100000"], &counting(ALL_ORDERS));
+    assert_eq!(envelope["result"], json!([450, 450]), "{envelope}");
+}
+
+#[test]
+fn a_write_is_not_paged() {
+    let world = World::new();
+    let write = "'product/catalogs/runCategoryRules', {params: {catalogId: 'storefront', categoryId: 'sale'}, body: {evaluation: true}}";
+    assert_fails(&world.execute(&counting(write)), "SCAPI_ARGUMENT_INVALID", &["only reads"]);
+    assert_eq!(world.tenant.api_requests().len(), 0);
 }
 
 #[test]

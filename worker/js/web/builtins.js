@@ -14,7 +14,7 @@ export const { isArray } = Array;
 export const { isView } = ArrayBuffer;
 export const { isNaN, parseFloat, parseInt } = Number;
 export const { max, min } = Math;
-export const { stringify } = JSON;
+export const { isRawJSON, stringify } = /** @type {JSON & {isRawJSON(value: unknown): boolean}} */ (JSON);
 export const { now } = Date;
 /** @type {typeof Symbol.iterator} */
 export const ITERATOR = Symbol.iterator;

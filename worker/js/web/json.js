@@ -6,7 +6,7 @@
 import { op_is_promise } from "ext:core/ops";
 import {
   ASYNC_ITERATOR, ArrayPrototype, Error, ObjectPrototype, apply, assign, bareArray, getPrototypeOf, hasOwn,
-  indexOf, isArray, isIdentifier, join, push, slice, stringify,
+  indexOf, isArray, isIdentifier, isRawJSON, join, push, slice, stringify,
 } from "./builtins.js";
 import { bareObject, dateForm, formOf } from "./json_forms.js";
 
@@ -18,7 +18,7 @@ const MAX_KEY_CHARS = 60;
 
 /** A value that has no JSON form. The message names its path. */
 export class JsonProblem extends Error {
-  /** @type {"promise" | "cycle" | "depth"} */
+  /** @type {"promise" | "iterator" | "cycle" | "depth"} */
   kind;
 
   /**
@@ -64,7 +64,8 @@ class Walk {
     const isBlanket = toJSON === ObjectPrototype.toJSON || toJSON === ArrayPrototype.toJSON;
     const own = isBlanket ? value : apply(toJSON, value, [depth > 0 ? `${this.#steps[depth - 1]}` : ""]);
     if (typeof own !== "object" || own === null) return this.plain(own, depth);
-    return this.#contents(own, depth, true);
+    // A copy of `JSON.rawJSON("1")` would be the object `{"rawJSON": "1"}`.
+    return isRawJSON(own) ? own : this.#contents(own, depth, true);
   }
 
   /**
@@ -98,7 +99,7 @@ class Walk {
     }
     if (op_is_promise(value)) throw new JsonProblem("promise", `${this.#path(depth)} is a promise.`);
     if (ASYNC_ITERATOR in value) {
-      throw new JsonProblem("promise", `${this.#path(depth)} is an async iterator, which needs \`for await\`.`);
+      throw new JsonProblem("iterator", `${this.#path(depth)} is an async iterator, which needs \`for await\`.`);
     }
     const date = dateForm(value);
     const form = /** @type {any} */ (date === undefined ? formOf(value) : date);

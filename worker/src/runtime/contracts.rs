@@ -8,7 +8,8 @@ use std::sync::Arc;
 use memmap2::MmapOptions;
 use nix::unistd::{Whence, lseek};
 use scapi_protocol::{Code, Failure, Run};
-use scapi_spec::{Catalog, Filter, ParameterLocation, View};
+use scapi_spec::behaviour::{Access, access};
+use scapi_spec::{Catalog, Filter, Operation, View};
 use serde_json::{Value, json};
 
 use crate::process::socket;
@@ -87,19 +88,29 @@ fn map(image: Option<&OwnedFd>) -> Result<Catalog, Box<dyn std::error::Error>> {
     Ok(Catalog::from_image(Arc::new(bytes))?)
 }
 
-/// `Paging` of `js/paginate.js`, for the operation with an id or, if `method` is given, at a path.
-pub fn paging(catalog: &Catalog, id_or_path: &str, method: &str) -> Option<Value> {
-    let operation = match method {
-        "" => catalog.operation(id_or_path).ok()?,
-        _ => catalog.route(&method.to_uppercase(), id_or_path).ok()?.operation,
-    };
-    let mut in_query =
-        operation.parameters.iter().filter(|parameter| parameter.location == ParameterLocation::Query);
-    let has_offset = in_query.any(|parameter| parameter.name == "offset");
-    let is_search = !has_offset && operation.method == "POST" && operation.body.is_some();
-    Some(json!({
-        "place": if is_search { "body" } else { "query" },
-        "isPaged": has_offset || is_search,
-        "maxPageSize": operation.max_page_size,
-    }))
+/// The operation with this id or, without one, at this path.
+pub fn find(
+    catalog: &Catalog,
+    id: Option<String>,
+    method: Option<String>,
+    path: &str,
+) -> Option<Arc<Operation>> {
+    match id {
+        Some(id) => catalog.operation(&id).ok(),
+        None => catalog.route(&method?.to_uppercase(), path).ok().map(|route| route.operation),
+    }
+}
+
+/// `Paging` of `js/boundary.d.ts`. Paging a write would repeat it, so that is refused.
+pub fn paging(catalog: &Catalog, operation: &Operation) -> Result<Value, Failure> {
+    if access(&operation.method, &operation.path.replace(['{', '}'], ""), "") != Access::Reads {
+        let message = format!("scapi.paginate only reads, and this {} changes data.", operation.method);
+        return Err(Failure::new(Code::ArgumentInvalid, message).with_hint("Send it once, with scapi.call."));
+    }
+    // What is no known list is asked for once, in case its answer holds one.
+    let once = json!({
+        "place": "query", "limit": null, "offset": null, "maxPageSize": null, "list": null, "cursor": null,
+        "offsetCap": null, "windows": [],
+    });
+    Ok(catalog.paging(operation).map_or(once, |paging| json!(paging)))
 }

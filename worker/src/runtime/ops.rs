@@ -164,9 +164,11 @@ fn op_spec_search<'s>(scope: &Scope<'s, '_>, [words, limit]: [Value; 2]) -> Answ
     read_view(scope, |view| Ok(serde_json::to_string(&view.search(&words, limit)).unwrap_or("null".into())))
 }
 
-fn op_spec_paging<'s>(scope: &Scope<'s, '_>, [id_or_path, method]: [Value; 2]) -> Answer<'s> {
-    let (state, id_or_path, method) = (State::of(scope), text(scope, id_or_path), text(scope, method));
-    let paging =
-        contracts::paging(state.contracts.borrow_mut().catalog(&state.run.borrow())?, &id_or_path, &method);
-    Ok(paging.and_then(|paging| v8::json::parse(scope, strings::to_v8(scope, paging.to_string()).cast())))
+fn op_spec_paging<'s>(scope: &Scope<'s, '_>, [id, method, path]: [Value; 3]) -> Answer<'s> {
+    let state = State::of(scope);
+    let catalog = state.contracts.borrow_mut().catalog(&state.run.borrow())?.clone();
+    let (id, method) = (strings::from_v8(scope, id), strings::from_v8(scope, method));
+    let Some(operation) = contracts::find(&catalog, id, method, &text(scope, path)) else { return Ok(None) };
+    let json = contracts::paging(&catalog, &operation)?.to_string();
+    Ok(v8::json::parse(scope, strings::to_v8(scope, json).cast()))
 }

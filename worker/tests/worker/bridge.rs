@@ -194,3 +194,69 @@ fn timers_fire_in_order_and_can_be_cleared() {
     }";
     assert_eq!(value(source), json!(["microtask", "first", "second", true, 3]));
 }
+
+#[test]
+fn long_numbers_in_a_body_keep_all_their_digits() {
+    let source = "async () => {
+        const raw = JSON.rawJSON('123456789012345678901234567890.10');
+        await scapi.request({body: {raw, big: 2n ** 70n, copied: new Map([['a', [raw]]]), own: {toJSON: () => raw}}});
+    }";
+    let outcome = Program::new(source).run_with(|_, _| ok(json!({})));
+    let expected = r#"{"raw":RAW,"big":"1180591620717411303424","copied":{"a":[RAW]},"own":RAW}"#;
+    assert_eq!(outcome.calls[0].1, expected.replace("RAW", "123456789012345678901234567890.10"));
+}
+
+#[test]
+fn a_shopper_s_requests_carry_that_shopper_s_number() {
+    let source = "async () => {
+        const ann = await scapi.shopper({login: 'ann', password: 'secret'});
+        const bob = await scapi.shopper({login: 'bob', trusted: true});
+        await ann.request({path: '/a', headers: {c_mode: 'x'}, query: {siteId: false}, shopper: 2});
+        await bob.call('id');
+        await Array.fromAsync(ann.paginate({path: '/list'}));
+        await scapi.request({});
+        return [ann.customerId, Object.keys(bob)];
+    }";
+    let outcome = Program::new(source).run_with(|call, _| match call.method {
+        Method::ShopperLogin => {
+            Answer::Json(json!({"shopper": call.id, "customerId": arguments(call)["login"]}))
+        }
+        _ => ok(json!([])),
+    });
+    assert_eq!(outcome.value(), json!(["ann", ["customerId", "request", "call", "paginate"]]));
+    let sent: Vec<_> = outcome.calls.iter().map(|(call, _)| arguments(call)).collect();
+    let expected = json!([
+        {"login": "ann", "password": "secret"},
+        {"login": "bob", "trusted": true},
+        {"path": "/a", "headers": {"c_mode": "x"}, "query": {"siteId": false}, "shopper": 1},
+        {"operation": "id", "shopper": 2},
+        {"path": "/list", "query": {"offset": 0}, "shopper": 1},
+        {},
+    ]);
+    assert_eq!(json!(sent), expected);
+}
+
+#[test]
+fn awaiting_paginate_itself_is_explained() {
+    let awaited =
+        |then: &str| run(&format!("async () => {{ const all = await scapi.paginate({{}}); {then} }}"));
+    for then in
+        ["return all", "return all.map((it) => it.id)", "for (const it of all);", "return all.data.length"]
+    {
+        assert!(awaited(then).failure().hint.unwrap().contains("Array.fromAsync"), "{then}");
+    }
+    let silent = awaited("return {count: all.length}");
+    assert!(
+        matches!(&silent.logs[..], [(Level::Warn, line)] if line.contains("Array.fromAsync")),
+        "{silent:?}"
+    );
+
+    let source = "async () => { for await (const it of await scapi.paginate({})) return it }";
+    let read = Program::new(source).run_with(|_, _| ok(json!([7])));
+    assert_eq!((read.value(), read.logs.len()), (json!(7), 0));
+}
+
+#[test]
+fn an_escaped_comparison_is_explained() {
+    assert!(failure("const n = 1; n &gt; 0").hint.unwrap().contains("escaped for HTML"));
+}

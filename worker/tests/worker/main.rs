@@ -5,6 +5,7 @@
 mod bridge;
 #[cfg(target_os = "linux")]
 mod confinement;
+mod date_windows;
 mod outcomes;
 mod paginate;
 #[path = "../root.rs"]

@@ -90,6 +90,9 @@ fn it_throws_rather_than_end_early() {
     let http = second_page(|| Answer::Http(503, r#"{"detail": "Busy"}"#.into()));
     assert_eq!(http.message, "Paging stopped after 50 items: HTTP 503: Busy");
     assert!(second_page(|| ok(json!({"total": 99, "data": []}))).message.contains("empty"));
+    for empty in [|| ok(json!({"data": []})), || ok(json!({})), || Answer::Http(204, String::new())] {
+        assert!(second_page(empty).message.contains("empty, though `total` is 99"));
+    }
     assert!(second_page(|| ok(json!({"total": 99, "offset": 0, "data": [0]}))).message.contains("offset 0"));
     assert!(second_page(|| Answer::Http(200, "<html>".into())).message.contains("no `data`"));
     assert!(stopped(&collect(UNKNOWN, |_, _| ok(json!({"data": [1]})))).message.contains("same page"));
@@ -97,7 +100,7 @@ fn it_throws_rather_than_end_early() {
 }
 
 #[test]
-fn it_reads_up_to_the_offset_cap_and_then_names_it() {
+fn items_without_dates_are_read_up_to_the_cap_and_then_it_is_named() {
     let request = r#"{operation: "checkout/orders/getOrders", query: {limit: 150}}"#;
     let capped = stopped(&collect(request, |offset, limit| match offset + limit {
         ..=10_000 => ok(json!({"data": numbers(offset, limit, u64::MAX)})),
@@ -133,10 +136,126 @@ fn a_list_several_times_the_memory_limit_passes_through() {
     let source = format!(
         "async () => {{ let bytes = 0; for await (const item of scapi.paginate({UNKNOWN})) bytes += item.length; return bytes }}"
     );
-    let page = json!({"total": 15_000, "data": vec!["x".repeat(4000); 50]}).to_string();
+    let page =
+        |call: &Call, _: &str| ok(json!({"total": 15_000, "data": vec![format!("{:4000}", call.id); 50]}));
     let mut server = Server::start(Settings { max_memory_mib: 16, ..SETTINGS });
+    assert_eq!(server.spawn().run(&Program::new(&source), page).value(), 60_000_000);
+}
+
+#[test]
+fn a_service_that_ignores_or_clamps_the_offset_is_found_out() {
+    let starts: [fn(u64) -> u64; 3] = [|_| 0, |offset| offset.min(100), |offset| offset % 150];
+    for (start, count) in starts.into_iter().zip([50, 150, 150]) {
+        let outcome = collect(UNKNOWN, |offset, limit| {
+            ok(json!({"total": 250, "offset": offset, "data": numbers(start(offset), limit, 250)}))
+        });
+        let expected = format!("Paging stopped after {count} items: the service sent the same page again.");
+        assert_eq!(stopped(&outcome).message, expected);
+    }
+    let brands = r#"{method: "GET", path: "/x", query: {limit: 1, select: "(total,data.(brand))"}}"#;
+    let alike = collect(brands, |_, _| ok(json!({"total": 2, "data": ["Acme"]})));
+    assert_eq!(alike.value(), json!(["Acme", "Acme"]));
+}
+
+#[test]
+fn a_total_that_is_too_small_or_is_text_does_not_end_the_list_early() {
+    for total in [json!(0), json!(-1), json!("120")] {
+        let outcome = collect(UNKNOWN, |offset, limit| {
+            ok(json!({"total": total, "data": numbers(offset, limit, 120)}))
+        });
+        assert_eq!(outcome.value(), json!(numbers(0, 120, 120)), "{total}");
+    }
+}
+
+#[test]
+fn a_write_is_never_paged() {
+    for request in [
+        r#""cdn/zones/createCacheRule", {params: {zoneId: "z"}, body: {}}"#,
+        r#""product/products/deleteProduct", {params: {productId: "a"}}"#,
+        r#"{method: "patch", path: "/product/products/v1/organizations/{organizationId}/products/a", body: {}}"#,
+    ] {
+        let outcome = collect(request, |_, _| panic!("{request} was sent"));
+        let failure = outcome.failure();
+        assert_eq!((failure.code, failure.location.unwrap().line), (Code::ArgumentInvalid, 3), "{request}");
+    }
+    // Where the worker has no contract, the parent judges.
+    assert!(collect(UNKNOWN, |_, _| ok(json!([]))).calls[0].0.reads_only);
+}
+
+#[test]
+fn a_page_that_is_too_large_is_halved() {
+    let too_large = |why: &str| Answer::Reject(Failure::new(Code::ResponseTooLarge, why));
+    let outcome = collect(ORDERS, |offset, limit| match limit {
+        ..=60 => ok(json!({"data": numbers(offset, limit, 70)})),
+        _ => too_large("The body is large."),
+    });
+    assert_eq!(outcome.value(), json!(numbers(0, 70, 70)));
+    assert_eq!(windows(&outcome), [(0, 200), (0, 100), (0, 50), (50, 50), (70, 50)]);
+
+    for (why, calls) in [("The body is large.", 8), ("The responses together are large.", 1)] {
+        let outcome = collect(ORDERS, |_, _| too_large(why));
+        assert_eq!((outcome.failure().code, outcome.calls.len()), (Code::ResponseTooLarge, calls));
+    }
+}
+
+/// Reads all of an operation, whose pages are these in turn.
+fn read_pages(request: &str, pages: Value) -> Outcome {
+    let source = format!("async () => Array.fromAsync(scapi.paginate({request}))");
+    Program::new(&source).run_with(|call, _| ok(pages[call.id as usize - 1].clone()))
+}
+
+#[test]
+fn a_list_under_another_key_is_read() {
+    let pages = json!([{"jobStatus": "success", "productIds": ["a", "b"]}, {"jobStatus": "success"}]);
+    assert_eq!(read_pages("'product/catalogs/getCategorizationStatus'", pages).value(), json!(["a", "b"]));
+}
+
+#[test]
+fn a_cursor_is_followed_to_its_end() {
+    let skus = "'inventory/segmentation/getSkusByTag', {params: {tag: 't'}}";
+    let pages = json!([{"skus": ["a"], "nextLink": "1"}, {"skus": [], "nextLink": "2"}, {"skus": ["b"]}]);
+    let outcome = read_pages(skus, pages);
+    assert_eq!(outcome.value(), json!(["a", "b"]));
+    let queries: Value = outcome.calls.iter().map(|(call, _)| arguments(call)["query"].take()).collect();
+    assert_eq!(queries, json!([{}, {"nextLink": "1"}, {"nextLink": "2"}]));
+    let circle = json!([{"skus": ["a"], "nextLink": "1"}, {"skus": ["b"], "nextLink": "1"}]);
+    assert!(read_pages(skus, circle).failure().message.contains("no new `nextLink`"));
+
+    let deltas = "'inventory/availability/getAvailabilityDeltas', {body: {deltaToken: 'start'}}";
+    let page = |record: u8, more: bool| json!({"records": [record], "nextDeltaToken": format!("t{record}"), "shouldQueryAgain": more});
+    let outcome = read_pages(deltas, json!([page(1, true), page(2, false)]));
+    assert_eq!(outcome.value(), json!([1, 2]));
     assert_eq!(
-        server.spawn().run(&Program::new(&source), |_, _| Answer::Http(200, page.clone())).value(),
-        60_000_000
+        [&outcome.calls[0].1, &outcome.calls[1].1],
+        [r#"{"deltaToken":"start"}"#, r#"{"deltaToken":"t1"}"#]
     );
+}
+
+/// The contracts themselves say which operations take an offset, where, and which arrays they answer with.
+#[test]
+fn every_built_in_list_that_takes_an_offset_is_read_to_its_end() {
+    let source = r#"async () => {
+        const fields = (schema) => Object.assign({}, ...(schema?.allOf ?? []).map(fields), schema?.properties);
+        const fieldsOf = (holder) => fields(Object.values(holder?.content ?? {})[0]?.schema);
+        const isArray = (schema) => schema.type === "array" || (schema.allOf ?? []).some(isArray);
+        const result = {whole: 0, broken: []};
+        for (const [path, item] of Object.entries(spec.paths)) for (const [method, operation] of Object.entries(item)) {
+            const inQuery = operation.parameters.some(({name}) => name === "offset");
+            if (!inQuery && !("offset" in fieldsOf(operation.requestBody))) continue;
+            const answer = fieldsOf(operation.responses[200]);
+            const params = {place: inQuery ? "query" : "body", lists: Object.keys(answer).filter((key) => isArray(answer[key]))};
+            const items = await Array.fromAsync(scapi.paginate({method, path, params})).catch((error) => error.message);
+            if (`${items}` === "0,1,2,3,4") result.whole++;
+            else result.broken.push(`${operation.api} ${operation.operationId}: ${items}`);
+        }
+        return result;
+    }"#;
+    let outcome = Program::new(source).run_with(|call, body| {
+        let mut request = arguments(call);
+        request["body"] = serde_json::from_str(body).unwrap_or_default();
+        let offset = request[request["params"]["place"].as_str().unwrap()]["offset"].as_u64().unwrap_or(0);
+        let lists = request["params"]["lists"].as_array().unwrap().iter();
+        ok(lists.map(|name| (name.as_str().unwrap(), numbers(offset, 2, 5))).collect())
+    });
+    assert_eq!(outcome.value(), json!({"whole": 0, "broken": []}));
 }
