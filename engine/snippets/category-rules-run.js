@@ -2,7 +2,8 @@ async ({ catalogId, categoryId, execute = false, statusOnly = false, polls = 6, 
   const POLL_INTERVAL_MS = 2000;
   const params = { catalogId, categoryId };
   const status = () => scapi.call("product/catalogs/getCategorizationStatus", { params, query: { offset, limit } });
-  const running = ({ data }) => data.jobStatus === "inProgress";
+  // The contract says `inProgress`, and the live service `in_progress`. Any status that is not an end counts.
+  const running = ({ data }) => !["success", "error", "unavailable", undefined].includes(data.jobStatus);
   const report = ({ data }, started) => {
     const next = offset + (data.productIds?.length ?? 0);
     return {

@@ -4,6 +4,7 @@ async ({ siteId, clientId, add = [], remove = [] }) => {
   const query = { siteId };
   const clientsOf = ({ data }) => data?.corsClientPreferences ?? [];
   const originsOf = (clients, id) => clients.find((client) => client.clientId === id)?.origins ?? [];
+  const isListed = (clients, id) => clients.some((client) => client.clientId === id);
   const same = (left, right) => new Set(left).symmetricDifference(new Set(right)).size === 0;
 
   const current = await scapi.call("configuration/cors/getCorsPreferences", { query });
@@ -11,21 +12,24 @@ async ({ siteId, clientId, add = [], remove = [] }) => {
   const clients = clientsOf(current);
   const before = originsOf(clients, clientId);
   const origins = [...new Set([...before, ...add])].filter((origin) => !remove.includes(origin));
-  if (same(before, origins)) return { ok: true, changed: false, before, origins };
+  if (same(before, origins)) return { ok: true, changed: false, before, origins, enabled: isListed(clients, clientId) };
 
   // The PUT replaces the preferences of every client, so the others are sent back as they were.
-  const wanted = clients.some((client) => client.clientId === clientId)
-    ? clients.map((client) => (client.clientId === clientId ? { ...client, origins } : client))
+  // A client with no origins still has CORS on, for the site's own domains. Only an absent one has it off.
+  const enabled = origins.length > 0;
+  const wanted = isListed(clients, clientId)
+    ? clients.flatMap((client) => (client.clientId !== clientId ? [client] : enabled ? [{ ...client, origins }] : []))
     : [...clients, { clientId, origins }];
   const body = { corsClientPreferences: wanted };
   const written = await scapi.call("configuration/cors/updateCorsPreferences", { query, body });
   if (!written.ok) return { stage: "write", ...written };
-  if (written.dryRun) return { ok: true, dryRun: true, changed: false, before, origins };
+  if (written.dryRun) return { ok: true, dryRun: true, changed: false, before, origins, enabled };
 
   const readBack = await scapi.call("configuration/cors/getCorsPreferences", { query });
   if (!readBack.ok) return { stage: "verify", changed: true, ...readBack };
   const stored = clientsOf(readBack);
-  const kept = wanted.every((client) => same(client.origins, originsOf(stored, client.clientId)));
+  const isStored = ({ clientId: id, origins: sent }) => isListed(stored, id) && same(sent, originsOf(stored, id));
+  const kept = wanted.every(isStored) && isListed(stored, clientId) === enabled;
   if (!kept) return { stage: "verify", ok: false, changed: true, wanted, stored };
-  return { ok: true, changed: true, before, origins };
+  return { ok: true, changed: true, before, origins, enabled };
 };

@@ -13,6 +13,8 @@ async ({ productId, catalogId, name, offline = true, category }) => {
   if (name !== undefined) body.name = { default: name };
   const written = await scapi.call("product/products/createProduct", { params, body });
   if (!written.ok) return { stage: "create", ...written };
+  // 200 in place of 201 means that someone else made the product between the two requests.
+  if (written.status === 200 && !written.dryRun) return { stage: "overwritten", ok: false, created: false, productId };
   const link = category && { ...category, productId };
   if (link) {
     const assigned = await scapi.call("product/catalogs/assignProductToCategory", { params: link, body: link });
@@ -27,8 +29,14 @@ async ({ productId, catalogId, name, offline = true, category }) => {
   const failed = readBack.find((response) => response && !response.ok);
   if (failed) return { stage: "verify", created: true, ...failed };
   const [{ data: product }, assignment] = readBack;
+  // The service answers 2xx even where it ignores a field.
+  const differs = [
+    product.owningCatalogId !== catalogId && "catalogId",
+    name !== undefined && product.name?.default !== name && "name",
+    Boolean(product.onlineFlag?.default) === offline && "offline",
+  ].filter(Boolean);
   return {
-    ok: true,
+    ...(differs.length > 0 ? { stage: "verify", ok: false, differs } : { ok: true }),
     created: true,
     product: { id: product.id, name: product.name, catalogId: product.owningCatalogId, onlineFlag: product.onlineFlag },
     category: assignment && { catalogId: assignment.data.catalogId, categoryId: assignment.data.categoryId },

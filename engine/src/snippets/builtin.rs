@@ -12,15 +12,20 @@ macro_rules! sources {
 }
 
 const SOURCES: &[(&str, &str)] = sources![
+    "attribute-create-and-group.js",
     "campaign-promotions.js",
     "category-rules-run.js",
     "code-version-inspect.js",
+    "content-types-inspect.js",
     "cors-preferences-update.js",
     "create-product.js",
     "failed-job-triage.js",
     "job-execution-inspect.js",
     "job-execution-review.js",
+    "object-type-attributes-inspect.js",
+    "page-push.js",
     "site-cartridge-inspect.js",
+    "slot-configurations-inspect.js",
 ];
 
 #[derive(Deserialize)]

@@ -88,6 +88,20 @@ fn create_product_says_that_the_product_exists_when_its_assignment_fails() {
 }
 
 #[test]
+fn create_product_reports_a_field_that_was_not_stored_and_a_product_that_it_overwrote() {
+    let input = json!({"productId": "plain", "catalogId": "outdoor-master", "name": "Plain"});
+    let world = World::new();
+    let stored = json!({"id": "plain", "owningCatalogId": "outdoor-master", "onlineFlag": {"default": true}});
+    world.tenant.inject(Fault::new(Effect::status(200, &stored.to_string())).method("GET").after(1));
+    let result = run(&world, "create-product", &input);
+    assert_eq!((&result["ok"], &result["differs"]), (&json!(false), &json!(["name", "offline"])));
+
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::status(200, "{}")).method("PUT"));
+    assert_eq!(run(&world, "create-product", &input)["stage"], "overwritten");
+}
+
+#[test]
 fn campaign_promotions_joins_each_assignment_with_its_promotion() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::status(404, "{}")).path("/promotions/tents-20"));
@@ -176,6 +190,25 @@ fn cors_preferences_update_keeps_the_other_clients() {
 }
 
 #[test]
+fn cors_preferences_update_turns_a_client_off_with_its_last_origin() {
+    let world = World::new();
+    let input = cors(&[], &["http://localhost:3000", "https://shop.example.com"]);
+    let clients = || {
+        world.result(
+            "(await scapi.call('configuration/cors/getCorsPreferences')).data?.corsClientPreferences ?? []",
+        )
+    };
+    let result = run(&world, "cors-preferences-update", &input);
+    assert_eq!((&result["ok"], &result["enabled"]), (&json!(true), &json!(false)));
+    assert_eq!(clients(), json!([{"clientId": "demo-storefront", "origins": ["https://shop.example.com"]}]));
+    assert_eq!(
+        run(&world, "cors-preferences-update", &with(input, "clientId", "demo-storefront"))["ok"],
+        true
+    );
+    assert_eq!(clients(), json!([]));
+}
+
+#[test]
 fn category_rules_run_evaluates_pages_and_applies() {
     let world = World::new();
     let evaluated = run(&world, "category-rules-run", &sale());
@@ -209,16 +242,124 @@ fn category_rules_run_waits_for_its_own_job() {
     assert_eq!(run(&world, "category-rules-run", &sale()), done);
     assert_eq!(world.tenant.api_requests()[1].json(), json!({"evaluation": true}));
 
-    let running = json!({"jobStatus": "inProgress"});
-    let world = categorizing(&[&old, &running, &running, &new]);
-    assert_eq!(
-        run(&world, "category-rules-run", &with(with(sale(), "execute", true), "polls", 1))["finished"],
-        false
-    );
-    assert_eq!(world.tenant.api_requests()[1].json(), json!({"evaluation": false}));
-    assert_eq!(run(&world, "category-rules-run", &sale())["stage"], "busy");
-    assert_eq!(run(&world, "category-rules-run", &with(sale(), "statusOnly", true))["job"], new);
-    assert_eq!(writes(&world), ["POST"]);
+    for spelling in ["inProgress", "in_progress"] {
+        let running = json!({"jobStatus": spelling});
+        let world = categorizing(&[&old, &running, &running, &new]);
+        assert_eq!(
+            run(&world, "category-rules-run", &with(with(sale(), "execute", true), "polls", 1))["finished"],
+            false
+        );
+        assert_eq!(world.tenant.api_requests()[1].json(), json!({"evaluation": false}));
+        assert_eq!(run(&world, "category-rules-run", &sale())["stage"], "busy");
+        assert_eq!(run(&world, "category-rules-run", &with(sale(), "statusOnly", true))["job"], new);
+        assert_eq!(writes(&world), ["POST"]);
+
+        let world = categorizing(&[&old, &running, &new]);
+        assert_eq!(run(&world, "category-rules-run", &sale()), done);
+    }
+}
+
+fn new_attribute() -> Value {
+    json!({
+        "objectType": "Product", "attributeId": "c_fabric", "valueType": "string", "displayName": "Fabric",
+        "properties": {"localizable": true}, "groupId": "materials",
+    })
+}
+
+/// Answers the next request with this method and part of a path.
+fn answer_once(world: &World, request: &str, status: u16, body: &Value) {
+    let (method, path) = request.split_once(' ').unwrap();
+    world
+        .tenant
+        .inject(Fault::new(Effect::status(status, &body.to_string())).method(method).path(path).times(1));
+}
+
+#[test]
+fn attribute_create_and_group_reports_what_the_service_did_not_store() {
+    let world = World::new();
+    let stored = json!({"id": "fabric", "valueType": "string", "displayName": {"default": "Fabric"}});
+    answer_once(&world, "GET /attribute-definitions/fabric", 404, &json!({}));
+    answer_once(&world, "PUT /attribute-definitions/fabric", 201, &stored);
+    answer_once(&world, "GET /attribute-definitions/fabric", 200, &stored);
+    let mut input = new_attribute();
+    input.as_object_mut().unwrap().remove("groupId");
+    let result = run(&world, "attribute-create-and-group", &input);
+    assert_eq!((&result["ok"], &result["differs"]), (&json!(false), &json!(["localizable"])));
+}
+
+/// A tenant with one page type and two component types.
+fn with_content_types() -> World {
+    let attributes = json!([
+        {"id": "title", "type": "string", "required": true},
+        {"id": "height", "type": "enum", "values": ["s", "l"], "required": true, "defaultValue": "s"},
+        {"id": "image", "type": "image"},
+    ]);
+    let main = json!({"id": "main", "maxComponents": 1, "componentTypeExclusions": [{"typeId": "hero"}]});
+    let pages = json!([{"id": "home", "regionDefinitions": [main]}]);
+    let components = json!([
+        {"id": "grid", "group": {"id": "layout"}, "regionDefinitions": [{"id": "left"}]},
+        {"id": "hero", "group": {"id": "content"}, "attributeDefinitionGroups": [{"attributeDefinitions": attributes}]},
+    ]);
+    let world = World::new();
+    for (path, hits) in [("/page-types", pages), ("/component-types", components)] {
+        let list = json!({"total": hits.as_array().unwrap().len(), "hits": hits});
+        world.tenant.inject(Fault::new(Effect::status(200, &list.to_string())).path(path));
+    }
+    world
+}
+
+/// A page whose grid holds a hero with this data.
+fn page(data: Value) -> Value {
+    let hero = json!({"id": "h", "typeId": "hero", "data": data});
+    let grid = json!({"id": "g", "typeId": "grid", "regions": [{"id": "left", "components": [hero]}]});
+    let regions = json!([{"id": "main", "components": [grid]}]);
+    json!({"siteId": "RefArch", "page": {"id": "summer", "name": "Summer", "typeId": "home", "regions": regions}})
+}
+
+#[test]
+fn content_types_inspect_sums_up_and_filters_the_types() {
+    let world = with_content_types();
+    let inspect = |key: &str, value: Value| {
+        run(&world, "content-types-inspect", &json!({"siteId": "RefArch", key: value}))
+    };
+    let home = json!({"id": "home", "regions": [{"id": "main", "maxComponents": 1, "excludes": ["hero"]}]});
+    assert_eq!(inspect("kind", json!("page")), json!({"ok": true, "pageTypes": [home]}));
+    let grid = json!({"id": "grid", "group": "layout", "regions": [{"id": "left"}]});
+    assert_eq!(inspect("group", json!("layout")), json!({"ok": true, "componentTypes": [grid]}));
+    let named = inspect("typeIds", json!(["hero", "none"]));
+    assert_eq!(named["componentTypes"][0]["attributes"][1]["values"], json!(["s", "l"]));
+    assert_eq!((&named["pageTypes"], &named["missing"]), (&json!([]), &json!(["none"])));
+}
+
+#[test]
+fn page_push_saves_only_a_page_that_fits_the_types() {
+    let world = with_content_types();
+    let mut wrong = page(json!({"titel": "Hi", "height": "xl", "image": "a.jpg"}));
+    let regions = wrong["page"]["regions"].as_array_mut().unwrap();
+    let second = json!({"id": "h", "typeId": "hero", "data": {"title": null}});
+    regions[0]["components"].as_array_mut().unwrap().push(second);
+    regions.push(json!({"id": "side", "components": [{"id": "x", "typeId": "video"}]}));
+    let problems = json!([
+        "summer: the region main holds at most 1.",
+        "summer/main/g/left/h: hero has no attribute titel.",
+        "summer/main/g/left/h: height must be one of [\"s\",\"l\"].",
+        "summer/main/g/left/h: image is no value of the type image.",
+        "summer/main/g/left/h: title is required.",
+        "summer/main/h: it needs a new id.",
+        "summer/main/h: the region excludes hero.",
+        "summer/main/h: title is null, and a value can't be cleared.",
+        "summer: home has no region side.",
+        "summer/side/x: the site has no type video.",
+    ]);
+    assert_eq!(run(&world, "page-push", &wrong)["problems"], problems);
+
+    let right = page(json!({"title": "Hi", "image": {"path": "a.jpg"}}));
+    assert_eq!(run(&world, "page-push", &with(right.clone(), "dryRun", true))["ok"], true);
+    assert_eq!(dry_run(&world, "page-push", &right)["result"]["saved"], false);
+    assert!(writes(&world).is_empty());
+    answer_once(&world, "PUT /pages/summer", 201, &json!({"id": "summer", "online": false}));
+    assert_eq!(run(&world, "page-push", &right)["created"], true);
+    assert_eq!(world.tenant.api_requests().last().unwrap().json(), right["page"]);
 }
 
 #[test]
@@ -251,6 +392,11 @@ fn every_built_in_returns_a_refusal_with_its_stage_and_goes_no_further() {
         "site-cartridge-inspect": {"siteId": "RefArch"},
         "cors-preferences-update": cors(&["https://new.example.com"], &[]),
         "category-rules-run": sale(),
+        "object-type-attributes-inspect": {"objectType": "Product"},
+        "attribute-create-and-group": new_attribute(),
+        "content-types-inspect": {"siteId": "RefArch"},
+        "page-push": page(json!({})),
+        "slot-configurations-inspect": {"siteId": "RefArch"},
     });
     let listed = world.run(&["snippet", "list", "--json"]).json();
     for (index, snippet) in listed.as_array().unwrap().iter().enumerate() {
