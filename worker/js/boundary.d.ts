@@ -24,6 +24,8 @@ interface Paging {
   cursor: { parameter: string; next: string; more: string | null } | null;
   offsetCap: number | null;
   windows: DateWindow[];
+  /** Added by the worker. `searchCustomObjects` takes an offset in both places, and doesn't say which one wins. */
+  alsoInQuery: boolean;
 }
 type DateWindow = Record<"sortBy" | "field" | "from" | "to", string>;
 

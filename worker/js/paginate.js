@@ -13,7 +13,7 @@ import { ops } from "./ops.js";
 /** @type {Paging} For an operation whose contract the worker lacks. */
 const USUAL_PAGING = {
   place: "query", limit: "limit", offset: "offset", maxPageSize: null, list: null, cursor: null, offsetCap: null,
-  windows: [],
+  windows: [], alsoInQuery: false,
 };
 /** What most lists give when no `limit` is asked for. */
 const USUAL_PAGE_SIZE = 25;
@@ -85,7 +85,8 @@ class Listing {
   constructor(send, request, site) {
     const paging = pagingOf(request, site);
     const given = request[paging.place] ?? {};
-    const offset = Number(given[paging.offset ?? "offset"] ?? 0);
+    const inQuery = paging.alsoInQuery ? request.query : undefined;
+    const offset = Number(given[paging.offset ?? "offset"] ?? inQuery?.offset ?? 0);
     if (!isObject(given) || !isSafeInteger(offset) || offset < 0) {
       const message = `\`${paging.place}\` must be an object, and its \`offset\` a whole number from 0.`;
       throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message }, site);
@@ -96,7 +97,7 @@ class Listing {
     this.#paging = paging;
     this.#parameters = { ...given };
     this.#offset = offset;
-    this.#limit = paging.limit === null ? undefined : (given[paging.limit] ?? paging.maxPageSize ?? undefined);
+    if (paging.limit !== null) this.#limit = given[paging.limit] ?? inQuery?.limit ?? paging.maxPageSize ?? undefined;
     this.#windows = DateWindows.of(paging.windows, given);
   }
 
@@ -151,7 +152,7 @@ class Listing {
 
   /** Asks for the page, and again for half as many items for as long as the answer is too large. */
   async #fetch() {
-    const { place, limit, offset, offsetCap } = this.#paging;
+    const { place, limit, offset, offsetCap, alsoInQuery } = this.#paging;
     for (;;) {
       const parameters = { ...this.#parameters };
       // A page that would straddle the cap is cut short, since the service refuses it whole.
@@ -159,8 +160,10 @@ class Listing {
       const size = room > 0 && this.#limit > room ? room : this.#limit;
       if (limit !== null) define(parameters, limit, size);
       if (offset !== null) define(parameters, offset, this.#offset);
+      const request = { ...this.#request, [place]: parameters };
+      if (alsoInQuery) define(request, "query", { ...request.query, limit: size, offset: this.#offset });
       try {
-        return await this.#send({ ...this.#request, [place]: parameters }, this.#site);
+        return await this.#send(request, this.#site);
       } catch (thrown) {
         const failure = failureOf(thrown);
         if (failure?.code !== "SCAPI_RESPONSE_TOO_LARGE" && failure?.code !== "SCAPI_CALL_LIMIT") throw thrown;

@@ -112,5 +112,8 @@ pub fn paging(catalog: &Catalog, operation: &Operation) -> Result<Value, Failure
         "place": "query", "limit": null, "offset": null, "maxPageSize": null, "list": null, "cursor": null,
         "offsetCap": null, "windows": [],
     });
-    Ok(catalog.paging(operation).map_or(once, |paging| json!(paging)))
+    let mut paging = catalog.paging(operation).map_or(once, |paging| json!(paging));
+    let takes_offset = operation.parameters.iter().any(|parameter| parameter.name == "offset");
+    paging["alsoInQuery"] = (paging["place"] == "body" && takes_offset).into();
+    Ok(paging)
 }

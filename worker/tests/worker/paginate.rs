@@ -257,5 +257,6 @@ fn every_built_in_list_that_takes_an_offset_is_read_to_its_end() {
         let lists = request["params"]["lists"].as_array().unwrap().iter();
         ok(lists.map(|name| (name.as_str().unwrap(), numbers(offset, 2, 5))).collect())
     });
-    assert_eq!(outcome.value(), json!({"whole": 0, "broken": []}));
+    assert_eq!(outcome.value()["broken"], json!([]));
+    assert!(outcome.value()["whole"].as_u64() >= Some(74), "{}", outcome.payload);
 }
