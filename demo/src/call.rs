@@ -3,62 +3,23 @@
 use std::str::FromStr;
 
 use serde_json::{Map, Value};
-use url::form_urlencoded;
 
 use crate::auth::Claims;
+use crate::options::Options;
 use crate::reply::{Answer, Reply};
-use crate::request::decode;
-use crate::route::{Api, Operation, badly_encoded};
+use crate::request::{Request, decode};
 use crate::store::Store;
-use crate::{Options, Request, seed};
 
 pub struct Call<'a> {
     pub options: &'a Options,
     pub store: &'a mut Store,
     pub claims: Claims,
-    request: &'a Request,
-    params: Vec<String>,
-    query: Vec<(String, String)>,
+    pub request: &'a Request,
+    pub params: Vec<String>,
+    pub query: Vec<(String, String)>,
 }
 
-impl<'a> Call<'a> {
-    pub fn new(
-        options: &'a Options,
-        store: &'a mut Store,
-        request: &'a Request,
-        claims: Claims,
-        params: Vec<String>,
-    ) -> Self {
-        let query = form_urlencoded::parse(request.query.as_bytes()).into_owned().collect();
-        Self { options, store, claims, request, params, query }
-    }
-
-    pub fn check_query(&self, api: &Api, operation: &Operation) -> Answer<()> {
-        for (name, _) in &self.query {
-            let passed_through = name.starts_with("c_") && !api.is_custom();
-            if !passed_through && !operation.query_parameters().any(|(declared, _)| declared == name) {
-                return Err(Reply::bad_parameter(name, &format!("is not declared by {}", operation.id)));
-            }
-            if name != "refine" && self.query_values(name).count() > 1 {
-                return Err(Reply::bad_parameter(name, "is repeated; join a list with commas"));
-            }
-        }
-        let missing =
-            operation.query_parameters().find(|(name, required)| *required && self.query(name).is_none());
-        if let Some((name, _)) = missing {
-            return Err(Reply::bad_parameter(name, "is required"));
-        }
-        match (self.query("siteId"), &self.claims.shopper) {
-            (Some(site), _) if !seed::SITES.contains(&site) => Err(seed::unknown_site(site)),
-            (Some(site), Some(shopper)) if shopper.site != site => Err(Reply::problem(
-                403,
-                "forbidden",
-                &format!("The token is for the site '{}'.", shopper.site),
-            )),
-            _ => Ok(()),
-        }
-    }
-
+impl Call<'_> {
     /// The path's id at this position.
     pub fn param(&self, position: usize) -> String {
         self.params.get(position).cloned().unwrap_or_default()
@@ -79,7 +40,7 @@ impl<'a> Call<'a> {
     /// A comma-joined parameter, in whose items `,` and `%` were encoded once more.
     pub fn list(&self, name: &str) -> Answer<Vec<String>> {
         let items = self.query(name).into_iter().flat_map(|joined| joined.split(','));
-        items.map(|item| decode(item).ok_or_else(|| badly_encoded(item))).collect()
+        items.map(|item| decode(item).ok_or_else(|| Reply::badly_encoded(item))).collect()
     }
 
     pub fn parsed<T: FromStr>(&self, name: &str) -> Answer<Option<T>> {

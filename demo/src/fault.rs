@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::Request;
+use crate::reply::Reply;
+use crate::request::Request;
 
 /// What a fault does to a request.
 ///
@@ -52,7 +53,7 @@ impl Effect {
     /// A problem with this status (429 or 503, say) and this `Retry-After`: seconds or an HTTP date.
     pub fn retry_after(status: u16, wait: &str) -> Self {
         let headers = [("retry-after", wait), ("content-type", "application/problem+json")];
-        let problem = crate::reply::Reply::problem(status, "throttled", "Try again later.");
+        let problem = Reply::problem(status, "throttled", "Try again later.");
         Self::Status {
             status,
             headers: headers.map(|(name, value)| (name.into(), value.into())).into(),

@@ -6,33 +6,29 @@
 mod apis;
 mod auth;
 mod call;
+mod collection;
+mod constants;
 mod fault;
+mod json;
 mod options;
 mod paging;
 mod reply;
 mod request;
 mod resource;
 mod route;
+mod schemas;
 mod search;
 mod seed;
 mod service;
+mod state;
 mod store;
 mod tenant;
 mod traffic;
 mod wire;
+mod world;
 
+pub use constants::*;
 pub use fault::{Effect, Fault};
 pub use options::{Client, ClientKind, Options};
 pub use request::Request;
 pub use tenant::Tenant;
-
-/// The header that marks every response as simulated.
-pub const SIMULATED_HEADER: &str = "x-scapi-simulated";
-/// The tenant's short code.
-pub const SHORT_CODE: &str = "demo0001";
-/// The site that has the orders, campaigns and customers.
-pub const SITE_ID: &str = "RefArch";
-/// The login of a registered shopper.
-pub const SHOPPER_LOGIN: &str = "shopper1@example.com";
-/// The password of every registered shopper.
-pub const SHOPPER_PASSWORD: &str = "demo-shopper-password";

@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::Options;
 use crate::call::Call;
+use crate::options::Options;
 use crate::reply::{Answer, Reply};
 use crate::store::Document;
 

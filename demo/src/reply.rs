@@ -55,6 +55,16 @@ impl Reply {
         Self::problem_with(400, "invalid-query-parameter", &detail, &[("parameter", name)])
     }
 
+    pub fn badly_encoded(id: &str) -> Self {
+        Self::bad_request(&format!(
+            "The id '{id}' is badly encoded. A ',' or '%' inside an id is encoded twice."
+        ))
+    }
+
+    pub fn forbidden(detail: &str) -> Self {
+        Self::problem(403, "forbidden", detail)
+    }
+
     pub fn not_simulated(what: &str) -> Self {
         let detail = format!("The demo tenant does not simulate {what}. A real tenant may well support it.");
         Self::problem(501, "not-simulated", &detail)

@@ -1,12 +1,12 @@
-//! The operations that most kinds of document share.
+//! One document in the store: finding it from a request, and reading and writing it.
 
 use serde_json::{Map, Value, json};
 
 use crate::call::Call;
-use crate::paging::{USUAL_LIMIT, Window};
+use crate::json::merge;
 use crate::reply::{Answer, Reply};
-use crate::seed;
-use crate::store::{Document, Kind};
+use crate::store::{Document, Kind, Owner};
+use crate::world;
 
 /// The address of one document.
 pub struct Resource {
@@ -20,14 +20,25 @@ impl Resource {
         Self { kind, owner: owner.into(), id: id.into() }
     }
 
-    /// The organization's document that the path's first id names.
-    pub fn global(kind: &'static Kind, call: &Call) -> Self {
-        Self::new(kind, "", call.param(0))
+    /// The document that a request names. Its owners must exist, such as the catalog of a category.
+    pub fn of(call: &mut Call, kind: &'static Kind) -> Answer<Self> {
+        let owner = match kind.owner {
+            Owner::Organization => String::new(),
+            Owner::Site => call.site(),
+            Owner::Document(parent) => Self::existing(call, parent)?.path(),
+        };
+        Ok(Self::new(kind, owner, call.param(kind.depth())))
     }
 
-    /// The document that the path's first id names, in the site of the query.
-    pub fn in_site(kind: &'static Kind, call: &Call) -> Self {
-        Self::new(kind, call.site(), call.param(0))
+    /// Like [`Resource::of`], but the document must exist too.
+    pub fn existing(call: &mut Call, kind: &'static Kind) -> Answer<Self> {
+        let resource = Self::of(call, kind)?;
+        resource.read(call).map(|_| resource)
+    }
+
+    /// Its name as the owner of other documents, such as `storefront/sale`.
+    pub fn path(&self) -> String {
+        if self.owner.is_empty() { self.id.clone() } else { format!("{}/{}", self.owner, self.id) }
     }
 
     pub fn read(&self, call: &mut Call) -> Answer<Document> {
@@ -41,15 +52,10 @@ impl Resource {
     /// Creates the document (201) or replaces it (200).
     pub fn put(&self, call: &mut Call, fields: Map<String, Value>) -> Answer {
         let before = self.read(call).ok();
-        let created = before.as_ref().map_or_else(|| seed::now().into(), |it| it["creationDate"].clone());
+        let created = before.as_ref().map_or_else(|| world::now().into(), |it| it["creationDate"].clone());
         let document =
             self.save(call, json!({self.kind.id_field: self.id, "creationDate": created}), fields)?;
         Ok(Reply::json(if before.is_some() { 200 } else { 201 }, &document))
-    }
-
-    pub fn patch(&self, call: &mut Call) -> Answer {
-        let fields = call.object()?;
-        Reply::ok(&self.update(call, fields)?)
     }
 
     pub fn update(&self, call: &mut Call, fields: Map<String, Value>) -> Answer<Value> {
@@ -68,31 +74,8 @@ impl Resource {
             return Err(Reply::problem(400, "id-conflict", &detail));
         }
         merge(&mut document, fields);
-        document["lastModified"] = seed::now().into();
+        document["lastModified"] = world::now().into();
         call.store.table(self.kind, &self.owner).put(&self.id, document.clone());
         Ok(document)
     }
-}
-
-/// A JSON merge patch: a map keeps its other locales and sites, and null removes a field.
-pub fn merge(document: &mut Value, fields: Map<String, Value>) {
-    let Value::Object(document) = document else { return *document = fields.into() };
-    for (name, value) in fields {
-        match value {
-            Value::Null => drop(document.shift_remove(&name)),
-            Value::Object(inner) => merge(document.entry(name).or_insert_with(|| json!({})), inner),
-            value => drop(document.insert(name, value)),
-        }
-    }
-}
-
-pub fn list(call: &mut Call, kind: &Kind, owner: &str) -> Answer {
-    let window = Window::of_query(call, USUAL_LIMIT)?;
-    let table = call.store.table(kind, owner);
-    window.list(Some(table.len()), window.range(table.len()).map(|position| table.at(position)).collect())
-}
-
-/// The fields of a `json!({...})` object.
-pub fn fields(object: Value) -> Map<String, Value> {
-    if let Value::Object(fields) = object { fields } else { Map::new() }
 }

@@ -1,32 +1,42 @@
 //! How an API and its operations are declared. The gateway and the Schemas API both read these.
 
 use crate::call::Call;
+use crate::collection::Collection;
 use crate::reply::{Answer, Reply};
 use crate::request::decode;
-
-pub type Handler = fn(&mut Call) -> Answer;
-/// The scopes that an operation accepts; any one will do.
-pub type Scopes = &'static [&'static str];
 
 pub struct Api {
     pub id: &'static str,
     pub description: &'static str,
+    /// The scopes that a read accepts, separated by spaces. Where one has a `.rw` twin, a write needs that.
+    pub scopes: &'static str,
     pub operations: &'static [Operation],
 }
 
 pub struct Operation {
     pub id: &'static str,
-    /// The method and the path after the organization, as in `GET /products/{productId}`.
+    /// The method, the path after the organization, and the query parameters, of which `!` marks a
+    /// required one: `GET /coupons/{couponId}/codes?siteId! limit offset`.
     route: &'static str,
-    pub scopes: Scopes,
-    pub handler: Handler,
-    query: &'static str,
+    handler: Handler,
+    scopes: Option<&'static str>,
     /// The schema, in `contracts/schemas.json`, of the document that it reads or writes.
     pub document: Option<&'static str>,
 }
 
-pub const fn operation(id: &'static str, route: &'static str, scopes: Scopes, handler: Handler) -> Operation {
-    Operation { id, route, scopes, handler, query: "", document: None }
+enum Handler {
+    Standard(&'static Collection),
+    Special(fn(&mut Call) -> Answer),
+}
+
+/// An operation that does what its method usually does to a collection.
+pub const fn standard(id: &'static str, route: &'static str, collection: &'static Collection) -> Operation {
+    Operation { id, route, handler: Handler::Standard(collection), scopes: None, document: None }
+}
+
+/// An operation with code of its own.
+pub const fn special(id: &'static str, route: &'static str, handler: fn(&mut Call) -> Answer) -> Operation {
+    Operation { id, route, handler: Handler::Special(handler), scopes: None, document: None }
 }
 
 impl Api {
@@ -36,20 +46,35 @@ impl Api {
                 part == *segment || (part.starts_with('{') && !segment.is_empty())
             };
             operation.method() == method
-                && operation.template().count() == segments.len()
-                && operation.template().zip(segments).all(fits)
+                && operation.template().split('/').count() == segments.len()
+                && operation.template().split('/').zip(segments).all(fits)
         })
     }
 
     pub fn is_custom(&self) -> bool {
         self.id.starts_with("custom/")
     }
+
+    /// The scopes that an operation accepts; any one will do.
+    pub fn scopes_of(&self, operation: &Operation) -> Vec<&'static str> {
+        let takes_all = operation.scopes.is_some() || operation.method() == "GET" || operation.is_search();
+        let scopes = operation.scopes.unwrap_or(self.scopes).split(' ');
+        scopes.filter(|scope| takes_all || !self.scopes.contains(&format!("{scope}.rw"))).collect()
+    }
+
+    pub fn is_for_shoppers(&self, operation: &Operation) -> bool {
+        operation.scopes.unwrap_or(self.scopes).contains("shopper")
+    }
+
+    pub fn scheme_of(&self, operation: &Operation) -> &'static str {
+        if self.is_for_shoppers(operation) { "ShopperToken" } else { "AmOAuth2" }
+    }
 }
 
 impl Operation {
-    /// Declares the query parameters, separated by spaces; `!` ends a required one.
-    pub const fn query(self, query: &'static str) -> Self {
-        Self { query, ..self }
+    /// Accepts exactly these scopes, instead of the API's.
+    pub const fn scopes(self, scopes: &'static str) -> Self {
+        Self { scopes: Some(scopes), ..self }
     }
 
     pub const fn document(self, name: &'static str) -> Self {
@@ -60,33 +85,32 @@ impl Operation {
         self.route.split(' ').next().unwrap_or_default()
     }
 
-    pub fn template(&self) -> impl Iterator<Item = &'static str> {
-        self.route.split('/').skip(1)
+    /// The path after the organization, without its first slash.
+    pub fn template(&self) -> &'static str {
+        self.route[self.method().len() + " /".len()..].split('?').next().unwrap_or_default()
     }
 
     /// Each query parameter's name, and whether it is required.
     pub fn query_parameters(&self) -> impl Iterator<Item = (&'static str, bool)> {
-        self.query.split_whitespace().map(|name| (name.trim_end_matches('!'), name.ends_with('!')))
+        let names = self.route.split('?').skip(1).flat_map(str::split_whitespace);
+        names.map(|name| (name.trim_end_matches('!'), name.ends_with('!')))
     }
 
-    pub fn is_for_shoppers(&self) -> bool {
-        self.scopes.iter().any(|scope| scope.starts_with("sfcc.shopper-") || scope.starts_with("c_shopper"))
-    }
-
-    pub fn scheme(&self) -> &'static str {
-        if self.is_for_shoppers() { "ShopperToken" } else { "AmOAuth2" }
+    pub fn is_search(&self) -> bool {
+        self.method() == "POST" && self.id.to_lowercase().contains("search")
     }
 
     /// The ids in a matching path, in order. The service decodes them twice, for `,` and `%`.
     pub fn params(&self, segments: &[&str]) -> Answer<Vec<String>> {
-        let ids = self.template().zip(segments).filter(|(part, _)| part.starts_with('{'));
-        ids.map(|(_, id)| decode(id).and_then(|once| decode(&once)).ok_or_else(|| badly_encoded(id)))
+        let ids = self.template().split('/').zip(segments).filter(|(part, _)| part.starts_with('{'));
+        ids.map(|(_, id)| decode(id).and_then(|once| decode(&once)).ok_or_else(|| Reply::badly_encoded(id)))
             .collect()
     }
-}
 
-pub fn badly_encoded(id: &str) -> Reply {
-    Reply::bad_request(&format!(
-        "The id '{id}' is badly encoded. A ',' or '%' inside an id is encoded twice."
-    ))
+    pub fn answer(&self, call: &mut Call) -> Answer {
+        match self.handler {
+            Handler::Standard(collection) => collection.answer(call, self.method()),
+            Handler::Special(handler) => handler(call),
+        }
+    }
 }

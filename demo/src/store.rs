@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use crate::Options;
+use crate::json::text;
+use crate::options::Options;
 use crate::reply::Reply;
-use crate::seed::World;
+use crate::world::World;
 
 /// Seeded rows past this many are made again at each read, so that a large catalog takes little memory.
 const KEPT_ROWS: usize = 2000;
@@ -21,8 +22,16 @@ pub struct Kind {
     pub id_field: &'static str,
     /// What a search may name, separated by spaces. `field=path` finds a field elsewhere in the document.
     pub searchable: &'static str,
-    /// Makes the table that belongs to an owner: a site, a catalog, or "" for the organization.
+    pub owner: Owner,
+    /// Makes the table of one owner, such as `RefArch`, `storefront/sale`, or "" for the organization.
     pub seed: fn(World, &str) -> Seed,
+}
+
+/// What a kind of document belongs to. Each owner has a table of its own.
+pub enum Owner {
+    Organization,
+    Site,
+    Document(&'static Kind),
 }
 
 pub enum Seed {
@@ -32,6 +41,19 @@ pub enum Seed {
 }
 
 impl Kind {
+    pub const DEFAULT: Self = Self {
+        name: "",
+        id_field: "id",
+        searchable: "",
+        owner: Owner::Organization,
+        seed: |_, _| Seed::Documents(Vec::new()),
+    };
+
+    /// How many ids come before its own in a path: 1 for a category, after its catalog's.
+    pub fn depth(&self) -> usize {
+        if let Owner::Document(parent) = self.owner { parent.depth() + 1 } else { 0 }
+    }
+
     pub fn not_found(&self, id: &str) -> Reply {
         let detail = format!("There is no {} with the id '{id}'.", self.name.replace('-', " "));
         Reply::problem_with(404, &format!("{}-not-found", self.name), &detail, &[(self.id_field, id)])
@@ -87,7 +109,7 @@ impl Table {
         match (kind.seed)(world, owner) {
             Seed::Documents(documents) => {
                 for document in documents {
-                    let id = document[kind.id_field].as_str().unwrap_or_default().to_owned();
+                    let id = text(&document[kind.id_field]).to_owned();
                     table.rows.push(Row::stored(&id, document));
                 }
             }

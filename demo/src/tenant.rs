@@ -2,32 +2,25 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use crate::fault::Faults;
+use crate::constants::{SHORT_CODE, SITE_ID};
+use crate::fault::{Fault, Faults};
+use crate::options::{ClientKind, Options};
+use crate::request::Request;
 use crate::service::Service;
+use crate::state::State;
 use crate::traffic::Traffic;
-use crate::{ClientKind, Fault, Options, Request, SHORT_CODE, SITE_ID, wire};
-
-/// What the serving thread and the handle share.
-pub(crate) struct Shared {
-    pub options: Options,
-    pub service: Mutex<Service>,
-    pub faults: Mutex<Faults>,
-    pub traffic: Mutex<Traffic>,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::wire;
 
 /// A simulated tenant that serves until it is dropped.
 pub struct Tenant {
     address: SocketAddr,
-    shared: Arc<Shared>,
+    state: Arc<State>,
     serving: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -37,10 +30,10 @@ impl Tenant {
         let listener = TcpListener::bind(options.listen)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let shared = Arc::new(Shared {
+        let state = Arc::new(State {
             service: Mutex::new(Service::new(&options)),
             faults: Mutex::default(),
-            traffic: Mutex::new(Traffic::new(options.record)),
+            traffic: Arc::new(Mutex::new(Traffic { record: options.record, ..Traffic::default() })),
             options,
         });
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -48,12 +41,12 @@ impl Tenant {
             let _context = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?
         };
-        runtime.spawn(wire::serve(listener, Arc::clone(&shared)));
+        runtime.spawn(wire::serve(listener, Arc::clone(&state)));
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("demo-tenant".into()).spawn(move || {
             let _ = runtime.block_on(stopped);
         })?;
-        Ok(Self { address, shared, serving: Some((stop, thread)) })
+        Ok(Self { address, state, serving: Some((stop, thread)) })
     }
 
     /// Where SCAPI, SLAS and Account Manager all answer, such as `http://127.0.0.1:40123`.
@@ -67,12 +60,12 @@ impl Tenant {
 
     /// The organization id, such as `f_ecom_demo_001`.
     pub fn organization_id(&self) -> String {
-        self.shared.options.organization_id()
+        self.state.options.organization_id()
     }
 
     /// The `SFCC_*` variables that point scapi-run at this tenant, as its first Admin and SLAS clients.
     pub fn environment(&self) -> Vec<(String, String)> {
-        let options = &self.shared.options;
+        let options = &self.state.options;
         let admin = options.clients(ClientKind::Admin).next();
         let shopper = options.clients(ClientKind::Shopper).next();
         let variables = [
@@ -91,7 +84,7 @@ impl Tenant {
 
     /// Every request so far, token requests included, in order of arrival. Empty unless [`Options::record`].
     pub fn requests(&self) -> Vec<Request> {
-        lock(&self.shared.traffic).requests.clone()
+        self.state.traffic.lock().requests.clone()
     }
 
     /// [`Tenant::requests`] without those to Account Manager and SLAS.
@@ -101,47 +94,47 @@ impl Tenant {
 
     /// How many requests have arrived, recorded or not.
     pub fn request_count(&self) -> usize {
-        lock(&self.shared.traffic).arrived
+        self.state.traffic.lock().arrived
     }
 
     /// How many requests are being answered now.
     pub fn in_flight(&self) -> usize {
-        lock(&self.shared.traffic).in_flight
+        self.state.traffic.lock().in_flight
     }
 
     /// The most requests that were being answered at once. Only a delay makes answers overlap.
     pub fn peak_concurrency(&self) -> usize {
-        lock(&self.shared.traffic).peak
+        self.state.traffic.lock().peak
     }
 
     /// How many requests the client gave up on before their answer ended.
     pub fn abandoned(&self) -> usize {
-        lock(&self.shared.traffic).abandoned
+        self.state.traffic.lock().abandoned
     }
 
     /// How many access tokens were issued, Admin and Shopper alike.
     pub fn tokens_issued(&self) -> usize {
-        lock(&self.shared.service).auth.tokens.issued
+        self.state.service.lock().auth.tokens.issued
     }
 
     /// The access tokens that were issued. Empty unless [`Options::record`].
     pub fn tokens(&self) -> Vec<String> {
-        lock(&self.shared.service).auth.tokens.recorded.clone().unwrap_or_default()
+        self.state.service.lock().auth.tokens.recorded.clone().unwrap_or_default()
     }
 
     /// Makes every access token issued so far answer 401. Refresh tokens stay good.
     pub fn revoke_tokens(&self) {
-        lock(&self.shared.service).auth.tokens.revoke_all();
+        self.state.service.lock().auth.tokens.revoke_all();
     }
 
     /// Adds a fault. When several are due for one request, the first added takes it.
     pub fn inject(&self, fault: Fault) {
-        lock(&self.shared.faults).add(fault);
+        self.state.faults.lock().add(fault);
     }
 
     /// Removes every fault. A request that is already stalled stays so.
     pub fn clear_faults(&self) {
-        *lock(&self.shared.faults) = Faults::default();
+        *self.state.faults.lock() = Faults::default();
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::Request;
-use crate::tenant::{Shared, lock};
+use parking_lot::Mutex;
+
+use crate::request::Request;
 
 #[derive(Default)]
 pub struct Traffic {
-    record: bool,
+    pub record: bool,
     pub requests: Vec<Request>,
     pub arrived: usize,
     pub in_flight: usize,
@@ -15,22 +16,16 @@ pub struct Traffic {
     pub abandoned: usize,
 }
 
-impl Traffic {
-    pub fn new(record: bool) -> Self {
-        Self { record, ..Self::default() }
-    }
-}
-
 /// A request being answered. Dropped unfinished, it counts as abandoned by the client.
 pub struct Exchange {
-    shared: Arc<Shared>,
+    traffic: Arc<Mutex<Traffic>>,
     pub number: usize,
     finished: bool,
 }
 
 impl Exchange {
-    pub fn begin(shared: &Arc<Shared>, request: &Request) -> Self {
-        let mut traffic = lock(&shared.traffic);
+    pub fn begin(shared: &Arc<Mutex<Traffic>>, request: &Request) -> Self {
+        let mut traffic = shared.lock();
         if traffic.record {
             traffic.requests.push(request.clone());
         }
@@ -38,11 +33,11 @@ impl Exchange {
         traffic.arrived += 1;
         traffic.in_flight += 1;
         traffic.peak = traffic.peak.max(traffic.in_flight);
-        Self { shared: Arc::clone(shared), number, finished: false }
+        Self { traffic: Arc::clone(shared), number, finished: false }
     }
 
     pub fn answered(&self, status: u16) {
-        if let Some(request) = lock(&self.shared.traffic).requests.get_mut(self.number) {
+        if let Some(request) = self.traffic.lock().requests.get_mut(self.number) {
             request.status = Some(status);
         }
     }
@@ -54,7 +49,7 @@ impl Exchange {
 
 impl Drop for Exchange {
     fn drop(&mut self) {
-        let mut traffic = lock(&self.shared.traffic);
+        let mut traffic = self.traffic.lock();
         traffic.in_flight -= 1;
         traffic.abandoned += usize::from(!self.finished);
     }

@@ -4,61 +4,52 @@ use serde_json::{Value, json};
 
 use super::storefront;
 use crate::call::Call;
+use crate::json::{items, text};
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
-use crate::route::{Api, Operation, Scopes, operation};
-use crate::seed;
-use crate::store::{Kind, Seed};
-
-const READ: Scopes =
-    &["sfcc.shopper-baskets-orders", "sfcc.shopper-baskets-orders.rw", "sfcc.shopper-standard"];
-const WRITE: Scopes = &["sfcc.shopper-baskets-orders.rw", "sfcc.shopper-standard"];
+use crate::route::{Api, Operation, special};
+use crate::store::Kind;
+use crate::world;
 
 /// Owned by `site/customerId`.
-const BASKETS: Kind =
-    Kind { name: "basket", id_field: "basketId", searchable: "", seed: |_, _| Seed::Documents(Vec::new()) };
+const BASKETS: Kind = Kind { name: "basket", id_field: "basketId", ..Kind::DEFAULT };
 
 pub const API_V2: Api = Api {
     id: "checkout/shopper-baskets/v2",
     description: "A shopper's basket and the products in it.",
+    scopes: "sfcc.shopper-baskets-orders sfcc.shopper-baskets-orders.rw sfcc.shopper-standard",
     operations: &operations(
-        "siteId! taxMode temporary populateCustomerDetails locale",
-        "siteId! locale expand",
+        "POST /baskets?siteId! taxMode temporary populateCustomerDetails locale",
+        "GET /baskets/{basketId}?siteId! locale expand",
     ),
 };
 
 pub const API_V1: Api = Api {
     id: "checkout/shopper-baskets/v1",
-    operations: &operations("siteId! taxMode locale", "siteId! locale"),
+    operations: &operations("POST /baskets?siteId! taxMode locale", "GET /baskets/{basketId}?siteId! locale"),
     ..API_V2
 };
 
-/// The two versions differ here only in some query parameters.
+/// The two versions differ here only in the query parameters of two routes.
 #[rustfmt::skip]
-const fn operations(create_query: &'static str, get_query: &'static str) -> [Operation; 6] {
+const fn operations(create_route: &'static str, get_route: &'static str) -> [Operation; 6] {
     [
-        operation("createBasket", "POST /baskets", WRITE, create).query(create_query),
-        operation("getBasket", "GET /baskets/{basketId}", READ, |call| basket(call).get(call)).query(get_query),
-        operation("deleteBasket", "DELETE /baskets/{basketId}", WRITE,
-            |call| basket(call).delete(call)).query("siteId!"),
-        operation("addItemToBasket", "POST /baskets/{basketId}/items", WRITE, add_items).query("siteId! locale"),
-        operation("updateItemInBasket", "PATCH /baskets/{basketId}/items/{itemId}", WRITE,
-            |call| set_quantity(call, quantity(&call.body()?)?)).query("siteId! removeExternalTax locale"),
-        operation("removeItemFromBasket", "DELETE /baskets/{basketId}/items/{itemId}", WRITE,
-            |call| set_quantity(call, 0.0)).query("siteId! locale"),
+        special("createBasket", create_route, create),
+        special("getBasket", get_route, |call| basket(call).get(call)),
+        special("deleteBasket", "DELETE /baskets/{basketId}?siteId!", |call| basket(call).delete(call)),
+        special("addItemToBasket", "POST /baskets/{basketId}/items?siteId! locale", add_items),
+        special("updateItemInBasket", "PATCH /baskets/{basketId}/items/{itemId}?siteId! removeExternalTax locale",
+            |call| set_quantity(call, quantity(&call.body()?)?)),
+        special("removeItemFromBasket", "DELETE /baskets/{basketId}/items/{itemId}?siteId! locale",
+            |call| set_quantity(call, 0.0)),
     ]
 }
 
 pub const CUSTOMERS_API: Api = Api {
     id: "customer/shopper-customers/v1",
     description: "A shopper's own account.",
-    operations: &[operation(
-        "getCustomerBaskets",
-        "GET /customers/{customerId}/baskets",
-        &["sfcc.shopper-myaccount.baskets", "sfcc.shopper-standard"],
-        own_baskets,
-    )
-    .query("siteId!")],
+    scopes: "sfcc.shopper-myaccount.baskets sfcc.shopper-standard",
+    operations: &[special("getCustomerBaskets", "GET /customers/{customerId}/baskets?siteId!", own_baskets)],
 };
 
 fn customer_id<'a>(call: &'a Call) -> &'a str {
@@ -81,7 +72,7 @@ fn own_baskets(call: &mut Call) -> Answer {
 fn create(call: &mut Call) -> Answer {
     let owner = basket(call).owner;
     if let Some(open) = call.store.table(&BASKETS, &owner).all().next() {
-        let id = open["basketId"].as_str().unwrap_or_default();
+        let id = text(&open["basketId"]);
         let detail = format!("The shopper already has the basket '{id}'.");
         return Err(Reply::problem_with(
             400,
@@ -95,7 +86,7 @@ fn create(call: &mut Call) -> Answer {
         "currency": "USD",
         "taxation": "net",
         "channelType": "storefront",
-        "creationDate": seed::now(),
+        "creationDate": world::now(),
         "customerInfo": {"customerId": customer_id(call)},
         "shipments": [{"shipmentId": "me"}],
     });
@@ -116,7 +107,7 @@ fn add_items(call: &mut Call) -> Answer {
 /// Adds products to a basket's lines; one that is there already gains in quantity.
 fn with_items(call: &mut Call, mut lines: Vec<Value>, added: &[Value]) -> Answer<Vec<Value>> {
     for item in added {
-        let id = item["productId"].as_str().unwrap_or_default();
+        let id = text(&item["productId"]);
         match lines.iter_mut().find(|line| line["productId"] == id) {
             Some(line) => *line = priced_line(call, id, quantity(line)? + quantity(item)?)?,
             None => lines.push(priced_line(call, id, quantity(item)?)?),
@@ -174,16 +165,10 @@ fn save(call: &mut Call, mut document: Value) -> Answer {
     document["productItems"] = lines.into();
     document["productSubTotal"] = total.into();
     document["productTotal"] = total.into();
-    document["lastModified"] = seed::now().into();
+    document["lastModified"] = world::now().into();
     let owner = basket(call).owner;
-    call.store
-        .table(&BASKETS, &owner)
-        .put(document["basketId"].as_str().unwrap_or_default(), document.clone());
+    call.store.table(&BASKETS, &owner).put(text(&document["basketId"]), document.clone());
     Reply::ok(&document)
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn quantity(item: &Value) -> Answer<f64> {

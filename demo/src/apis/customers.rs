@@ -4,32 +4,29 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::SITE_ID;
 use crate::call::Call;
+use crate::constants::SITE_ID;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
-use crate::route::{Api, Scopes, operation};
+use crate::route::{Api, special};
 use crate::search::search_as;
 use crate::seed::CUSTOMERS;
-
-const READ: Scopes = &["sfcc.customerlists", "sfcc.customerlists.rw"];
-const WRITE: Scopes = &["sfcc.customerlists.rw"];
 
 #[rustfmt::skip]
 pub const API: Api = Api {
     id: "customer/customers/v1",
     description: "Registered customers, by customer list.",
+    scopes: "sfcc.customerlists sfcc.customerlists.rw",
     operations: &[
-        operation("searchCustomerInCustomerList", "POST /customer-lists/{customerListId}/customer-search", READ,
-            search),
-        operation("getCustomerFromCustomerList", "GET /customer-lists/{customerListId}/customers/{customerNo}",
-            READ, |call| customer(call)?.get(call)).document("Customer"),
-        operation("createCustomerInCustomerList", "PUT /customer-lists/{customerListId}/customers/{customerNo}",
-            WRITE, |call| customer(call)?.put(call, call.object()?)).document("Customer"),
-        operation("updateCustomerInCustomerList", "PATCH /customer-lists/{customerListId}/customers/{customerNo}",
-            WRITE, |call| customer(call)?.patch(call)).document("Customer"),
-        operation("deleteCustomerFromCustomerList", "DELETE /customer-lists/{customerListId}/customers/{customerNo}",
-            WRITE, |call| customer(call)?.delete(call)),
+        special("searchCustomerInCustomerList", "POST /customer-lists/{customerListId}/customer-search", search),
+        special("getCustomerFromCustomerList", "GET /customer-lists/{customerListId}/customers/{customerNo}",
+            |call| customer(call)?.get(call)).document("Customer"),
+        special("createCustomerInCustomerList", "PUT /customer-lists/{customerListId}/customers/{customerNo}",
+            |call| customer(call)?.put(call, call.object()?)).document("Customer"),
+        special("updateCustomerInCustomerList", "PATCH /customer-lists/{customerListId}/customers/{customerNo}",
+            |call| Reply::ok(&customer(call)?.update(call, call.object()?)?)).document("Customer"),
+        special("deleteCustomerFromCustomerList", "DELETE /customer-lists/{customerListId}/customers/{customerNo}",
+            |call| customer(call)?.delete(call)),
     ],
 };
 

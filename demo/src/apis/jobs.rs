@@ -3,29 +3,25 @@
 use jiff::Timestamp;
 
 use crate::call::Call;
+use crate::collection::Collection;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
-use crate::route::{Api, Scopes, operation};
-use crate::search::search;
+use crate::route::{Api, special, standard};
 use crate::seed::{self, JOB_EXECUTIONS, JOBS};
 
-const READ: Scopes = &["sfcc.jobs", "sfcc.jobs.rw"];
-const WRITE: Scopes = &["sfcc.jobs.rw"];
+const EXECUTION: Collection = Collection::of(&JOB_EXECUTIONS);
 
+#[rustfmt::skip]
 pub const API: Api = Api {
     id: "operation/jobs/v1",
     description: "Runs of scheduled jobs: start one, or find out why one failed.",
+    scopes: "sfcc.jobs sfcc.jobs.rw",
     operations: &[
-        operation("searchJobExecutions", "POST /job-execution-search", READ, |call| {
-            search(call, &JOB_EXECUTIONS, "")
-        }),
-        operation("createJobExecution", "POST /jobs/{jobId}/executions", WRITE, start),
-        operation("getJobExecution", "GET /jobs/{jobId}/executions/{executionId}", READ, |call| {
-            execution(call)?.get(call)
-        }),
-        operation("deleteJobExecution", "DELETE /jobs/{jobId}/executions/{executionId}", WRITE, |call| {
-            execution(call)?.delete(call)
-        }),
+        standard("searchJobExecutions", "POST /job-execution-search", &EXECUTION),
+        special("createJobExecution", "POST /jobs/{jobId}/executions", start),
+        special("getJobExecution", "GET /jobs/{jobId}/executions/{executionId}", |call| execution(call)?.get(call)),
+        special("deleteJobExecution", "DELETE /jobs/{jobId}/executions/{executionId}",
+            |call| execution(call)?.delete(call)),
     ],
 };
 

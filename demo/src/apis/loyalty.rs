@@ -2,41 +2,37 @@
 
 use serde_json::{Value, json};
 
-use crate::SITE_ID;
 use crate::call::Call;
+use crate::constants::SITE_ID;
+use crate::json::fields;
 use crate::reply::{Answer, Reply};
-use crate::resource::{Resource, fields};
-use crate::route::{Api, operation};
+use crate::resource::Resource;
+use crate::route::{Api, special};
 use crate::seed::{CODE_VERSIONS, CUSTOMERS};
 
 const TIERS: [(&str, i64); 3] = [("bronze", 0), ("silver", 1000), ("gold", 2500)];
 
+#[rustfmt::skip]
 pub const API: Api = Api {
     id: "custom/loyalty/v1",
     description: "The store's own loyalty scheme: reward points and tiers for registered customers.",
+    scopes: "c_loyalty",
     operations: &[
-        operation("getPoints", "GET /points", &["c_loyalty"], |call| {
-            let customer_no = call.query("c_customer_no").unwrap_or_default().to_owned();
-            Reply::ok(&balance(&*customer(&customer_no).read(call)?))
-        })
-        .query("c_customer_no! siteId")
-        .document("PointsBalance"),
-        operation("adjustPoints", "POST /points", &["c_loyalty.rw"], adjust)
-            .query("siteId")
-            .document("PointsAdjustment"),
-        operation("getTiers", "GET /tiers", &["c_shopper_loyalty"], |_| {
+        special("getPoints", "GET /points?c_customer_no! siteId", |call| {
+            Reply::ok(&balance(&*customer(call.query("c_customer_no").unwrap_or_default()).read(call)?))
+        }).document("PointsBalance"),
+        special("adjustPoints", "POST /points?siteId", adjust).scopes("c_loyalty.rw").document("PointsAdjustment"),
+        special("getTiers", "GET /tiers?siteId!", |_| {
             Reply::ok(&json!({"data": TIERS.map(|(id, points)| json!({"id": id, "fromPoints": points}))}))
-        })
-        .query("siteId!"),
+        }).scopes("c_shopper_loyalty"),
     ],
 };
 
 pub const ENDPOINTS_API: Api = Api {
     id: "dx/custom-apis/v1",
     description: "Whether each Custom API endpoint is registered, and why not.",
-    operations: &[
-        operation("getEndpoints", "GET /endpoints", &["sfcc.custom-apis"], endpoints).query("status")
-    ],
+    scopes: "sfcc.custom-apis",
+    operations: &[special("getEndpoints", "GET /endpoints?status", endpoints)],
 };
 
 fn customer(number: &str) -> Resource {
@@ -78,9 +74,10 @@ fn endpoints(call: &mut Call) -> Answer {
             "status": status,
         })
     };
-    let active = API.operations.iter().map(|it| {
-        endpoint(it.method(), &it.template().collect::<Vec<_>>().join("/"), it.id, it.scheme(), "active")
-    });
+    let active = API
+        .operations
+        .iter()
+        .map(|it| endpoint(it.method(), it.template(), it.id, API.scheme_of(it), "active"));
     let mut broken = endpoint("POST", "vouchers", "issueVoucher", "AmOAuth2", "not_registered");
     broken["errorReason"] = "The script exports no function named issueVoucher.".into();
     let mut all: Vec<_> = active.chain([broken]).collect();

@@ -8,7 +8,6 @@ mod loyalty;
 mod orders;
 mod pricing;
 mod products;
-mod schemas;
 mod scripts;
 mod sites;
 mod storefront;
@@ -30,7 +29,6 @@ pub static ALL: &[Api] = &[
     pricing::COUPONS_API,
     pricing::PROMOTIONS_API,
     products::API,
-    schemas::API,
     scripts::API,
     sites::API,
     sites::CORS_API,

@@ -6,15 +6,14 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::call::Call;
+use crate::json::fields;
 use crate::paging::Window;
 use crate::reply::{Answer, Reply};
-use crate::resource::{Resource, fields};
-use crate::route::{Api, Handler, Operation, Scopes, operation};
+use crate::resource::Resource;
+use crate::route::{Api, special};
 use crate::search::compare;
 use crate::seed::ORDERS;
 
-const READ: Scopes = &["sfcc.orders", "sfcc.orders.rw"];
-const WRITE: Scopes = &["sfcc.orders.rw"];
 const DEFAULT_LIMIT: usize = 100;
 const MAX_OFFSET_PLUS_LIMIT: usize = 10_000;
 /// Each filter's parameter and the field that it reads.
@@ -34,45 +33,33 @@ const DATE_FILTERS: [(&str, &str, bool); 4] = [
     ("lastModifiedDateTo", "lastModified", true),
 ];
 
+#[rustfmt::skip]
 pub const API: Api = Api {
     id: "checkout/orders/v1",
     description: "A site's orders, and the statuses that fulfilment moves them through.",
+    scopes: "sfcc.orders sfcc.orders.rw",
     operations: &[
-        operation("getOrders", "GET /orders", READ, list).query(
-            "siteId! sortBy sortOrder status exportStatus externalStatus confirmationStatus paymentStatus \
-            shippingStatus creationDateFrom creationDateTo lastModifiedDateFrom lastModifiedDateTo limit offset",
-        ),
-        operation("getOrder", "GET /orders/{orderNo}", READ, |call| Resource::in_site(&ORDERS, call).get(call))
-            .query("siteId!")
+        special("getOrders", "GET /orders?siteId! sortBy sortOrder status exportStatus externalStatus \
+            confirmationStatus paymentStatus shippingStatus creationDateFrom creationDateTo \
+            lastModifiedDateFrom lastModifiedDateTo limit offset", list),
+        special("getOrder", "GET /orders/{orderNo}?siteId!", |call| Resource::of(call, &ORDERS)?.get(call))
             .document("Order"),
-        write("updateOrder", "PATCH /orders/{orderNo}", |call| {
-            let fields = call.object()?;
-            Resource::in_site(&ORDERS, call).update(call, fields).map(|_| Reply::empty(204))
-        }),
-        write("updateOrderStatus", "PUT /orders/{orderNo}/status", |call| {
-            set_status(call, "status", &["created", "new", "completed", "cancelled", "failed"])
-        }),
-        write("updateOrderConfirmationStatus", "PUT /orders/{orderNo}/confirmation-status", |call| {
-            set_status(call, "confirmationStatus", &["confirmed", "not_confirmed"])
-        }),
-        write("updateOrderExportStatus", "PUT /orders/{orderNo}/export-status", |call| {
-            set_status(call, "exportStatus", &["exported", "not_exported", "ready", "failed"])
-        }),
-        write("updateOrderExternalStatus", "PUT /orders/{orderNo}/external-status", |call| {
-            set_status(call, "externalOrderStatus", &[])
-        }),
-        write("updateOrderPaymentStatus", "PUT /orders/{orderNo}/payment-status", |call| {
-            set_status(call, "paymentStatus", &["paid", "part_paid", "not_paid"])
-        }),
-        write("updateOrderShippingStatus", "PUT /orders/{orderNo}/shipping-status", |call| {
-            set_status(call, "shippingStatus", &["shipped", "part_shipped", "not_shipped"])
-        }),
+        special("updateOrder", "PATCH /orders/{orderNo}?siteId!",
+            |call| Resource::of(call, &ORDERS)?.update(call, call.object()?).map(|_| Reply::empty(204))),
+        special("updateOrderStatus", "PUT /orders/{orderNo}/status?siteId!",
+            |call| set_status(call, "status", &["created", "new", "completed", "cancelled", "failed"])),
+        special("updateOrderConfirmationStatus", "PUT /orders/{orderNo}/confirmation-status?siteId!",
+            |call| set_status(call, "confirmationStatus", &["confirmed", "not_confirmed"])),
+        special("updateOrderExportStatus", "PUT /orders/{orderNo}/export-status?siteId!",
+            |call| set_status(call, "exportStatus", &["exported", "not_exported", "ready", "failed"])),
+        special("updateOrderExternalStatus", "PUT /orders/{orderNo}/external-status?siteId!",
+            |call| set_status(call, "externalOrderStatus", &[])),
+        special("updateOrderPaymentStatus", "PUT /orders/{orderNo}/payment-status?siteId!",
+            |call| set_status(call, "paymentStatus", &["paid", "part_paid", "not_paid"])),
+        special("updateOrderShippingStatus", "PUT /orders/{orderNo}/shipping-status?siteId!",
+            |call| set_status(call, "shippingStatus", &["shipped", "part_shipped", "not_shipped"])),
     ],
 };
-
-const fn write(id: &'static str, route: &'static str, handler: Handler) -> Operation {
-    operation(id, route, WRITE, handler).query("siteId!")
-}
 
 fn list(call: &mut Call) -> Answer {
     let window = Window::of_query(call, DEFAULT_LIMIT)?;
@@ -136,6 +123,6 @@ fn set_status(call: &mut Call, field: &str, allowed: &[&str]) -> Answer {
     if !allowed.is_empty() && !allowed.contains(&status) {
         return Err(Reply::bad_request(&format!("'status' must be one of {}.", allowed.join(", "))));
     }
-    Resource::in_site(&ORDERS, call).update(call, fields(json!({field: status})))?;
+    Resource::of(call, &ORDERS)?.update(call, fields(json!({field: status})))?;
     Ok(Reply::empty(204))
 }

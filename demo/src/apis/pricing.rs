@@ -5,82 +5,64 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::call::Call;
-use crate::reply::{Answer, Reply};
-use crate::resource::Resource;
-use crate::route::{Api, Handler, Operation, Scopes, operation};
-use crate::search::{search, search_as};
+use crate::collection::Collection;
+use crate::reply::Answer;
+use crate::route::{Api, special, standard};
+use crate::search::search_as;
 use crate::seed::{CAMPAIGN_ASSIGNMENTS, CAMPAIGNS, COUPONS, PROMOTIONS};
-use crate::store::Kind;
 
-const READ: Scopes = &["sfcc.promotions", "sfcc.promotions.rw"];
+const CAMPAIGN: Collection = Collection { created_status: 200, ..Collection::of(&CAMPAIGNS) };
+const PROMOTION: Collection = Collection { created_status: 200, ..Collection::of(&PROMOTIONS) };
+const COUPON: Collection = Collection { created_status: 200, ..Collection::of(&COUPONS) };
 
+#[rustfmt::skip]
 pub const CAMPAIGNS_API: Api = Api {
     id: "pricing/campaigns/v1",
     description: "Campaigns: when a set of promotions runs, and for whom.",
+    scopes: "sfcc.promotions sfcc.promotions.rw",
     operations: &[
-        read("campaignsSearch", "POST /campaigns", |call| search(call, &CAMPAIGNS, &call.site())),
-        read("getCampaign", "GET /campaigns/{campaignId}", |call| campaign(call).get(call)),
-        write("createCampaign", "PUT /campaigns/{campaignId}", |call| create(call, &CAMPAIGNS)),
-        write("updateCampaign", "PATCH /campaigns/{campaignId}", |call| campaign(call).patch(call)),
-        write("deleteCampaign", "DELETE /campaigns/{campaignId}", |call| campaign(call).delete(call)),
+        standard("campaignsSearch", "POST /campaigns?siteId!", &CAMPAIGN),
+        standard("getCampaign", "GET /campaigns/{campaignId}?siteId!", &CAMPAIGN),
+        standard("createCampaign", "PUT /campaigns/{campaignId}?siteId!", &CAMPAIGN),
+        standard("updateCampaign", "PATCH /campaigns/{campaignId}?siteId!", &CAMPAIGN),
+        standard("deleteCampaign", "DELETE /campaigns/{campaignId}?siteId!", &CAMPAIGN),
     ],
 };
 
+#[rustfmt::skip]
 pub const PROMOTIONS_API: Api = Api {
     id: "pricing/promotions/v1",
     description: "Promotions: discounts on products, shipping and whole orders.",
+    scopes: "sfcc.promotions sfcc.promotions.rw",
     operations: &[
-        read("promotionsSearch", "POST /promotions", |call| search(call, &PROMOTIONS, &call.site())),
-        read("getPromotion", "GET /promotions/{id}", |call| promotion(call).get(call)),
-        write("createPromotion", "PUT /promotions/{id}", |call| create(call, &PROMOTIONS)),
-        write("updatePromotion", "PATCH /promotions/{id}", |call| promotion(call).patch(call)),
-        write("deletePromotion", "DELETE /promotions/{id}", |call| promotion(call).delete(call)),
+        standard("promotionsSearch", "POST /promotions?siteId!", &PROMOTION),
+        standard("getPromotion", "GET /promotions/{id}?siteId!", &PROMOTION),
+        standard("createPromotion", "PUT /promotions/{id}?siteId!", &PROMOTION),
+        standard("updatePromotion", "PATCH /promotions/{id}?siteId!", &PROMOTION),
+        standard("deletePromotion", "DELETE /promotions/{id}?siteId!", &PROMOTION),
     ],
 };
 
+#[rustfmt::skip]
 pub const COUPONS_API: Api = Api {
     id: "pricing/coupons/v1",
     description: "Coupons: the codes that unlock promotions.",
+    scopes: "sfcc.promotions sfcc.promotions.rw",
     operations: &[
-        read("couponsSearch", "POST /coupons", |call| search(call, &COUPONS, &call.site())),
-        read("getCoupon", "GET /coupons/{couponId}", |call| coupon(call).get(call)),
-        write("createCoupon", "PUT /coupons/{couponId}", |call| create(call, &COUPONS)),
-        write("updateCoupon", "PATCH /coupons/{couponId}", |call| coupon(call).patch(call)),
-        write("deleteCoupon", "DELETE /coupons/{couponId}", |call| coupon(call).delete(call)),
+        standard("couponsSearch", "POST /coupons?siteId!", &COUPON),
+        standard("getCoupon", "GET /coupons/{couponId}?siteId!", &COUPON),
+        standard("createCoupon", "PUT /coupons/{couponId}?siteId!", &COUPON),
+        standard("updateCoupon", "PATCH /coupons/{couponId}?siteId!", &COUPON),
+        standard("deleteCoupon", "DELETE /coupons/{couponId}?siteId!", &COUPON),
     ],
 };
 
 pub const ASSIGNMENTS_API: Api = Api {
     id: "pricing/assignments/v1",
     description: "Which promotions belong to which campaign.",
-    operations: &[read("assignmentsSearch", "POST /assignments", search_assignments)],
+    scopes: "sfcc.promotions sfcc.promotions.rw",
+    operations: &[special("assignmentsSearch", "POST /assignments?siteId!", search_assignments)],
 };
-
-const fn read(id: &'static str, route: &'static str, handler: Handler) -> Operation {
-    operation(id, route, READ, handler).query("siteId!")
-}
-
-const fn write(id: &'static str, route: &'static str, handler: Handler) -> Operation {
-    operation(id, route, &["sfcc.promotions.rw"], handler).query("siteId!")
-}
-
-fn campaign(call: &Call) -> Resource {
-    Resource::in_site(&CAMPAIGNS, call)
-}
-
-fn promotion(call: &Call) -> Resource {
-    Resource::in_site(&PROMOTIONS, call)
-}
-
-fn coupon(call: &Call) -> Resource {
-    Resource::in_site(&COUPONS, call)
-}
-
-/// These APIs answer 200 to a creation too.
-fn create(call: &mut Call, kind: &'static Kind) -> Answer {
-    let fields = call.object()?;
-    Ok(Reply { status: 200, ..Resource::in_site(kind, call).put(call, fields)? })
-}
 
 /// Each hit carries its campaign and its promotion as they are now.
 fn search_assignments(call: &mut Call) -> Answer {

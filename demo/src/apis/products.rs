@@ -2,37 +2,36 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::SITE_ID;
 use crate::call::Call;
+use crate::collection::Collection;
+use crate::constants::SITE_ID;
+use crate::json::{items, text};
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
-use crate::route::{Api, Scopes, operation};
-use crate::search::search;
+use crate::route::{Api, special, standard};
 use crate::seed::{CATALOGS, CATEGORY_ASSIGNMENTS, PRODUCTS};
 
-const READ: Scopes = &["sfcc.products", "sfcc.products.rw"];
-const WRITE: Scopes = &["sfcc.products.rw"];
+const PRODUCT: Collection = Collection::of(&PRODUCTS);
 /// The fields that hold a value per locale or per site.
 const MAPS: [&str; 7] =
     ["name", "shortDescription", "longDescription", "onlineFlag", "searchable", "validFrom", "validTo"];
 
+#[rustfmt::skip]
 pub const API: Api = Api {
     id: "product/products/v1",
     description: "The merchant's view of products, online or not, with every locale and site.",
+    scopes: "sfcc.products sfcc.products.rw",
     operations: &[
-        operation("searchProducts", "POST /product-search", READ, |call| search(call, &PRODUCTS, ""))
-            .query("siteId"),
-        operation("getProduct", "GET /products/{productId}", READ, |call| product(call).get(call))
-            .query("siteId")
-            .document("Product"),
-        operation("createProduct", "PUT /products/{productId}", WRITE, create).document("Product"),
-        operation("updateProduct", "PATCH /products/{productId}", WRITE, update).document("Product"),
-        operation("deleteProduct", "DELETE /products/{productId}", WRITE, delete),
+        standard("searchProducts", "POST /product-search?siteId", &PRODUCT),
+        standard("getProduct", "GET /products/{productId}?siteId", &PRODUCT).document("Product"),
+        special("createProduct", "PUT /products/{productId}", create).document("Product"),
+        special("updateProduct", "PATCH /products/{productId}", update).document("Product"),
+        special("deleteProduct", "DELETE /products/{productId}", delete),
     ],
 };
 
 fn product(call: &Call) -> Resource {
-    Resource::global(&PRODUCTS, call)
+    Resource::new(&PRODUCTS, "", call.param(0))
 }
 
 fn create(call: &mut Call) -> Answer {
@@ -56,9 +55,8 @@ fn update(call: &mut Call) -> Answer {
 }
 
 fn delete(call: &mut Call) -> Answer {
-    for place in product(call).read(call)?["assignedCategories"].as_array().into_iter().flatten() {
-        let owner =
-            ["catalogId", "categoryId"].map(|name| place[name].as_str().unwrap_or_default()).join("/");
+    for place in items(&product(call).read(call)?["assignedCategories"]) {
+        let owner = ["catalogId", "categoryId"].map(|name| text(&place[name])).join("/");
         let id = call.param(0);
         call.store.table(&CATEGORY_ASSIGNMENTS, &owner).remove(&id);
     }

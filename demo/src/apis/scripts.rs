@@ -3,33 +3,29 @@
 use serde_json::{Value, json};
 
 use crate::call::Call;
+use crate::json::{fields, text};
 use crate::reply::{Answer, Reply};
-use crate::resource::{Resource, fields};
-use crate::route::{Api, Scopes, operation};
-use crate::seed::{self, CODE_VERSIONS};
+use crate::resource::Resource;
+use crate::route::{Api, special};
+use crate::seed::CODE_VERSIONS;
+use crate::world;
 
-const READ: Scopes = &["sfcc.scripts", "sfcc.scripts.rw"];
-const WRITE: Scopes = &["sfcc.scripts.rw"];
-
+#[rustfmt::skip]
 pub const API: Api = Api {
     id: "dx/scripts/v1",
     description: "Uploaded code versions, of which one is active.",
+    scopes: "sfcc.scripts sfcc.scripts.rw",
     operations: &[
-        operation("getCodeVersions", "GET /code-versions", READ, list).query("expand"),
-        operation("getCodeVersion", "GET /code-versions/{codeVersionId}", READ, |call| {
-            version(call).get(call)
-        })
-        .query("expand"),
-        operation("createCodeVersion", "PUT /code-versions/{codeVersionId}", WRITE, create),
-        operation("updateCodeVersion", "PATCH /code-versions/{codeVersionId}", WRITE, activate),
-        operation("deleteCodeVersion", "DELETE /code-versions/{codeVersionId}", WRITE, |call| {
-            inactive(call)?.delete(call)
-        }),
+        special("getCodeVersions", "GET /code-versions?expand", list),
+        special("getCodeVersion", "GET /code-versions/{codeVersionId}?expand", |call| version(call).get(call)),
+        special("createCodeVersion", "PUT /code-versions/{codeVersionId}", create),
+        special("updateCodeVersion", "PATCH /code-versions/{codeVersionId}", activate),
+        special("deleteCodeVersion", "DELETE /code-versions/{codeVersionId}", |call| inactive(call)?.delete(call)),
     ],
 };
 
 fn version(call: &Call) -> Resource {
-    Resource::global(&CODE_VERSIONS, call)
+    Resource::new(&CODE_VERSIONS, "", call.param(0))
 }
 
 /// The path's version, unless it is the active one, which cannot be replaced or deleted.
@@ -48,7 +44,7 @@ fn list(call: &mut Call) -> Answer {
 
 fn create(call: &mut Call) -> Answer {
     let empty =
-        json!({"active": false, "rollback": false, "cartridges": [], "lastModificationTime": seed::now()});
+        json!({"active": false, "rollback": false, "cartridges": [], "lastModificationTime": world::now()});
     inactive(call)?.put(call, fields(empty))
 }
 
@@ -65,9 +61,9 @@ fn activate(call: &mut Call) -> Answer {
         after["rollback"] = before["active"].clone();
         after["active"] = (before["id"] == id).into();
         if before["id"] == id {
-            after["activationTime"] = seed::now().into();
+            after["activationTime"] = world::now().into();
         }
-        table.put(before["id"].as_str().unwrap_or_default(), after);
+        table.put(text(&before["id"]), after);
     }
     version(call).get(call)
 }

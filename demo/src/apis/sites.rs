@@ -3,51 +3,45 @@
 use serde_json::{Value, json};
 
 use crate::call::Call;
+use crate::collection::Collection;
+use crate::json::fields;
 use crate::reply::{Answer, Reply};
-use crate::resource::{Resource, fields, list};
-use crate::route::{Api, Scopes, operation};
-use crate::search::search;
+use crate::resource::Resource;
+use crate::route::{Api, special, standard};
 use crate::seed::{CORS_PREFERENCES, SITE_RECORDS, SYSTEM_CARTRIDGES};
 
-const READ: Scopes = &["sfcc.sites", "sfcc.sites.rw"];
-const CORS_READ: Scopes = &["sfcc.cors-preferences", "sfcc.cors-preferences.rw"];
-const CORS_WRITE: Scopes = &["sfcc.cors-preferences.rw"];
+const SITE: Collection = Collection::of(&SITE_RECORDS);
 
+#[rustfmt::skip]
 pub const API: Api = Api {
     id: "site/sites/v1",
     description: "Sites, their status and their cartridge paths.",
+    scopes: "sfcc.sites sfcc.sites.rw",
     operations: &[
-        operation("getSites", "GET /sites", READ, |call| list(call, &SITE_RECORDS, ""))
-            .query("select limit offset"),
-        operation("searchSites", "POST /site-search", READ, |call| search(call, &SITE_RECORDS, "")),
-        operation("getSiteById", "GET /sites/{siteId}", READ, |call| site(call).get(call)),
-        operation("getSiteCustomCartridges", "GET /sites/{siteId}/custom-cartridges", READ, cartridges),
-        operation(
-            "replaceSiteCustomCartridges",
-            "PUT /sites/{siteId}/custom-cartridges",
-            &["sfcc.sites.rw"],
-            replace_cartridges,
-        ),
+        standard("getSites", "GET /sites?select limit offset", &SITE),
+        standard("searchSites", "POST /site-search", &SITE),
+        standard("getSiteById", "GET /sites/{siteId}", &SITE),
+        special("getSiteCustomCartridges", "GET /sites/{siteId}/custom-cartridges", cartridges),
+        special("replaceSiteCustomCartridges", "PUT /sites/{siteId}/custom-cartridges", replace_cartridges),
     ],
 };
 
+#[rustfmt::skip]
 pub const CORS_API: Api = Api {
     id: "configuration/cors/v1",
     description: "The browser origins that each client may call a site from.",
+    scopes: "sfcc.cors-preferences sfcc.cors-preferences.rw",
     operations: &[
-        operation("getCorsPreferences", "GET /cors", CORS_READ, cors).query("siteId!"),
-        operation("updateCorsPreferences", "PUT /cors", CORS_WRITE, replace_cors).query("siteId!"),
-        operation("deleteCorsPreferences", "DELETE /cors", CORS_WRITE, |call| preferences(call).delete(call))
-            .query("siteId!"),
+        special("getCorsPreferences", "GET /cors?siteId!", cors),
+        special("updateCorsPreferences", "PUT /cors?siteId!", replace_cors),
+        special("deleteCorsPreferences", "DELETE /cors?siteId!", |call| preferences(call).delete(call)),
     ],
 };
 
-fn site(call: &Call) -> Resource {
-    Resource::global(&SITE_RECORDS, call)
-}
-
 fn cartridges(call: &mut Call) -> Answer {
-    Reply::ok(&json!({"customCartridges": site(call).read(call)?["customCartridges"]}))
+    Reply::ok(
+        &json!({"customCartridges": Resource::of(call, &SITE_RECORDS)?.read(call)?["customCartridges"]}),
+    )
 }
 
 fn replace_cartridges(call: &mut Call) -> Answer {
@@ -55,7 +49,7 @@ fn replace_cartridges(call: &mut Call) -> Answer {
     let missing = || Reply::bad_request("The body needs 'customCartridges', joined by colons.");
     let custom = body["customCartridges"].as_str().ok_or_else(missing)?;
     let paths = json!({"customCartridges": custom, "cartridges": format!("{custom}:{SYSTEM_CARTRIDGES}")});
-    site(call).update(call, fields(paths))?;
+    Resource::of(call, &SITE_RECORDS)?.update(call, fields(paths))?;
     cartridges(call)
 }
 

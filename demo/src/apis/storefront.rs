@@ -5,40 +5,42 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::call::Call;
+use crate::json::{fields, items};
 use crate::paging::{USUAL_LIMIT, Window};
 use crate::reply::{Answer, Reply};
-use crate::resource::fields;
-use crate::route::{Api, Scopes, operation};
-use crate::seed::{CATEGORIES, PRODUCTS, STOREFRONT_CATALOG};
+use crate::route::{Api, special};
+use crate::seed::{CATEGORIES, PRODUCTS};
 use crate::store::Document;
+use crate::world::STOREFRONT_CATALOG;
 
 const MAX_IDS: usize = 100;
 const MAX_REFINEMENTS: usize = 9;
-const PRODUCT_SCOPES: Scopes = &["sfcc.shopper-products", "sfcc.shopper-standard"];
-const CATEGORY_SCOPES: Scopes = &["sfcc.shopper-categories", "sfcc.shopper-standard"];
-const SEARCH_SCOPES: Scopes = &["sfcc.shopper-product-search", "sfcc.shopper-standard"];
 const SORTS: [&str; 3] = ["best-matches", "price-low-to-high", "price-high-to-low"];
 
+#[rustfmt::skip]
 pub const PRODUCTS_API: Api = Api {
     id: "product/shopper-products/v1",
     description: "Products and categories as a storefront shows them.",
+    scopes: "sfcc.shopper-products sfcc.shopper-standard",
     operations: &[
-        operation("getProducts", "GET /products", PRODUCT_SCOPES, products).query(
-            "siteId! ids! inventoryIds expand allImages imgTypes perPricebook select locale currency personalized",
-        ),
-        operation("getProduct", "GET /products/{id}", PRODUCT_SCOPES, |call| Reply::ok(&product(call, &call.param(0))?))
-            .query("siteId! inventoryIds expand allImages imgTypes perPricebook select locale currency personalized"),
-        operation("getCategory", "GET /categories/{id}", CATEGORY_SCOPES, category).query("siteId! levels locale personalized"),
+        special("getProducts", "GET /products?siteId! ids! inventoryIds expand allImages imgTypes perPricebook \
+            select locale currency personalized", products),
+        special("getProduct", "GET /products/{id}?siteId! inventoryIds expand allImages imgTypes perPricebook \
+            select locale currency personalized", |call| Reply::ok(&product(call, &call.param(0))?)),
+        special("getCategory", "GET /categories/{id}?siteId! levels locale personalized", category)
+            .scopes("sfcc.shopper-categories sfcc.shopper-standard"),
     ],
 };
 
+#[rustfmt::skip]
 pub const SEARCH_API: Api = Api {
     id: "search/shopper-search/v1",
     description: "The storefront's product search.",
-    operations: &[operation("productSearch", "GET /product-search", SEARCH_SCOPES, search).query(
-        "siteId! q refine sort limit offset select currency locale expand allImages imgTypes perPricebook \
-        allVariationProperties includedCustomVariationProperties",
-    )],
+    scopes: "sfcc.shopper-product-search sfcc.shopper-standard",
+    operations: &[
+        special("productSearch", "GET /product-search?siteId! q refine sort limit offset select currency locale expand \
+            allImages imgTypes perPricebook allVariationProperties includedCustomVariationProperties", search),
+    ],
 };
 
 pub fn product(call: &mut Call, id: &str) -> Answer<Value> {
@@ -157,8 +159,7 @@ fn refinement<'a>(text: &'a str, categories: &'a [Document]) -> Answer<Refinemen
     let (name, wanted) = text.split_once('=').ok_or_else(invalid)?;
     Ok(match name {
         "cgid" => Box::new(move |product| {
-            let places = product["assignedCategories"].as_array().into_iter().flatten();
-            places.into_iter().any(|place| {
+            items(&product["assignedCategories"]).iter().any(|place| {
                 let parent =
                     |id: &&Value| Some(&categories.iter().find(|it| it["id"] == **id)?["parentCategoryId"]);
                 // Bounded, as writes could make a category its own ancestor.

@@ -3,10 +3,11 @@
 use ring::signature::{RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
 use serde_json::{Value, json};
 
+use super::oauth::{form_decode, invalid_client, oauth_error, required};
 use super::tokens::{self, Tokens};
-use super::{form_decode, invalid_client, oauth_error, required};
+use crate::options::{Client, ClientKind, Options};
 use crate::reply::{Answer, Reply};
-use crate::{Client, ClientKind, Options, Request};
+use crate::request::Request;
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 

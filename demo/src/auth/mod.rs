@@ -1,14 +1,14 @@
 //! OAuth: Account Manager for Admin tokens, SLAS for Shopper tokens.
 
 mod account_manager;
+mod oauth;
 mod slas;
 mod tokens;
 
-use serde_json::json;
-
+use crate::options::Options;
 use crate::reply::{Answer, Reply};
+use crate::request::Request;
 use crate::store::Store;
-use crate::{Options, Request};
 pub use tokens::Claims;
 
 pub struct Auth {
@@ -32,27 +32,10 @@ impl Auth {
             ("POST", "/login") => self.slas.log_in(options, store, request),
             ("POST", "/token") => self.slas.grant(options, &mut self.tokens, request),
             (_, path) if path.starts_with("/shopper/") => {
-                Err(oauth_error(404, "not_found", "Unknown organization"))
+                Err(oauth::oauth_error(404, "not_found", "Unknown organization"))
             }
             (method, _) => Err(Reply::not_simulated(&format!("{method} {}", request.path))),
         };
         Ok(reply?.header("cache-control", "no-store"))
     }
-}
-
-fn oauth_error(status: u16, error: &str, description: &str) -> Reply {
-    Reply::json(status, &json!({"error_description": description, "error": error}))
-}
-
-fn invalid_client() -> Reply {
-    oauth_error(401, "invalid_client", "Client authentication failed")
-        .header("www-authenticate", "Basic realm=\"/\"")
-}
-
-fn required(name: &str, value: Option<String>) -> Answer<String> {
-    value.ok_or_else(|| oauth_error(400, "invalid_request", &format!("The parameter {name} is missing")))
-}
-
-fn form_decode(text: &str) -> Option<String> {
-    crate::request::decode(&text.replace('+', " "))
 }

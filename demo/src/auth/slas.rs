@@ -8,11 +8,15 @@ use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::oauth::{form_decode, invalid_client, oauth_error, required};
 use super::tokens::{Shopper, Tokens, random_id};
-use super::{form_decode, invalid_client, oauth_error, required};
+use crate::constants::{SHOPPER_PASSWORD, SITE_ID};
+use crate::options::{Client, ClientKind, Options};
 use crate::reply::{Answer, Reply};
+use crate::request::Request;
+use crate::seed::CUSTOMERS;
 use crate::store::Store;
-use crate::{Client, ClientKind, Options, Request, SHOPPER_PASSWORD, SITE_ID, seed};
+use crate::world::SITES;
 
 /// The scopes of a client that lists none.
 const USUAL_SCOPES: &str = "sfcc.shopper-products sfcc.shopper-categories sfcc.shopper-product-search \
@@ -46,8 +50,7 @@ impl Slas {
     pub fn log_in(&mut self, options: &Options, store: &mut Store, request: &Request) -> Answer {
         channel(request)?;
         let (login, password) = request.basic().unwrap_or_default();
-        let customer =
-            store.table(&seed::CUSTOMERS, SITE_ID).all().find(|it| it["credentials"]["login"] == login);
+        let customer = store.table(&CUSTOMERS, SITE_ID).all().find(|it| it["credentials"]["login"] == login);
         let Some(customer) = customer.filter(|_| password == SHOPPER_PASSWORD) else {
             return Err(oauth_error(401, "access_denied", "The shopper's login or password is wrong"));
         };
@@ -155,11 +158,7 @@ fn authenticate<'a>(options: &'a Options, request: &Request) -> Answer<&'a Clien
 
 fn channel(request: &Request) -> Answer<String> {
     let site = required("channel_id", request.form_value("channel_id"))?;
-    if seed::SITES.contains(&site.as_str()) {
-        Ok(site)
-    } else {
-        Err(invalid_request("channel_id names no site"))
-    }
+    if SITES.contains(&site.as_str()) { Ok(site) } else { Err(invalid_request("channel_id names no site")) }
 }
 
 fn invalid_request(description: &str) -> Reply {

@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use ring::hmac;
 use serde::{Deserialize, Serialize};
 
+use crate::options::Options;
 use crate::reply::{Answer, Reply};
-use crate::{Options, Request};
+use crate::request::Request;
 
 #[derive(Deserialize, Serialize)]
 pub struct Claims {

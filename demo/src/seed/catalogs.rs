@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::products::product;
-use super::{DAY, MASTER_CATALOG, SITES, STOREFRONT_CATALOG, World};
-use crate::store::{Kind, Seed};
+use crate::store::{Kind, Owner, Seed};
+use crate::world::{DAY, MASTER_CATALOG, SITES, STOREFRONT_CATALOG, World};
 
 /// The storefront's categories: id, parent and name.
 const TREE: [(&str, &str, &str); 12] = [
@@ -24,7 +24,6 @@ const TREE: [(&str, &str, &str); 12] = [
 
 pub const CATALOGS: Kind = Kind {
     name: "catalog",
-    id_field: "id",
     searchable: "id name description creationDate",
     seed: |world, _| {
         let catalog = |id, name, sites: &[&str]| {
@@ -42,12 +41,12 @@ pub const CATALOGS: Kind = Kind {
             catalog(STOREFRONT_CATALOG, "Storefront Catalog", &SITES),
         ])
     },
+    ..Kind::DEFAULT
 };
 
-/// Owned by a catalog.
 pub const CATEGORIES: Kind = Kind {
     name: "category",
-    id_field: "id",
+    owner: Owner::Document(&CATALOGS),
     searchable: "id name description creationDate online position parentCategoryId catalogId",
     seed: |world, catalog| {
         let mut categories = vec![category(world, catalog, "root", "Root")];
@@ -61,11 +60,12 @@ pub const CATEGORIES: Kind = Kind {
         }
         Seed::Documents(categories)
     },
+    ..Kind::DEFAULT
 };
 
-/// Owned by `catalog/category`.
 pub const CATEGORY_ASSIGNMENTS: Kind = Kind {
     name: "category-product-assignment",
+    owner: Owner::Document(&CATEGORIES),
     id_field: "productId",
     searchable: "productId productName position creationDate",
     seed: |world, owner| {

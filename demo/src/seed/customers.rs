@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{DAY, World, dice, pick};
 use crate::store::{Kind, Seed};
+use crate::world::{DAY, World, pick, row_random};
 
 pub const COUNT: usize = 120;
 
@@ -13,6 +13,7 @@ pub const CUSTOMERS: Kind = Kind {
     searchable: "customerNo firstName secondName lastName email companyName phoneHome phoneMobile \
         credentials.login credentials.enabled",
     seed: |_, _| Seed::Generated(COUNT, |_, row| number(row), document),
+    ..Kind::DEFAULT
 };
 
 const CITIES: [(&str, &str, &str); 6] = [
@@ -33,7 +34,7 @@ pub fn email(row: usize) -> String {
 }
 
 pub fn address(row: usize) -> Value {
-    let (city, state, postal_code) = pick(&mut dice(3, row), &CITIES);
+    let (city, state, postal_code) = pick(&mut row_random(3, row), &CITIES);
     json!({
         "firstName": "Shopper",
         "lastName": format!("No. {}", row + 1),
@@ -46,7 +47,7 @@ pub fn address(row: usize) -> Value {
 }
 
 fn document(world: World, row: usize) -> Value {
-    let mut dice = dice(4, row);
+    let mut random = row_random(4, row);
     let mut address = address(row);
     address["addressId"] = "home".into();
     json!({
@@ -57,8 +58,8 @@ fn document(world: World, row: usize) -> Value {
         "email": email(row),
         "credentials": {"login": email(row), "enabled": true, "locked": false},
         "primaryAddress": address,
-        "creationDate": world.ago(dice.i64(60 * DAY..900 * DAY)),
-        "lastLoginTime": world.ago(dice.i64(1..60 * DAY)),
-        "c_loyaltyPoints": dice.u32(..300) * 10,
+        "creationDate": world.ago(random.i64(60 * DAY..900 * DAY)),
+        "lastLoginTime": world.ago(random.i64(1..60 * DAY)),
+        "c_loyaltyPoints": random.u32(..300) * 10,
     })
 }

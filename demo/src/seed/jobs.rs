@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{DAY, HOUR, World};
+use crate::json::{fields, merge};
 use crate::store::{Kind, Seed};
+use crate::world::{DAY, HOUR, World};
 
 const DAYS: i64 = 14;
 
@@ -61,7 +62,6 @@ pub const JOBS: [Job; 5] = [
 
 pub const JOB_EXECUTIONS: Kind = Kind {
     name: "job-execution",
-    id_field: "id",
     // Unlike its documents, this search spells fields with underscores.
     searchable: "id status job_id=jobId start_time=startTime end_time=endTime",
     seed: |world, _| {
@@ -73,6 +73,7 @@ pub const JOB_EXECUTIONS: Kind = Kind {
         });
         Seed::Documents(documents.collect())
     },
+    ..Kind::DEFAULT
 };
 
 /// A finished run that began `age` seconds before today.
@@ -106,6 +107,6 @@ pub fn execution(world: World, job: &Job, id: usize, age: i64, failure: Option<(
 }
 
 fn joined(mut first: Value, second: Value) -> Value {
-    crate::resource::merge(&mut first, crate::resource::fields(second));
+    merge(&mut first, fields(second));
     first
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{DAY, World};
-use crate::SITE_ID;
-use crate::store::{Kind, Seed};
+use crate::constants::SITE_ID;
+use crate::store::{Kind, Owner, Seed};
+use crate::world::{DAY, World};
 
 /// Id, description, and the days since it began and since it ended (negative in the future).
 const CAMPAIGN_ROWS: [(&str, &str, i64, i64); 5] = [
@@ -30,6 +30,7 @@ const PROMOTION_ROWS: [PromotionRow; 9] = [
 
 pub const CAMPAIGNS: Kind = Kind {
     name: "campaign",
+    owner: Owner::Site,
     id_field: "campaignId",
     searchable: "campaignId description enabled couponId=coupons customerGroup=customerGroups \
         sourceCode=sourceCodeGroups startDate endDate lastModified",
@@ -38,7 +39,7 @@ pub const CAMPAIGNS: Kind = Kind {
 
 pub const PROMOTIONS: Kind = Kind {
     name: "promotion",
-    id_field: "id",
+    owner: Owner::Site,
     searchable: "id name currencyCode exclusivity enabled promotionClass",
     seed: |world, site| {
         let promotions = PROMOTION_ROWS.iter().map(|(id, _, name, class, coupon, enabled)| {
@@ -56,10 +57,12 @@ pub const PROMOTIONS: Kind = Kind {
         });
         in_main_site(site, promotions)
     },
+    ..Kind::DEFAULT
 };
 
 pub const COUPONS: Kind = Kind {
     name: "coupon",
+    owner: Owner::Site,
     id_field: "couponId",
     searchable: "couponId description type enabled",
     seed: |world, site| {
@@ -82,6 +85,7 @@ pub const COUPONS: Kind = Kind {
 /// A promotion's place in a campaign. Here a promotion has one at most.
 pub const CAMPAIGN_ASSIGNMENTS: Kind = Kind {
     name: "assignment",
+    owner: Owner::Site,
     id_field: "promotionId",
     searchable: "campaignId campaign=campaignId promotionId description enabled rank couponId=coupons \
         startDate=schedule.startDate endDate=schedule.endDate",

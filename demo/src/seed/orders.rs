@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::customers;
 use super::products::product;
-use super::{DAY, World, customers, dice, dollars, pick};
-use crate::SITE_ID;
-use crate::store::{Kind, Seed};
+use crate::constants::SITE_ID;
+use crate::store::{Kind, Owner, Seed};
+use crate::world::{DAY, World, dollars, pick, row_random};
 
 const HISTORY: i64 = 45 * DAY;
 const TAX_PERCENT: i64 = 8;
@@ -14,12 +15,13 @@ const FREE_SHIPPING_CENTS: i64 = 15_000;
 
 pub const ORDERS: Kind = Kind {
     name: "order",
+    owner: Owner::Site,
     id_field: "orderNo",
-    searchable: "",
     seed: |world, site| {
         let count = if site == SITE_ID && world.products > 0 { world.orders } else { 0 };
         Seed::Generated(count, |_, row| number(row), document)
     },
+    ..Kind::DEFAULT
 };
 
 fn number(row: usize) -> String {
@@ -27,10 +29,10 @@ fn number(row: usize) -> String {
 }
 
 fn document(world: World, row: usize) -> Value {
-    let mut dice = dice(5, row);
+    let mut random = row_random(5, row);
     let slot = (HISTORY / world.orders as i64).max(1);
-    let age = (world.orders - row) as i64 * slot - dice.i64(0..slot);
-    let status = match dice.u8(..100) {
+    let age = (world.orders - row) as i64 * slot - random.i64(0..slot);
+    let status = match random.u8(..100) {
         ..4 => "cancelled",
         4..6 => "failed",
         _ if age < 3 * DAY => "new",
@@ -46,17 +48,17 @@ fn document(world: World, row: usize) -> Value {
         _ => "not_exported",
     };
 
-    let discount_percent = if dice.u8(..100) < 15 { 10 } else { 0 };
-    let line_count = pick(&mut dice, &[1, 1, 1, 2, 2, 3, 4]);
+    let discount_percent = if random.u8(..100) < 15 { 10 } else { 0 };
+    let line_count = pick(&mut random, &[1, 1, 1, 2, 2, 3, 4]);
     let lines: Vec<_> =
-        (1..=line_count).map(|position| line(world, &mut dice, position, discount_percent)).collect();
+        (1..=line_count).map(|position| line(world, &mut random, position, discount_percent)).collect();
     let subtotal: i64 = lines.iter().map(|line| line.cents).sum();
     let total: i64 = lines.iter().map(|line| line.discounted).sum();
     let tax: i64 = lines.iter().map(|line| line.tax).sum();
     let shipping = if total >= FREE_SHIPPING_CENTS { 0 } else { 795 };
 
     // Shoppers past the registered ones are guests.
-    let shopper = dice.u32(..customers::COUNT as u32 * 3 / 2) as usize;
+    let shopper = random.u32(..customers::COUNT as u32 * 3 / 2) as usize;
     let mut customer = json!({"email": customers::email(shopper), "guest": shopper >= customers::COUNT});
     if shopper < customers::COUNT {
         customer["customerNo"] = customers::number(shopper).into();
@@ -69,7 +71,7 @@ fn document(world: World, row: usize) -> Value {
         "paymentStatus": if is_live { "paid" } else { "not_paid" },
         "shippingStatus": shipping_status,
         "exportStatus": export_status,
-        "channelType": pick(&mut dice, &["storefront", "storefront", "storefront", "storefront", "callcenter"]),
+        "channelType": pick(&mut random, &["storefront", "storefront", "storefront", "storefront", "callcenter"]),
         "creationDate": world.ago(age),
         "lastModified": world.ago(if status == "completed" { age - 2 * DAY } else { age }),
         "currency": "USD",
@@ -88,7 +90,7 @@ fn document(world: World, row: usize) -> Value {
         "shippingTotal": dollars(shipping),
         "taxTotal": dollars(tax),
         "orderTotal": dollars(total + shipping + tax),
-        "c_giftWrap": dice.u8(..100) < 8,
+        "c_giftWrap": random.u8(..100) < 8,
     });
     if discount_percent > 0 {
         order["couponItems"] = json!([{"code": "WELCOME10", "statusCode": "applied", "valid": true}]);
@@ -109,12 +111,12 @@ struct Line {
     document: Value,
 }
 
-fn line(world: World, dice: &mut Rng, position: u8, discount_percent: i64) -> Line {
+fn line(world: World, random: &mut Rng, position: u8, discount_percent: i64) -> Line {
     // Squaring makes a few best sellers and a long tail; the stride spreads them over the catalog.
-    let roll = dice.f64();
+    let roll = random.f64();
     let rank = (roll * roll * world.products as f64) as usize;
     let product = product(world, (rank * 37 + 4) % world.products);
-    let quantity = pick(dice, &[1, 1, 1, 1, 1, 2, 2, 3]);
+    let quantity = pick(random, &[1, 1, 1, 1, 1, 2, 2, 3]);
     let cents = product.cents * quantity;
     let discounted = cents - cents * discount_percent / 100;
     let tax = discounted * TAX_PERCENT / 100;

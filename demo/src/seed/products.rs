@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{DAY, MASTER_CATALOG, STOREFRONT_CATALOG, World, dice, dollars, pick};
 use crate::store::{Kind, Seed};
+use crate::world::{DAY, MASTER_CATALOG, STOREFRONT_CATALOG, World, dollars, pick, row_random};
 
 pub const PRODUCTS: Kind = Kind {
     name: "product",
-    id_field: "id",
     searchable: "id name online searchable validFrom validTo type=type.* creationDate lastModified \
         catalogId=owningCatalogId|assignedCategories.catalogId categoryId=assignedCategories.categoryId",
     seed: |world, _| Seed::Generated(world.products, id, document),
+    ..Kind::DEFAULT
 };
 
 /// Each article's category, name, material and usual price in dollars.
@@ -62,30 +62,30 @@ fn id(world: World, row: usize) -> String {
 }
 
 pub fn product(world: World, row: usize) -> Product {
-    let mut dice = dice(1, row);
+    let mut random = row_random(1, row);
     let (category, article, _, price) = ARTICLES[row % ARTICLES.len()];
     let edition = row / (ARTICLES.len() * LINES.len());
     let name = format!("{} {article}", LINES[row % LINES.len()]);
     Product {
         id: id(world, row),
         name: if edition == 0 { name } else { format!("{name} {}", edition + 1) },
-        brand: pick(&mut dice, &BRANDS),
+        brand: pick(&mut random, &BRANDS),
         category,
-        cents: price * dice.i64(80..130) / 100 * 100 - 1,
+        cents: price * random.i64(80..130) / 100 * 100 - 1,
     }
 }
 
 fn document(world: World, row: usize) -> Value {
     let Product { id, name, brand, category, cents } = product(world, row);
-    let mut dice = dice(2, row);
+    let mut random = row_random(2, row);
     let (_, article, material, _) = ARTICLES[row % ARTICLES.len()];
-    let color = pick(&mut dice, &COLORS);
+    let color = pick(&mut random, &COLORS);
     // The first ten are always on sale, for examples to name.
-    let online = row < 10 || dice.u8(..100) >= 8;
-    let stock = match dice.u8(..100) {
+    let online = row < 10 || random.u8(..100) >= 8;
+    let stock = match random.u8(..100) {
         ..7 if row >= 10 => 0,
-        ..20 if row >= 10 => dice.u32(1..8),
-        _ => dice.u32(20..240),
+        ..20 if row >= 10 => random.u32(1..8),
+        _ => random.u32(20..240),
     };
     let blurb = format!("{article} in {color} {material}, by {brand}.");
     let mut document = json!({
@@ -104,14 +104,14 @@ fn document(world: World, row: usize) -> Value {
         "ats": stock,
         "inStock": stock > 0,
         "taxClassId": "standard",
-        "creationDate": world.ago(dice.i64(90 * DAY..700 * DAY)),
-        "lastModified": world.ago(dice.i64(1..90 * DAY)),
+        "creationDate": world.ago(random.i64(90 * DAY..700 * DAY)),
+        "lastModified": world.ago(random.i64(1..90 * DAY)),
         "c_color": color,
         "c_material": material,
-        "c_clearance": dice.u8(..100) < 10,
+        "c_clearance": random.u8(..100) < 10,
     });
     // A few lack a description, as in any catalog.
-    if row < 10 || dice.u8(..100) >= 6 {
+    if row < 10 || random.u8(..100) >= 6 {
         document["shortDescription"] = json!({"default": {"markup": blurb, "source": blurb}});
     }
     document

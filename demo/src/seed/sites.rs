@@ -2,16 +2,15 @@
 
 use serde_json::json;
 
-use super::{DAY, SITES, STOREFRONT_CATALOG};
-use crate::SITE_ID;
+use crate::constants::SITE_ID;
 use crate::store::{Kind, Seed};
+use crate::world::{DAY, SITES, STOREFRONT_CATALOG};
 
 const CARTRIDGES: [&str; 4] = ["app_outdoor", "int_loyalty", "int_warehouse", "app_storefront_base"];
 pub const SYSTEM_CARTRIDGES: &str = "plugin_apple_pay:core";
 
 pub const SITE_RECORDS: Kind = Kind {
     name: "site",
-    id_field: "id",
     searchable: "id displayName description storefrontStatus inDeletion",
     seed: |world, _| {
         let sites = SITES.map(|id| {
@@ -38,12 +37,11 @@ pub const SITE_RECORDS: Kind = Kind {
         });
         Seed::Documents(sites.into())
     },
+    ..Kind::DEFAULT
 };
 
 pub const CODE_VERSIONS: Kind = Kind {
     name: "code-version",
-    id_field: "id",
-    searchable: "",
     seed: |world, _| {
         let versions = [(41, 33), (42, 19), (43, 5), (44, 1)].map(|(release, days)| {
             let mut version = json!({
@@ -62,13 +60,13 @@ pub const CODE_VERSIONS: Kind = Kind {
         });
         Seed::Documents(versions.into())
     },
+    ..Kind::DEFAULT
 };
 
 /// One document per site that has any.
 pub const CORS_PREFERENCES: Kind = Kind {
     name: "cors-preferences",
     id_field: "siteId",
-    searchable: "",
     seed: |_, _| {
         Seed::Documents(vec![json!({
             "siteId": SITE_ID,
@@ -78,4 +76,5 @@ pub const CORS_PREFERENCES: Kind = Kind {
             ],
         })])
     },
+    ..Kind::DEFAULT
 };

@@ -11,10 +11,11 @@ use hyper::{Response, body::Frame};
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::{Body, head, whole};
+use super::response::{Body, head, whole};
+use crate::fault::Effect;
 use crate::reply::Reply;
+use crate::request::Request;
 use crate::traffic::Exchange;
-use crate::{Effect, Request};
 
 const JSON: &str = "application/json";
 const ERROR_PAGE: &str = "<!DOCTYPE html>\n<html><head><title>Gateway error</title></head>\n\

@@ -1,22 +1,23 @@
-//! HTTP: connections, the headers of every response, and compression.
+//! HTTP: connections, the limits on a request, and compression.
 
 mod effects;
+mod response;
 
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited, combinators::UnsyncBoxBody};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::{Response, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::reply::Reply;
-use crate::tenant::{Shared, lock};
+use crate::request::Request;
+use crate::state::State;
 use crate::traffic::Exchange;
-use crate::{Request, SIMULATED_HEADER};
+use response::{Body, whole};
 
 /// The service's limits on a request's body, and on its URL and headers together.
 const MAX_BODY_BYTES: usize = 5_000_000;
@@ -24,21 +25,19 @@ const MAX_HEAD_BYTES: usize = 24_000;
 /// Like the service, the tenant leaves small answers uncompressed.
 const MIN_GZIP_BYTES: usize = 4096;
 
-type Body = UnsyncBoxBody<Bytes, io::Error>;
-
-pub async fn serve(listener: TcpListener, shared: Arc<Shared>) {
+pub async fn serve(listener: TcpListener, state: Arc<State>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(converse(stream, Arc::clone(&shared)))),
+            Ok((stream, _)) => drop(tokio::spawn(converse(stream, Arc::clone(&state)))),
             // Out of descriptors, most likely: wait for some to close.
             Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
         }
     }
 }
 
-async fn converse(mut stream: TcpStream, shared: Arc<Shared>) {
+async fn converse(mut stream: TcpStream, state: Arc<State>) {
     let _ = stream.set_nodelay(true);
-    let service = service_fn(|request| respond(request, Arc::clone(&shared)));
+    let service = service_fn(|request| respond(request, Arc::clone(&state)));
     let ended = http1::Builder::new().serve_connection(TokioIo::new(&mut stream), service).await;
     if ended.is_err_and(|error| error.is_user()) {
         // A fault asked for it: closing now sends a reset.
@@ -46,17 +45,17 @@ async fn converse(mut stream: TcpStream, shared: Arc<Shared>) {
     }
 }
 
-async fn respond(incoming: hyper::Request<Incoming>, shared: Arc<Shared>) -> io::Result<Response<Body>> {
+async fn respond(incoming: hyper::Request<Incoming>, state: Arc<State>) -> io::Result<Response<Body>> {
     let (request, refusal) = read(incoming).await?;
-    let exchange = Exchange::begin(&shared, &request);
-    let answer = || refusal.unwrap_or_else(|| lock(&shared.service).answer(&shared.options, &request));
-    let effect = lock(&shared.faults).take(&request);
+    let exchange = Exchange::begin(&state.traffic, &request);
+    let answer = || refusal.unwrap_or_else(|| state.service.lock().answer(&state.options, &request));
+    let effect = state.faults.lock().take(&request);
     if let Some(effect) = effect {
         return effects::apply(effect, &request, exchange, answer).await;
     }
     let mut reply = answer();
     let accepts_gzip = request.header("accept-encoding").is_some_and(|it| it.contains("gzip"));
-    if shared.options.gzip && accepts_gzip && reply.status < 300 && reply.body.len() >= MIN_GZIP_BYTES {
+    if state.options.gzip && accepts_gzip && reply.status < 300 && reply.body.len() >= MIN_GZIP_BYTES {
         reply.body = gzip(&reply.body)?;
         reply = reply.header("content-encoding", "gzip");
     }
@@ -97,24 +96,4 @@ fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes)?;
     encoder.finish()
-}
-
-/// Sends a reply in one piece.
-fn whole(mut reply: Reply, request: &Request, exchange: Exchange) -> io::Result<Response<Body>> {
-    let body = Full::from(std::mem::take(&mut reply.body)).map_err(io::Error::other).boxed_unsync();
-    let response = head(&reply, request, &exchange).body(body);
-    exchange.finish();
-    response.map_err(io::Error::other)
-}
-
-fn head(reply: &Reply, request: &Request, exchange: &Exchange) -> hyper::http::response::Builder {
-    exchange.answered(reply.status);
-    let mut head = Response::builder()
-        .status(reply.status)
-        .header(SIMULATED_HEADER, "true")
-        .header("sfdc_correlation_id", format!("demo{:012x}", exchange.number));
-    if let Some(id) = request.header("correlation-id") {
-        head = head.header("correlation-id", id).header("x-correlation-id", id);
-    }
-    reply.headers.iter().fold(head, |head, (name, value)| head.header(name, value))
 }

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use crate::constants::SHORT_CODE;
 use crate::route::{Api, Operation};
 
 pub const VERSION: &str = "1.0.0";
-const SCHEMAS: &str = include_str!("../../../contracts/schemas.json");
+const SCHEMAS: &str = include_str!("../../contracts/schemas.json");
 
 pub fn describe(api: &Api) -> Value {
     let known: Value = serde_json::from_str(SCHEMAS).unwrap_or_default();
@@ -13,20 +14,20 @@ pub fn describe(api: &Api) -> Value {
     for operation in api.operations {
         // The author of a Custom API leaves the organization out.
         let prefix = if api.is_custom() { "" } else { "/organizations/{organizationId}" };
-        let path = format!("{prefix}/{}", operation.template().collect::<Vec<_>>().join("/"));
+        let path = format!("{prefix}/{}", operation.template());
         paths[&path][operation.method().to_lowercase()] = describe_operation(api, operation, &path);
         if let Some(name) = document(operation) {
             schemas[name] = known[name].clone();
         }
         let flow = json!({"tokenUrl": "https://login.example.com/token", "scopes": {}});
-        schemes[operation.scheme()] = json!({"type": "oauth2", "flows": {"clientCredentials": flow}});
+        schemes[api.scheme_of(operation)] = json!({"type": "oauth2", "flows": {"clientCredentials": flow}});
     }
     json!({
         "openapi": "3.0.3",
         "info": {"title": format!("{} (simulated)", api.id), "version": VERSION, "description": api.description},
         "servers": [{
             "url": format!("https://{{shortCode}}.api.commercecloud.salesforce.com/{}", api.id),
-            "variables": {"shortCode": {"default": crate::SHORT_CODE}},
+            "variables": {"shortCode": {"default": SHORT_CODE}},
         }],
         "paths": paths,
         "components": {"schemas": schemas, "securitySchemes": schemes},
@@ -43,7 +44,7 @@ fn describe_operation(api: &Api, operation: &Operation, path: &str) -> Value {
         "summary": sentence(operation.id),
         "description": format!("{} {}", sentence(operation.id), api.description),
         "parameters": in_path.map(|name| parameter(name, "path", true)).chain(in_query).collect::<Vec<_>>(),
-        "security": [{operation.scheme(): operation.scopes}],
+        "security": [{api.scheme_of(operation): api.scopes_of(operation)}],
         "responses": {"200": {"description": "Success.", "content": {"application/json": {"schema": {}}}}},
     });
     match operation.method() {
@@ -55,8 +56,7 @@ fn describe_operation(api: &Api, operation: &Operation, path: &str) -> Value {
 }
 
 fn document(operation: &Operation) -> Option<&'static str> {
-    let is_search = operation.method() == "POST" && operation.id.to_lowercase().contains("search");
-    operation.document.or(is_search.then_some("SearchRequest"))
+    operation.document.or(operation.is_search().then_some("SearchRequest"))
 }
 
 fn parameter(name: &str, place: &str, required: bool) -> Value {

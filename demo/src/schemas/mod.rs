@@ -5,30 +5,35 @@ mod expand;
 
 use serde_json::{Value, json};
 
+use crate::apis;
 use crate::call::Call;
 use crate::reply::{Answer, Reply};
-use crate::route::{Api, Scopes, operation};
+use crate::route::{Api, special};
 
-const SCOPES: Scopes = &["sfcc.scapi-schemas"];
 const FILTERS: [&str; 4] = ["apiFamily", "apiName", "apiVersion", "status"];
 const DEPRECATED: &str = "checkout/shopper-baskets/v1";
 
-pub const API: Api = Api {
+static API: Api = Api {
     id: "dx/scapi-schemas/v1",
     description: "The contracts of this tenant's APIs.",
+    scopes: "sfcc.scapi-schemas",
     operations: &[
-        operation("getSchemas", "GET /schemas", SCOPES, list).query("apiFamily apiName apiVersion status"),
-        operation("getSchema", "GET /schemas/{apiFamily}/{apiName}/{apiVersion}", SCOPES, get)
-            .query("expand"),
+        special("getSchemas", "GET /schemas?apiFamily apiName apiVersion status", list),
+        special("getSchema", "GET /schemas/{apiFamily}/{apiName}/{apiVersion}?expand", get),
     ],
 };
+
+/// Every simulated API, this one included.
+pub fn all_apis() -> impl Iterator<Item = &'static Api> {
+    apis::ALL.iter().chain([&API])
+}
 
 fn given<'a>(call: &'a Call, id: &str) -> Option<&'a Value> {
     call.options.contracts.iter().find(|(given, _)| given == id).map(|(_, contract)| contract)
 }
 
 fn list(call: &mut Call) -> Answer {
-    let own = super::ALL.iter().map(|api| api.id);
+    let own = all_apis().map(|api| api.id);
     let mut ids: Vec<_> = own.chain(call.options.contracts.iter().map(|(id, _)| id.as_str())).collect();
     ids.sort_unstable();
     ids.dedup();
@@ -52,7 +57,7 @@ fn list(call: &mut Call) -> Answer {
 
 fn get(call: &mut Call) -> Answer {
     let id = [0, 1, 2].map(|position| call.param(position)).join("/");
-    let own = || super::ALL.iter().find(|api| api.id == id).map(contract::describe);
+    let own = || all_apis().find(|api| api.id == id).map(contract::describe);
     let missing = || Reply::problem(404, "schema-not-found", &format!("The tenant has no API '{id}'."));
     let mut contract = given(call, &id).cloned().or_else(own).ok_or_else(missing)?;
     expand::keep_only(&call.list("expand")?, &mut contract)?;

@@ -2,20 +2,20 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{assign, assignment_of, category};
+use super::assignments::assign;
 use crate::call::Call;
 use crate::paging::{USUAL_LIMIT, Window};
 use crate::reply::{Answer, Reply};
-use crate::seed::{self, PRODUCTS};
-use crate::store::{Kind, Seed};
+use crate::resource::Resource;
+use crate::seed::{CATEGORIES, CATEGORY_ASSIGNMENTS, PRODUCTS};
+use crate::store::Kind;
+use crate::world;
 
 /// The last run of each category, owned by its catalog.
-const RUNS: Kind =
-    Kind { name: "rules-run", id_field: "", searchable: "", seed: |_, _| Seed::Documents(Vec::new()) };
+const RUNS: Kind = Kind { name: "rules-run", ..Kind::DEFAULT };
 
 pub fn run(call: &mut Call) -> Answer {
-    let category = category(call)?;
-    category.read(call)?;
+    let category = Resource::existing(call, &CATEGORIES)?;
     let missing = || Reply::bad_request("The body needs 'evaluation': true to preview, false to assign.");
     let evaluation = call.body()?["evaluation"].as_bool().ok_or_else(missing)?;
     let matching =
@@ -23,7 +23,7 @@ pub fn run(call: &mut Call) -> Answer {
     let ids: Vec<String> = matching.filter_map(|product| product["id"].as_str().map(Into::into)).collect();
     let mut assigned = 0;
     for id in ids.iter().filter(|_| !evaluation) {
-        let assignment = assignment_of(call, id);
+        let assignment = Resource::new(&CATEGORY_ASSIGNMENTS, category.path(), id);
         if assignment.read(call).is_err() {
             assign(call, &assignment, Map::new())?;
             assigned += 1;
@@ -32,7 +32,7 @@ pub fn run(call: &mut Call) -> Answer {
     let run = json!({
         "type": if evaluation { "evaluation" } else { "execution" },
         "jobStatus": "success",
-        "lastRunDate": seed::now(),
+        "lastRunDate": world::now(),
         "matchedCount": ids.len(),
         "assignedCount": assigned,
         "unassignedCount": 0,
@@ -43,8 +43,7 @@ pub fn run(call: &mut Call) -> Answer {
 }
 
 pub fn status(call: &mut Call) -> Answer {
-    let category = category(call)?;
-    category.read(call)?;
+    let category = Resource::existing(call, &CATEGORIES)?;
     let window = Window::of_query(call, USUAL_LIMIT)?;
     let Some(run) = call.store.table(&RUNS, &category.owner).get(&category.id) else {
         return Reply::ok(&json!({"jobStatus": "unavailable"}));

@@ -1,0 +1,30 @@
+//! Small helpers for JSON documents.
+
+use serde_json::{Map, Value, json};
+
+/// A JSON merge patch: a map keeps its other locales and sites, and null removes a field.
+pub fn merge(document: &mut Value, fields: Map<String, Value>) {
+    let Value::Object(document) = document else { return *document = fields.into() };
+    for (name, value) in fields {
+        match value {
+            Value::Null => drop(document.shift_remove(&name)),
+            Value::Object(inner) => merge(document.entry(name).or_insert_with(|| json!({})), inner),
+            value => drop(document.insert(name, value)),
+        }
+    }
+}
+
+/// The fields of a `json!({...})` object.
+pub fn fields(object: Value) -> Map<String, Value> {
+    if let Value::Object(fields) = object { fields } else { Map::new() }
+}
+
+/// The items of an array. Anything else has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The text of a string. Anything else gives "".
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

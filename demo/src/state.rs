@@ -1,0 +1,17 @@
+//! What the serving thread and the handle to a tenant share.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::fault::Faults;
+use crate::options::Options;
+use crate::service::Service;
+use crate::traffic::Traffic;
+
+pub struct State {
+    pub options: Options,
+    pub service: Mutex<Service>,
+    pub faults: Mutex<Faults>,
+    pub traffic: Arc<Mutex<Traffic>>,
+}
