@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use crate::auth::Claims;
@@ -17,9 +18,16 @@ pub struct Call<'a> {
     pub request: &'a Request,
     pub params: Vec<String>,
     pub query: Vec<(String, String)>,
+    /// When the request arrived; in a replay, when it first did.
+    pub now: Timestamp,
 }
 
 impl Call<'_> {
+    /// [`Call::now`] as documents hold it.
+    pub fn time(&self) -> String {
+        format!("{:.3}", self.now)
+    }
+
     /// The path's id at this position.
     pub fn param(&self, position: usize) -> String {
         self.params.get(position).cloned().unwrap_or_default()

@@ -10,3 +10,5 @@ pub const SITE_ID: &str = "RefArch";
 pub const SHOPPER_LOGIN: &str = "shopper1@example.com";
 /// The password of every registered shopper.
 pub const SHOPPER_PASSWORD: &str = "demo-shopper-password";
+/// What the `inventory/*` APIs take in place of the organization's id.
+pub const TENANT_GROUP_ID: &str = "demo-tenant-group";

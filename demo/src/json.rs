@@ -28,3 +28,13 @@ pub fn items(list: &Value) -> &[Value] {
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
+
+/// A number, without a fraction if it is whole: `12`, not `12.0`.
+pub fn number(value: f64) -> Value {
+    if value.fract() == 0.0 { (value as i64).into() } else { value.into() }
+}
+
+/// Whether a list of names, separated by spaces, has this one.
+pub fn lists(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|listed| listed == name)
+}

@@ -1,6 +1,8 @@
 //! What a tenant is started with.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::Range;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -32,6 +34,31 @@ pub struct Options {
     pub refuse_large_limits: bool,
     /// Whether an empty page leaves out `data` or `hits`.
     pub omit_empty_pages: bool,
+    /// How many reads of its status find a run of category rules `in_progress`.
+    pub rule_run_polls: usize,
+    /// How many API requests it takes before it refuses some. Token requests are not counted.
+    pub rate_limit: Option<RateLimit>,
+    /// Whether answers carry `sfdc_load` and `sfdc_load_status`. The load is 90 at the rate limit.
+    pub load_headers: bool,
+    /// How long each answer takes: a seeded random time, half before the request acts and half after.
+    pub latency: Option<Range<Duration>>,
+    /// A file of Admin writes that is replayed at the start, if it exists.
+    pub kept_writes: Option<PathBuf>,
+    /// Whether each accepted Admin write is added to [`Options::kept_writes`] before it is answered.
+    pub keeps_new_writes: bool,
+}
+
+/// At most so many requests in any span of time. Refused requests don't count.
+#[derive(Clone, Copy, Debug)]
+pub struct RateLimit {
+    /// How many requests.
+    pub requests: usize,
+    /// The span.
+    pub per: Duration,
+    /// Whether a refusal has `Retry-After`: the whole seconds until there is room.
+    pub retry_after: bool,
+    /// The status of a refusal: 429 or 503.
+    pub status: u16,
 }
 
 impl Default for Options {
@@ -54,6 +81,12 @@ impl Default for Options {
             page_cap: 200,
             refuse_large_limits: false,
             omit_empty_pages: false,
+            rule_run_polls: 1,
+            rate_limit: None,
+            load_headers: false,
+            latency: None,
+            kept_writes: None,
+            keeps_new_writes: false,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::call::Call;
 use crate::options::Options;
@@ -62,6 +62,11 @@ impl Window {
         Reply::ok(&Page { fields, data: None, hits: self.shown(items) })
     }
 
+    /// This window's part of a whole list.
+    pub fn part_of(&self, all: &[Document]) -> Vec<Document> {
+        all[self.range(all.len())].to_vec()
+    }
+
     fn counts(&self, total: usize) -> Map<String, Value> {
         let counts = [("limit", self.limit), ("offset", self.offset), ("total", total)];
         counts.into_iter().map(|(name, count)| (name.into(), count.into())).collect()
@@ -70,4 +75,9 @@ impl Window {
     fn shown(&self, items: Vec<Document>) -> Option<Vec<Document>> {
         (!(self.omit_empty && items.is_empty())).then_some(items)
     }
+}
+
+/// A list that takes no `limit` or `offset`.
+pub fn unpaged(all: &[impl Serialize]) -> Answer {
+    Reply::ok(&json!({"limit": all.len(), "total": all.len(), "data": all}))
 }

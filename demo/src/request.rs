@@ -48,6 +48,19 @@ impl Request {
         ["/dwsso/oauth2/", "/dw/oauth2/", "/shopper/auth/v1/"].iter().any(|base| self.path.starts_with(base))
     }
 
+    /// A request that did not come over HTTP.
+    pub(crate) fn of_json(method: &str, path_and_query: &str, body: Option<Value>) -> Self {
+        let (path, query) = path_and_query.split_once('?').unwrap_or((path_and_query, ""));
+        Self {
+            method: method.to_uppercase(),
+            path: path.into(),
+            query: query.into(),
+            headers: vec![("content-type".into(), "application/json".into())],
+            body: body.map(|body| body.to_string()).unwrap_or_default(),
+            status: None,
+        }
+    }
+
     pub(crate) fn bearer(&self) -> Option<&str> {
         self.header("authorization")?.strip_prefix("Bearer ")
     }

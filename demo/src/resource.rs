@@ -1,12 +1,12 @@
 //! One document in the store: finding it from a request, and reading and writing it.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::json::merge;
+use crate::json::{fields, merge};
 use crate::reply::{Answer, Reply};
-use crate::store::{Document, Kind, Owner};
-use crate::world;
+use crate::seed::KINDS;
+use crate::store::{Document, Kind, Owner, Store, child_owner};
 
 /// The address of one document.
 pub struct Resource {
@@ -38,44 +38,65 @@ impl Resource {
 
     /// Its name as the owner of other documents, such as `storefront/sale`.
     pub fn path(&self) -> String {
-        if self.owner.is_empty() { self.id.clone() } else { format!("{}/{}", self.owner, self.id) }
+        child_owner(&self.owner, &self.id)
+    }
+
+    pub fn find(&self, call: &mut Call) -> Option<Document> {
+        call.store.table(self.kind, &self.owner).get(&self.id)
     }
 
     pub fn read(&self, call: &mut Call) -> Answer<Document> {
-        call.store.table(self.kind, &self.owner).get(&self.id).ok_or_else(|| self.kind.not_found(&self.id))
+        self.find(call).ok_or_else(|| self.kind.not_found(&self.id))
     }
 
     pub fn get(&self, call: &mut Call) -> Answer {
         Reply::ok(&self.read(call)?)
     }
 
-    /// Creates the document (201) or replaces it (200).
-    pub fn put(&self, call: &mut Call, fields: Map<String, Value>) -> Answer {
-        let before = self.read(call).ok();
-        let created = before.as_ref().map_or_else(|| world::now().into(), |it| it["creationDate"].clone());
-        let document =
-            self.save(call, json!({self.kind.id_field: self.id, "creationDate": created}), fields)?;
-        Ok(Reply::json(if before.is_some() { 200 } else { 201 }, &document))
+    /// Merges an object into the document, which must exist.
+    pub fn update(&self, call: &mut Call, changes: Value) -> Answer<Value> {
+        let mut document = Value::clone(&*self.read(call)?);
+        merge(&mut document, fields(changes));
+        Ok(self.save(call, document))
     }
 
-    pub fn update(&self, call: &mut Call, fields: Map<String, Value>) -> Answer<Value> {
-        let before = Value::clone(&*self.read(call)?);
-        self.save(call, before, fields)
+    /// Stores an object as the document, with its id and its dates.
+    pub fn save(&self, call: &mut Call, object: Value) -> Value {
+        let created = self.find(call).map_or_else(|| call.time().into(), |it| it["creationDate"].clone());
+        let mut document = json!({self.kind.id_field: self.id});
+        merge(&mut document, fields(object));
+        merge(&mut document, fields(json!({"creationDate": created, "lastModified": call.time()})));
+        call.store.table(self.kind, &self.owner).put(&self.id, document.clone());
+        document
+    }
+
+    /// Merges in fields that the tenant works out from other documents, such as a product's price.
+    /// That is no edit, so `lastModified` stays. A missing document is left missing.
+    pub fn set_derived(&self, call: &mut Call, changes: Value) {
+        if let Some(before) = self.find(call) {
+            let mut document = Value::clone(&before);
+            merge(&mut document, fields(changes));
+            call.store.table(self.kind, &self.owner).put(&self.id, document);
+        }
+    }
+
+    /// Removes the document and all that it owns. Says whether it was there.
+    pub fn remove(&self, call: &mut Call) -> bool {
+        remove_owned(call.store, self.kind, &self.path());
+        call.store.table(self.kind, &self.owner).remove(&self.id)
     }
 
     pub fn delete(&self, call: &mut Call) -> Answer {
-        let removed = call.store.table(self.kind, &self.owner).remove(&self.id);
-        removed.then(|| Reply::empty(204)).ok_or_else(|| self.kind.not_found(&self.id))
+        self.remove(call).then(|| Reply::empty(204)).ok_or_else(|| self.kind.not_found(&self.id))
     }
+}
 
-    fn save(&self, call: &mut Call, mut document: Value, fields: Map<String, Value>) -> Answer<Value> {
-        if let Some(other) = fields.get(self.kind.id_field).filter(|id| **id != self.id) {
-            let detail = format!("The body's id, {other}, is not the path's, \"{}\".", self.id);
-            return Err(Reply::problem(400, "id-conflict", &detail));
+fn remove_owned(store: &mut Store, kind: &Kind, path: &str) {
+    for child in
+        KINDS.iter().filter(|it| matches!(it.owner, Owner::Document(parent) if parent.name == kind.name))
+    {
+        for id in store.table(child, path).clear() {
+            remove_owned(store, child, &child_owner(path, &id));
         }
-        merge(&mut document, fields);
-        document["lastModified"] = world::now().into();
-        call.store.table(self.kind, &self.owner).put(&self.id, document.clone());
-        Ok(document)
     }
 }

@@ -20,6 +20,7 @@ pub struct Operation {
     route: &'static str,
     handler: Handler,
     scopes: Option<&'static str>,
+    only_reads: bool,
     /// The schema, in `contracts/schemas.json`, of the document that it reads or writes.
     pub document: Option<&'static str>,
 }
@@ -31,12 +32,26 @@ enum Handler {
 
 /// An operation that does what its method usually does to a collection.
 pub const fn standard(id: &'static str, route: &'static str, collection: &'static Collection) -> Operation {
-    Operation { id, route, handler: Handler::Standard(collection), scopes: None, document: None }
+    Operation {
+        id,
+        route,
+        handler: Handler::Standard(collection),
+        scopes: None,
+        only_reads: false,
+        document: None,
+    }
 }
 
 /// An operation with code of its own.
 pub const fn special(id: &'static str, route: &'static str, handler: fn(&mut Call) -> Answer) -> Operation {
-    Operation { id, route, handler: Handler::Special(handler), scopes: None, document: None }
+    Operation {
+        id,
+        route,
+        handler: Handler::Special(handler),
+        scopes: None,
+        only_reads: false,
+        document: None,
+    }
 }
 
 impl Api {
@@ -57,7 +72,7 @@ impl Api {
 
     /// The scopes that an operation accepts; any one will do.
     pub fn scopes_of(&self, operation: &Operation) -> Vec<&'static str> {
-        let takes_all = operation.scopes.is_some() || operation.method() == "GET" || operation.is_search();
+        let takes_all = operation.scopes.is_some() || !operation.is_write();
         let scopes = operation.scopes.unwrap_or(self.scopes).split(' ');
         scopes.filter(|scope| takes_all || !self.scopes.contains(&format!("{scope}.rw"))).collect()
     }
@@ -75,6 +90,11 @@ impl Operation {
     /// Accepts exactly these scopes, instead of the API's.
     pub const fn scopes(self, scopes: &'static str) -> Self {
         Self { scopes: Some(scopes), ..self }
+    }
+
+    /// Marks a POST that changes nothing, though it is no search.
+    pub const fn only_reads(self) -> Self {
+        Self { only_reads: true, ..self }
     }
 
     pub const fn document(self, name: &'static str) -> Self {
@@ -100,16 +120,24 @@ impl Operation {
         self.method() == "POST" && self.id.to_lowercase().contains("search")
     }
 
+    pub fn is_write(&self) -> bool {
+        !(self.method() == "GET" || self.is_search() || self.only_reads)
+    }
+
     /// The ids in a matching path, in order. The service decodes them twice, for `,` and `%`.
     pub fn params(&self, segments: &[&str]) -> Answer<Vec<String>> {
         let ids = self.template().split('/').zip(segments).filter(|(part, _)| part.starts_with('{'));
-        ids.map(|(_, id)| decode(id).and_then(|once| decode(&once)).ok_or_else(|| Reply::badly_encoded(id)))
-            .collect()
+        ids.map(|(part, id)| {
+            // A custom object's key loses a `+` that was encoded only once: `a%2Bb` is "a b", `a%252Bb` is "a+b".
+            let once = decode(id).map(|once| if part == "{key}" { once.replace('+', " ") } else { once });
+            once.and_then(|once| decode(&once)).ok_or_else(|| Reply::badly_encoded(id))
+        })
+        .collect()
     }
 
     pub fn answer(&self, call: &mut Call) -> Answer {
         match self.handler {
-            Handler::Standard(collection) => collection.answer(call, self.method()),
+            Handler::Standard(collection) => collection.answer(call),
             Handler::Special(handler) => handler(call),
         }
     }

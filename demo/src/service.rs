@@ -1,7 +1,14 @@
 //! The gateway: routes a request, checks its token, scopes and parameters, and calls its handler.
 
+use std::fs::File;
+use std::io;
+
+use jiff::Timestamp;
+
 use crate::auth::{Auth, Claims};
 use crate::call::Call;
+use crate::constants::TENANT_GROUP_ID;
+use crate::kept_writes::{self, KeptWrite};
 use crate::options::Options;
 use crate::reply::{Answer, Reply};
 use crate::request::Request;
@@ -12,36 +19,61 @@ use crate::world::SITES;
 
 pub struct Service {
     pub auth: Auth,
-    store: Store,
+    pub store: Store,
+    kept_writes: Option<File>,
+}
+
+pub enum Sender<'a> {
+    /// A client over HTTP, whose token is checked.
+    Network,
+    /// A test or a replay, which acts as an Admin client with every scope.
+    InProcess { client: &'a str },
 }
 
 impl Service {
-    pub fn new(options: &Options) -> Self {
-        Self { auth: Auth::new(options), store: Store::new(options) }
+    pub fn new(options: &Options) -> io::Result<Self> {
+        let mut service = Self { auth: Auth::new(options), store: Store::new(options), kept_writes: None };
+        let Some(path) = &options.kept_writes else { return Ok(service) };
+        let with_path =
+            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+        // A run of category rules that an earlier process started has finished by now.
+        let earlier = Options { rule_run_polls: 0, ..options.clone() };
+        let torn_at = kept_writes::replay(path, |write| {
+            let request = Request::of_json(&write.method, &write.target, write.body);
+            // Two processes may each have kept the deletion of one product. The second is refused, which is right.
+            let _ = service.call(&earlier, &request, Sender::InProcess { client: &write.client }, write.at);
+        })
+        .map_err(with_path)?;
+        if options.keeps_new_writes {
+            service.kept_writes = Some(kept_writes::open_to_append(path, torn_at).map_err(with_path)?);
+        }
+        Ok(service)
     }
 
     pub fn answer(&mut self, options: &Options, request: &Request) -> Reply {
         let answer = if request.is_oauth() {
             self.auth.answer(options, &mut self.store, request)
         } else {
-            self.call(options, request)
+            self.call(options, request, Sender::Network, Timestamp::now())
         };
         answer.unwrap_or_else(|refusal| refusal)
     }
 
-    fn call(&mut self, options: &Options, request: &Request) -> Answer {
+    pub fn call(&mut self, options: &Options, request: &Request, sender: Sender, now: Timestamp) -> Answer {
         let segments: Vec<_> = request.path.split('/').skip(1).collect();
         let [family, name, version, "organizations", organization, rest @ ..] = &segments[..] else {
             let detail = "This is scapi-run's simulated tenant. Its paths have the form \
                 /{family}/{name}/{version}/organizations/{organizationId}/...";
             return Err(Reply::problem(404, "resource-not-found", detail));
         };
-        let claims = self.auth.tokens.verify(request)?;
-        if *organization != options.organization_id() {
-            return Err(Reply::forbidden(&format!(
-                "The token is not for the organization '{organization}'."
-            )));
-        }
+        let claims = match sender {
+            Sender::InProcess { client } => Claims::without_token(client),
+            Sender::Network => {
+                let claims = self.auth.tokens.verify(request)?;
+                check_organization(options, family, organization)?;
+                claims
+            }
+        };
         let id = format!("{family}/{name}/{version}");
         let found = all_apis().find(|api| api.id == id).and_then(|api| {
             let method = if request.method == "HEAD" { "GET" } else { &request.method };
@@ -57,13 +89,48 @@ impl Service {
             }
             return Err(Reply::not_simulated(&format!("{} {}", request.method, request.path)));
         };
-        authorize(options, &claims, api, operation)?;
+        if matches!(sender, Sender::Network) || api.is_for_shoppers(operation) {
+            authorize(options, &claims, api, operation)?;
+        }
         let params = operation.params(rest)?;
         let query = url::form_urlencoded::parse(request.query.as_bytes()).into_owned().collect();
-        let mut call = Call { options, store: &mut self.store, claims, request, params, query };
+        let mut call = Call { options, store: &mut self.store, claims, request, params, query, now };
         check_query(&call, api, operation)?;
-        operation.answer(&mut call)
+        let reply = operation.answer(&mut call)?;
+        if let Some(file) =
+            self.kept_writes.as_ref().filter(|_| operation.is_write() && call.claims.shopper.is_none())
+        {
+            keep(file, &call)?;
+        }
+        Ok(reply)
     }
+}
+
+fn keep(file: &File, call: &Call) -> Answer<()> {
+    let write = KeptWrite {
+        version: kept_writes::VERSION,
+        at: call.now,
+        client: call.claims.sub.clone(),
+        method: call.request.method.clone(),
+        target: format!("{}?{}", call.request.path, call.request.query).trim_end_matches('?').into(),
+        body: Some(call.request.json()).filter(|body| !body.is_null()),
+    };
+    kept_writes::append(file, &write).map_err(|error| {
+        let detail =
+            format!("The write took effect, but the demo tenant could not keep it for later: {error}.");
+        Reply::problem(500, "write-not-kept", &detail)
+    })
+}
+
+fn check_organization(options: &Options, family: &str, organization: &str) -> Answer<()> {
+    if family == "inventory" && organization != TENANT_GROUP_ID {
+        let detail = format!("The inventory APIs take a tenant group's id, which '{organization}' is not.");
+        return Err(Reply::forbidden(&detail));
+    }
+    if family != "inventory" && organization != options.organization_id() {
+        return Err(Reply::forbidden(&format!("The token is not for the organization '{organization}'.")));
+    }
+    Ok(())
 }
 
 fn authorize(options: &Options, claims: &Claims, api: &Api, operation: &Operation) -> Answer<()> {

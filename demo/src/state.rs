@@ -7,11 +7,13 @@ use parking_lot::Mutex;
 use crate::fault::Faults;
 use crate::options::Options;
 use crate::service::Service;
+use crate::throttle::Throttle;
 use crate::traffic::Traffic;
 
 pub struct State {
     pub options: Options,
     pub service: Mutex<Service>,
+    pub throttle: Mutex<Throttle>,
     pub faults: Mutex<Faults>,
     pub traffic: Arc<Mutex<Traffic>>,
 }

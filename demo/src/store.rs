@@ -1,17 +1,22 @@
 //! The tenant's documents, in memory. A table is seeded when first touched, and a row when first read.
 
-use std::collections::HashMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use crate::json::text;
+use crate::json::{items, text};
 use crate::options::Options;
 use crate::reply::Reply;
 use crate::world::World;
 
 /// Seeded rows past this many are made again at each read, so that a large catalog takes little memory.
 const KEPT_ROWS: usize = 2000;
+
+/// The id field of a kind whose documents are told apart by two fields. Answers leave it out.
+pub const ROW_ID: &str = "rowId";
 
 pub type Document = Arc<Value>;
 
@@ -40,6 +45,23 @@ pub enum Seed {
     Generated(usize, fn(World, usize) -> String, fn(World, usize) -> Value),
 }
 
+impl Seed {
+    /// The documents of a JSON array.
+    pub fn of(documents: Value) -> Self {
+        Self::when(true, documents)
+    }
+
+    /// The documents of a JSON array, or none if the table is not the one that they are for.
+    pub fn when(is_their_table: bool, documents: Value) -> Self {
+        Self::Documents(if is_their_table { items(&documents).to_vec() } else { Vec::new() })
+    }
+}
+
+/// The name under which a document owns others, such as `storefront/sale` for a category.
+pub fn child_owner(owner: &str, id: &str) -> String {
+    if owner.is_empty() { id.into() } else { format!("{owner}/{id}") }
+}
+
 impl Kind {
     pub const DEFAULT: Self = Self {
         name: "",
@@ -63,22 +85,28 @@ impl Kind {
 pub struct Store {
     pub world: World,
     tables: HashMap<(&'static str, String), Table>,
-    serial: usize,
+    serials: HashMap<&'static str, usize>,
+    /// The idempotency keys of the Omnichannel Inventory writes so far, each with its SKU.
+    pub used_keys: HashSet<(String, String)>,
 }
 
 impl Store {
     pub fn new(options: &Options) -> Self {
-        Self { world: World::new(options), tables: HashMap::new(), serial: 0 }
+        Self {
+            world: World::new(options),
+            tables: HashMap::new(),
+            serials: HashMap::new(),
+            used_keys: HashSet::new(),
+        }
     }
 
     pub fn table(&mut self, kind: &Kind, owner: &str) -> &mut Table {
         self.tables.entry((kind.name, owner.into())).or_insert_with(|| Table::new(kind, self.world, owner))
     }
 
-    /// A number for the id of something new.
-    pub fn next_serial(&mut self) -> usize {
-        self.serial += 1;
-        self.serial
+    /// A number for the id of something new. Each kind counts apart, so a replay without baskets gives the same ids.
+    pub fn next_serial(&mut self, kind: &Kind) -> usize {
+        *self.serials.entry(kind.name).and_modify(|serial| *serial += 1).or_insert(1)
     }
 }
 
@@ -99,8 +127,25 @@ pub struct Table {
     world: World,
     rows: Vec<Row>,
     generate: fn(World, usize) -> Value,
-    /// The last selection and its positions, so that its further pages cost no scan. A write drops it.
-    selection: Option<(String, Arc<[usize]>)>,
+    selection: Option<Selection>,
+}
+
+/// The last search of a table, kept so that its further pages cost no scan.
+struct Selection {
+    name: String,
+    /// The position and the sort keys of each hit, in order.
+    hits: Vec<(usize, Vec<Value>)>,
+    /// The positions that were written since, and must be tested again.
+    written: BTreeSet<usize>,
+}
+
+/// What to find in a table, and in which order.
+pub struct Criteria<'a> {
+    /// The same for every page of one search.
+    pub name: String,
+    /// A document's sort keys, or `None` if it is no hit.
+    pub keys_of: &'a dyn Fn(&Value) -> Option<Vec<Value>>,
+    pub order: &'a dyn Fn(&[Value], &[Value]) -> Ordering,
 }
 
 impl Table {
@@ -152,11 +197,22 @@ impl Table {
         self.position(id).ok().map(|position| self.at(position))
     }
 
+    pub fn ids(&self) -> Vec<String> {
+        self.rows.iter().map(|row| row.id.clone()).collect()
+    }
+
     pub fn put(&mut self, id: &str, document: Value) {
-        self.selection = None;
         match self.position(id) {
-            Ok(position) => self.rows[position] = Row::stored(id, document),
-            Err(position) => self.rows.insert(position, Row::stored(id, document)),
+            Ok(position) => {
+                self.rows[position] = Row::stored(id, document);
+                if let Some(selection) = &mut self.selection {
+                    selection.written.insert(position);
+                }
+            }
+            Err(position) => {
+                self.rows.insert(position, Row::stored(id, document));
+                self.selection = None;
+            }
         }
     }
 
@@ -165,13 +221,35 @@ impl Table {
         self.position(id).map(|position| self.rows.remove(position)).is_ok()
     }
 
-    /// The positions that `scan` selects, remembered under `key` until another selection or a write.
-    pub fn select(&mut self, key: String, scan: impl FnOnce(&Self) -> Vec<usize>) -> Arc<[usize]> {
-        let positions = match self.selection.take() {
-            Some((remembered, positions)) if remembered == key => positions,
-            _ => scan(self).into(),
+    /// Empties the table, and gives the ids that it had.
+    pub fn clear(&mut self) -> Vec<String> {
+        self.selection = None;
+        self.rows.drain(..).map(|row| row.id).collect()
+    }
+
+    /// The number of hits among the candidates' positions, and the page of them that `page` picks from that number.
+    pub fn select(
+        &mut self,
+        criteria: Criteria,
+        candidates: impl IntoIterator<Item = usize>,
+        page: impl Fn(usize) -> Range<usize>,
+    ) -> (usize, Vec<Document>) {
+        let (mut hits, untested): (_, Vec<_>) = match self.selection.take() {
+            Some(Selection { name, mut hits, written }) if name == criteria.name => {
+                if !written.is_empty() {
+                    hits.retain(|(position, _)| !written.contains(position));
+                }
+                (hits, written.into_iter().collect())
+            }
+            _ => (Vec::new(), candidates.into_iter().collect()),
         };
-        self.selection = Some((key, Arc::clone(&positions)));
-        positions
+        if !untested.is_empty() {
+            hits.extend(untested.into_iter().filter_map(|it| Some((it, (criteria.keys_of)(&self.at(it))?))));
+            hits.sort_by(|a, b| (criteria.order)(&a.1, &b.1).then(a.0.cmp(&b.0)));
+        }
+        let total = hits.len();
+        let documents = hits[page(total)].iter().map(|(position, _)| self.at(*position)).collect();
+        self.selection = Some(Selection { name: criteria.name, hits, written: BTreeSet::new() });
+        (total, documents)
     }
 }

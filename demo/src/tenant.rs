@@ -5,15 +5,19 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::constants::{SHORT_CODE, SITE_ID};
+use crate::constants::{SHORT_CODE, SITE_ID, TENANT_GROUP_ID};
 use crate::fault::{Fault, Faults};
 use crate::options::{ClientKind, Options};
 use crate::request::Request;
-use crate::service::Service;
+use crate::service::{Sender, Service};
+use crate::snapshot::snapshot;
 use crate::state::State;
+use crate::throttle::Throttle;
 use crate::traffic::Traffic;
 use crate::wire;
 
@@ -31,7 +35,8 @@ impl Tenant {
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let state = Arc::new(State {
-            service: Mutex::new(Service::new(&options)),
+            service: Mutex::new(Service::new(&options)?),
+            throttle: Mutex::new(Throttle::new()),
             faults: Mutex::default(),
             traffic: Arc::new(Mutex::new(Traffic { record: options.record, ..Traffic::default() })),
             options,
@@ -71,6 +76,7 @@ impl Tenant {
         let variables = [
             ("SFCC_SHORTCODE", Some(SHORT_CODE.into())),
             ("SFCC_TENANT_ID", Some(options.tenant_id.clone())),
+            ("SFCC_TENANT_GROUP_ID", Some(TENANT_GROUP_ID.into())),
             ("SFCC_SITE_ID", Some(SITE_ID.into())),
             ("SFCC_CLIENT_ID", admin.map(|client| client.id.clone())),
             ("SFCC_CLIENT_SECRET", admin.and_then(|client| client.secret.clone())),
@@ -95,6 +101,28 @@ impl Tenant {
     /// How many requests have arrived, recorded or not.
     pub fn request_count(&self) -> usize {
         self.state.traffic.lock().arrived
+    }
+
+    /// How many requests [`Options::rate_limit`] has refused.
+    pub fn refused_count(&self) -> usize {
+        self.state.throttle.lock().refused
+    }
+
+    /// Makes an Admin request as somebody else: at once, with every scope, and outside the record of traffic.
+    /// The path is whole, as in `/product/products/v1/organizations/{organizationId}/products/SKU-00001`,
+    /// where any organization will do. Gives the status and the body, which is null if there is none.
+    pub fn admin_request(&self, method: &str, path_and_query: &str, body: Option<Value>) -> (u16, Value) {
+        let request = Request::of_json(method, path_and_query, body);
+        let sender = Sender::InProcess { client: "somebody-else" };
+        let reply = self.state.service.lock().call(&self.state.options, &request, sender, Timestamp::now());
+        let reply = reply.unwrap_or_else(|refusal| refusal);
+        (reply.status, serde_json::from_slice(&reply.body).unwrap_or_default())
+    }
+
+    /// The merchant's data without its timestamps, by table and id: `["product"]["SKU-00001"]`, or
+    /// `["price-book-entry/usd-list-prices"]["SKU-00001"]`. Empty tables, baskets and rule runs are left out.
+    pub fn snapshot(&self) -> Value {
+        snapshot(&mut self.state.service.lock().store)
     }
 
     /// How many requests are being answered now.

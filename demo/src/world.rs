@@ -40,10 +40,6 @@ impl World {
     }
 }
 
-pub fn now() -> String {
-    format!("{:.3}", Timestamp::now())
-}
-
 pub fn dollars(cents: i64) -> f64 {
     cents as f64 / 100.0
 }

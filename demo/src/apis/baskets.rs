@@ -9,7 +9,6 @@ use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, Operation, special};
 use crate::store::Kind;
-use crate::world;
 
 /// Owned by `site/customerId`.
 const BASKETS: Kind = Kind { name: "basket", id_field: "basketId", ..Kind::DEFAULT };
@@ -45,13 +44,6 @@ const fn operations(create_route: &'static str, get_route: &'static str) -> [Ope
     ]
 }
 
-pub const CUSTOMERS_API: Api = Api {
-    id: "customer/shopper-customers/v1",
-    description: "A shopper's own account.",
-    scopes: "sfcc.shopper-myaccount.baskets sfcc.shopper-standard",
-    operations: &[special("getCustomerBaskets", "GET /customers/{customerId}/baskets?siteId!", own_baskets)],
-};
-
 fn customer_id<'a>(call: &'a Call) -> &'a str {
     call.claims.shopper.as_ref().map_or("", |shopper| &shopper.customer_id)
 }
@@ -60,7 +52,7 @@ fn basket(call: &Call) -> Resource {
     Resource::new(&BASKETS, format!("{}/{}", call.site(), customer_id(call)), call.param(0))
 }
 
-fn own_baskets(call: &mut Call) -> Answer {
+pub fn own_baskets(call: &mut Call) -> Answer {
     if call.param(0) != customer_id(call) {
         return Err(Reply::problem(400, "invalid-customer", "The customer id is not the token's."));
     }
@@ -82,11 +74,11 @@ fn create(call: &mut Call) -> Answer {
         ));
     }
     let mut basket = json!({
-        "basketId": format!("basket-{:06}", call.store.next_serial()),
+        "basketId": format!("basket-{:06}", call.store.next_serial(&BASKETS)),
         "currency": "USD",
         "taxation": "net",
         "channelType": "storefront",
-        "creationDate": world::now(),
+        "creationDate": call.time(),
         "customerInfo": {"customerId": customer_id(call)},
         "shipments": [{"shipmentId": "me"}],
     });
@@ -165,7 +157,7 @@ fn save(call: &mut Call, mut document: Value) -> Answer {
     document["productItems"] = lines.into();
     document["productSubTotal"] = total.into();
     document["productTotal"] = total.into();
-    document["lastModified"] = world::now().into();
+    document["lastModified"] = call.time().into();
     let owner = basket(call).owner;
     call.store.table(&BASKETS, &owner).put(text(&document["basketId"]), document.clone());
     Reply::ok(&document)

@@ -1,7 +1,5 @@
 //! Job executions.
 
-use jiff::Timestamp;
-
 use crate::call::Call;
 use crate::collection::Collection;
 use crate::reply::{Answer, Reply};
@@ -40,8 +38,8 @@ fn start(call: &mut Call) -> Answer {
         let known = JOBS.map(|job| job.id).join(", ");
         Reply::problem(404, "job-not-found", &format!("There is no job '{job_id}'. The jobs are {known}."))
     })?;
-    let (id, world) = (6000 + call.store.next_serial(), call.store.world);
-    let mut execution = seed::execution(world, job, id, world.age_of(Timestamp::now()), None);
+    let (id, world) = (6000 + call.store.next_serial(&JOB_EXECUTIONS), call.store.world);
+    let mut execution = seed::execution(world, job, id, world.age_of(call.now), None);
     execution["clientId"] = call.claims.sub.clone().into();
     call.store.table(&JOB_EXECUTIONS, "").put(&id.to_string(), execution.clone());
     Reply::ok(&execution)

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::constants::SITE_ID;
-use crate::json::fields;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, special};
@@ -57,7 +56,7 @@ fn adjust(call: &mut Call) -> Answer {
     if after < 0 {
         return Err(Reply::problem(409, "not-enough-points", "A balance cannot fall below zero."));
     }
-    Reply::ok(&balance(&customer(number).update(call, fields(json!({"c_loyaltyPoints": after})))?))
+    Reply::ok(&balance(&customer(number).update(call, json!({"c_loyaltyPoints": after}))?))
 }
 
 fn endpoints(call: &mut Call) -> Answer {

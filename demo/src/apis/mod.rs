@@ -1,35 +1,51 @@
 //! The simulated APIs.
 
+mod attributes;
+mod availability;
 mod baskets;
 mod catalogs;
+mod content;
+mod custom_objects;
 mod customers;
+mod inventory;
 mod jobs;
 mod loyalty;
 mod orders;
+mod preferences;
+mod price_books;
 mod pricing;
 mod products;
 mod scripts;
+mod shopper_customers;
 mod sites;
 mod storefront;
+mod variants;
 
 use crate::route::Api;
 
 pub static ALL: &[Api] = &[
+    attributes::API,
+    availability::API,
     baskets::API_V1,
     baskets::API_V2,
-    baskets::CUSTOMERS_API,
     catalogs::API,
+    content::API,
+    custom_objects::API,
     customers::API,
+    inventory::API,
     jobs::API,
     loyalty::API,
     loyalty::ENDPOINTS_API,
     orders::API,
+    preferences::API,
+    price_books::API,
     pricing::ASSIGNMENTS_API,
     pricing::CAMPAIGNS_API,
     pricing::COUPONS_API,
     pricing::PROMOTIONS_API,
     products::API,
     scripts::API,
+    shopper_customers::API,
     sites::API,
     sites::CORS_API,
     storefront::PRODUCTS_API,

@@ -6,13 +6,14 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::json::fields;
+use crate::json::{lists, text};
 use crate::paging::Window;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, special};
-use crate::search::compare;
+use crate::search::{compare, sort_order};
 use crate::seed::ORDERS;
+use crate::store::{Criteria, Table};
 
 const DEFAULT_LIMIT: usize = 100;
 const MAX_OFFSET_PLUS_LIMIT: usize = 10_000;
@@ -44,10 +45,8 @@ pub const API: Api = Api {
             lastModifiedDateFrom lastModifiedDateTo limit offset", list),
         special("getOrder", "GET /orders/{orderNo}?siteId!", |call| Resource::of(call, &ORDERS)?.get(call))
             .document("Order"),
-        special("updateOrder", "PATCH /orders/{orderNo}?siteId!",
-            |call| Resource::of(call, &ORDERS)?.update(call, call.object()?).map(|_| Reply::empty(204))),
-        special("updateOrderStatus", "PUT /orders/{orderNo}/status?siteId!",
-            |call| set_status(call, "status", &["created", "new", "completed", "cancelled", "failed"])),
+        special("updateOrder", "PATCH /orders/{orderNo}?siteId!", update),
+        special("updateOrderStatus", "PUT /orders/{orderNo}/status?siteId!", set_order_status),
         special("updateOrderConfirmationStatus", "PUT /orders/{orderNo}/confirmation-status?siteId!",
             |call| set_status(call, "confirmationStatus", &["confirmed", "not_confirmed"])),
         special("updateOrderExportStatus", "PUT /orders/{orderNo}/export-status?siteId!",
@@ -89,24 +88,59 @@ fn list(call: &mut Call) -> Answer {
 
     let site = call.site();
     let table = call.store.table(&ORDERS, &site);
-    let positions = table.select(format!("{sort_field} {descending} {statuses:?} {bounds:?}"), |table| {
-        let mut positions: Vec<_> = (0..table.len()).collect();
-        if !(statuses.is_empty() && bounds.is_empty()) {
-            positions.retain(|&position| is_wanted(&table.at(position)));
+    // Order numbers follow creation, so a span of creation dates is a span of positions.
+    let (mut start, mut end) = (0, table.len());
+    for (_, time, before) in bounds.iter().filter(|(field, ..)| *field == "creationDate") {
+        *(if *before { &mut end } else { &mut start }) = count_created_before(table, time);
+    }
+    let is_by_creation =
+        sort_field == "creationDate" && bounds.iter().all(|(field, ..)| *field == "creationDate");
+    if is_by_creation && statuses.is_empty() {
+        let position = |index| if descending { end - 1 - index } else { start + index };
+        return window
+            .list(None, window.range(end.saturating_sub(start)).map(|it| table.at(position(it))).collect());
+    }
+    let criteria = Criteria {
+        name: format!("{sort_field} {descending} {statuses:?} {bounds:?}"),
+        keys_of: &|order| is_wanted(order).then(|| vec![order[sort_field].clone(), order["orderNo"].clone()]),
+        order: &|a, b| {
+            let ascending = sort_order(&a[0], &b[0]).then_with(|| sort_order(&a[1], &b[1]));
+            if descending { ascending.reverse() } else { ascending }
+        },
+    };
+    window.list(None, table.select(criteria, start..end, |total| window.range(total)).1)
+}
+
+fn count_created_before(table: &Table, time: &Value) -> usize {
+    let (mut low, mut high) = (0, table.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        if compare(&table.at(middle)["creationDate"], time).is_some_and(Ordering::is_lt) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
-        // Order numbers already follow creation.
-        if sort_field != "creationDate" {
-            positions.sort_by_cached_key(|&position| table.at(position)[sort_field].to_string());
-        }
-        if descending {
-            positions.reverse();
-        }
-        positions
-    });
-    window.list(
-        None,
-        positions[window.range(positions.len())].iter().map(|&position| table.at(position)).collect(),
-    )
+    }
+    low
+}
+
+/// Only custom fields can be written.
+fn update(call: &mut Call) -> Answer {
+    let mut changes = call.object()?;
+    changes.retain(|name, _| name.starts_with("c_"));
+    Resource::of(call, &ORDERS)?.update(call, changes.into()).map(|_| Reply::empty(204))
+}
+
+/// A placed order can't go back to `created` or `failed`, and a failed one can only go back to `created`.
+fn set_order_status(call: &mut Call) -> Answer {
+    const PLACED: &str = "new completed cancelled";
+    let (order, body) = (Resource::of(call, &ORDERS)?.read(call)?, call.body()?);
+    let (from, to) = (text(&order["status"]), text(&body["status"]));
+    if (lists(PLACED, from) && lists("created failed", to)) || (from == "failed" && lists(PLACED, to)) {
+        let detail = format!("An order cannot go from '{from}' to '{to}'.");
+        return Err(Reply::problem(409, "status-transition-conflict", &detail));
+    }
+    set_status(call, "status", &["created", "new", "completed", "cancelled", "failed"])
 }
 
 /// What a parameter's value stands for. The first choice is the default.
@@ -123,6 +157,6 @@ fn set_status(call: &mut Call, field: &str, allowed: &[&str]) -> Answer {
     if !allowed.is_empty() && !allowed.contains(&status) {
         return Err(Reply::bad_request(&format!("'status' must be one of {}.", allowed.join(", "))));
     }
-    Resource::of(call, &ORDERS)?.update(call, fields(json!({field: status})))?;
+    Resource::of(call, &ORDERS)?.update(call, json!({field: status}))?;
     Ok(Reply::empty(204))
 }

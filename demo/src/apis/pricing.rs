@@ -1,19 +1,56 @@
 //! Admin campaigns, promotions, coupons, and the assignments that join them.
 
-use std::sync::Arc;
-
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::collection::Collection;
-use crate::reply::Answer;
+use crate::json::{items, text};
+use crate::paging::unpaged;
+use crate::reply::{Answer, Reply};
+use crate::resource::Resource;
 use crate::route::{Api, special, standard};
-use crate::search::search_as;
-use crate::seed::{CAMPAIGN_ASSIGNMENTS, CAMPAIGNS, COUPONS, PROMOTIONS};
+use crate::seed::{CAMPAIGN_ASSIGNMENTS, CAMPAIGNS, COUPON_CODES, COUPONS, PROMOTIONS, coupon_code};
 
-const CAMPAIGN: Collection = Collection { created_status: 200, ..Collection::of(&CAMPAIGNS) };
-const PROMOTION: Collection = Collection { created_status: 200, ..Collection::of(&PROMOTIONS) };
-const COUPON: Collection = Collection { created_status: 200, ..Collection::of(&COUPONS) };
+const MAX_CODES: usize = 999;
+
+const CAMPAIGN: Collection = Collection {
+    created_status: 200,
+    after_write: |call, campaign| unassign_if_deleted(call, campaign, "campaignId"),
+    ..Collection::of(&CAMPAIGNS)
+};
+const PROMOTION: Collection = Collection {
+    read_only: "assignmentInformation",
+    maps: "name",
+    created_status: 200,
+    after_write: |call, promotion| unassign_if_deleted(call, promotion, "promotionId"),
+    ..Collection::of(&PROMOTIONS)
+};
+const COUPON: Collection = Collection {
+    read_only: "totalCodesCount redemptionCount exportedCodeCount",
+    created_status: 200,
+    ..Collection::of(&COUPONS)
+};
+const CODE: Collection = Collection::of(&COUPON_CODES);
+const ASSIGNMENT: Collection = Collection {
+    read_only: "campaignId promotionId campaign promotion enabled description",
+    defaults: r#"{"enabled": true, "description": "", "rank": 100, "schedule": {}, "requiredQualifier": "any",
+        "coupons": [], "customerGroups": [], "sourceCodeGroups": [],
+        "couponsBased": false, "customerGroupsBased": false, "sourceCodeBased": false}"#,
+    created_status: 200,
+    before_save: |call, _, assignment| {
+        assignment["campaignId"] = call.param(0).into();
+        assignment["promotionId"] = call.param(1).into();
+        Ok(())
+    },
+    show: Some(|call, assignment| {
+        let site = call.site();
+        assignment["campaign"] =
+            json!(call.store.table(&CAMPAIGNS, &site).get(text(&assignment["campaignId"])));
+        assignment["promotion"] =
+            json!(call.store.table(&PROMOTIONS, &site).get(text(&assignment["promotionId"])));
+    }),
+    ..Collection::of(&CAMPAIGN_ASSIGNMENTS)
+};
 
 #[rustfmt::skip]
 pub const CAMPAIGNS_API: Api = Api {
@@ -26,6 +63,16 @@ pub const CAMPAIGNS_API: Api = Api {
         standard("createCampaign", "PUT /campaigns/{campaignId}?siteId!", &CAMPAIGN),
         standard("updateCampaign", "PATCH /campaigns/{campaignId}?siteId!", &CAMPAIGN),
         standard("deleteCampaign", "DELETE /campaigns/{campaignId}?siteId!", &CAMPAIGN),
+        special("getCampaignPromotionAssignments", "GET /campaigns/{campaignId}/promotions?siteId!",
+            list_assignments),
+        special("getCampaignPromotionAssignment",
+            "GET /campaigns/{campaignId}/promotions/{promotionId}?siteId!", assignment),
+        special("assignPromotionToCampaign", "PUT /campaigns/{campaignId}/promotions/{promotionId}?siteId!",
+            assignment),
+        special("updateCampaignPromotionAssignment",
+            "PATCH /campaigns/{campaignId}/promotions/{promotionId}?siteId!", assignment),
+        special("unassignPromotionFromCampaign",
+            "DELETE /campaigns/{campaignId}/promotions/{promotionId}?siteId!", assignment),
     ],
 };
 
@@ -54,6 +101,8 @@ pub const COUPONS_API: Api = Api {
         standard("createCoupon", "PUT /coupons/{couponId}?siteId!", &COUPON),
         standard("updateCoupon", "PATCH /coupons/{couponId}?siteId!", &COUPON),
         standard("deleteCoupon", "DELETE /coupons/{couponId}?siteId!", &COUPON),
+        standard("getCouponCodes", "GET /coupons/{couponId}/codes?siteId! limit offset", &CODE),
+        special("updateCouponCodes", "POST /coupons/{couponId}/codes?siteId! delete", update_codes),
     ],
 };
 
@@ -61,20 +110,53 @@ pub const ASSIGNMENTS_API: Api = Api {
     id: "pricing/assignments/v1",
     description: "Which promotions belong to which campaign.",
     scopes: "sfcc.promotions sfcc.promotions.rw",
-    operations: &[special("assignmentsSearch", "POST /assignments?siteId!", search_assignments)],
+    operations: &[standard("assignmentsSearch", "POST /assignments?siteId!", &ASSIGNMENT)],
 };
 
-/// Each hit carries its campaign and its promotion as they are now.
-fn search_assignments(call: &mut Call) -> Answer {
-    let site = call.site();
-    let campaigns: Vec<_> = call.store.table(&CAMPAIGNS, &site).all().collect();
-    let promotions: Vec<_> = call.store.table(&PROMOTIONS, &site).all().collect();
-    search_as(call, &CAMPAIGN_ASSIGNMENTS, &site, |assignment| {
-        let mut hit = Value::clone(&assignment);
-        let campaign = campaigns.iter().find(|it| it["campaignId"] == assignment["campaignId"]);
-        let promotion = promotions.iter().find(|it| it["id"] == assignment["promotionId"]);
-        hit["campaign"] = campaign.map(|it| Value::clone(it)).into();
-        hit["promotion"] = promotion.map(|it| Value::clone(it)).into();
-        Arc::new(hit)
-    })
+fn assignment(call: &mut Call) -> Answer {
+    let campaign = Resource::existing(call, &CAMPAIGNS)?;
+    Resource::new(&PROMOTIONS, call.site(), call.param(1)).read(call)?;
+    let id = format!("{}/{}", call.param(1), campaign.id);
+    ASSIGNMENT.answer_for(call, &Resource::new(&CAMPAIGN_ASSIGNMENTS, campaign.owner, id))
+}
+
+fn list_assignments(call: &mut Call) -> Answer {
+    let campaign = Resource::existing(call, &CAMPAIGNS)?;
+    let table = call.store.table(&CAMPAIGN_ASSIGNMENTS, &campaign.owner);
+    let own: Vec<_> = table.all().filter(|it| it["campaignId"] == campaign.id).collect();
+    unpaged(&own.into_iter().map(|it| ASSIGNMENT.shown(call, it)).collect::<Vec<_>>())
+}
+
+/// A deleted campaign or promotion takes its assignments with it.
+fn unassign_if_deleted(call: &mut Call, resource: &Resource, id_field: &str) {
+    if resource.find(call).is_none() {
+        let table = call.store.table(&CAMPAIGN_ASSIGNMENTS, &resource.owner);
+        for id in table.ids() {
+            if table.get(&id).is_some_and(|it| it[id_field] == resource.id) {
+                table.remove(&id);
+            }
+        }
+    }
+}
+
+/// Adds codes, or with `delete=true` removes them. A code that is there already, or is not, is no error.
+fn update_codes(call: &mut Call) -> Answer {
+    let (coupon, body) = (Resource::of(call, &COUPONS)?, call.body()?);
+    let (codes, deletes) = (items(&body["codes"]), call.parsed("delete")?.unwrap_or(false));
+    if coupon.read(call)?["type"] != "multiple_codes" {
+        return Err(Reply::bad_request("Only a coupon of the type multiple_codes has a list of codes."));
+    }
+    if !(1..=MAX_CODES).contains(&codes.len()) || !codes.iter().all(Value::is_string) {
+        return Err(Reply::bad_request("'codes' must hold 1 to 999 strings."));
+    }
+    let table = call.store.table(&COUPON_CODES, &coupon.path());
+    for code in codes.iter().map(text) {
+        if deletes {
+            table.remove(code);
+        } else {
+            table.put(code, coupon_code(code));
+        }
+    }
+    let count = json!({"totalCodesCount": table.len()});
+    coupon.update(call, count).map(|_| Reply::empty(204))
 }

@@ -1,7 +1,10 @@
 //! Admin products.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
+use super::catalogs::ASSIGNMENT;
+use super::variants::VARIANT;
+use super::{inventory, price_books};
 use crate::call::Call;
 use crate::collection::Collection;
 use crate::constants::SITE_ID;
@@ -9,12 +12,31 @@ use crate::json::{items, text};
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, special, standard};
-use crate::seed::{CATALOGS, CATEGORY_ASSIGNMENTS, PRODUCTS};
+use crate::seed::{CATALOGS, CATEGORY_ASSIGNMENTS, PRODUCTS, VARIANTS};
 
-const PRODUCT: Collection = Collection::of(&PRODUCTS);
-/// The fields that hold a value per locale or per site.
-const MAPS: [&str; 7] =
-    ["name", "shortDescription", "longDescription", "onlineFlag", "searchable", "validFrom", "validTo"];
+const PRODUCT: Collection = Collection {
+    read_only: "online price priceCurrency pricePerUnit ats inStock owningCatalogName assignedCategories \
+        primaryCategories primaryCategoryId imageGroups bundledProducts productBundles productSets setProducts \
+        productOptions master variants variationAttributes variationGroups variationValues",
+    patchable: Some(
+        "name longDescription pageTitle pageDescription pageKeywords brand ean upc manufacturerName \
+        manufacturerSku searchable unit onlineFlag defaultVariantId",
+    ),
+    maps: "name shortDescription longDescription pageTitle pageDescription pageKeywords onlineFlag searchable \
+        validFrom validTo",
+    markup: "shortDescription longDescription",
+    defaults: r#"{"type": {"item": true, "master": false}, "onlineFlag": {"default": false}}"#,
+    object_type: Some("Product"),
+    before_save: complete,
+    // Prices and stock outlive a product, so one that is made again has them.
+    after_write: |call, product| {
+        if call.request.method == "PUT" {
+            price_books::copy_to_product(call, &product.id);
+            inventory::copy_to_product(call, &product.id);
+        }
+    },
+    ..Collection::of(&PRODUCTS)
+};
 
 #[rustfmt::skip]
 pub const API: Api = Api {
@@ -24,57 +46,45 @@ pub const API: Api = Api {
     operations: &[
         standard("searchProducts", "POST /product-search?siteId", &PRODUCT),
         standard("getProduct", "GET /products/{productId}?siteId", &PRODUCT).document("Product"),
-        special("createProduct", "PUT /products/{productId}", create).document("Product"),
-        special("updateProduct", "PATCH /products/{productId}", update).document("Product"),
+        standard("createProduct", "PUT /products/{productId}", &PRODUCT).document("Product"),
+        standard("updateProduct", "PATCH /products/{productId}", &PRODUCT).document("Product"),
         special("deleteProduct", "DELETE /products/{productId}", delete),
+        standard("searchProductVariations", "POST /products/{productId}/variant-search?siteId", &VARIANT),
+        standard("getVariationsForMasterProduct",
+            "GET /products/{masterProductId}/variations?siteId limit offset", &VARIANT),
+        standard("getVariationForMasterProduct", "GET /products/{masterProductId}/variations/{id}?siteId",
+            &VARIANT),
+        standard("assignVariationForMasterProduct", "PUT /products/{masterProductId}/variations/{id}",
+            &VARIANT),
+        standard("updateVariationForMasterProduct", "PATCH /products/{masterProductId}/variations/{id}",
+            &VARIANT),
+        standard("unassignVariationFromMasterProduct", "DELETE /products/{masterProductId}/variations/{id}",
+            &VARIANT),
     ],
 };
 
-fn product(call: &Call) -> Resource {
-    Resource::new(&PRODUCTS, "", call.param(0))
-}
-
-fn create(call: &mut Call) -> Answer {
-    let mut fields = written_fields(call)?;
+fn complete(call: &mut Call, _: &Resource, product: &mut Value) -> Answer<()> {
     let missing = || Reply::bad_request("A new product needs an 'owningCatalogId'.");
-    let catalog = fields.get("owningCatalogId").and_then(Value::as_str).ok_or_else(missing)?;
-    Resource::new(&CATALOGS, "", catalog).read(call)?;
-    for (name, default) in [
-        ("type", json!({"item": true, "master": false})),
-        ("online", json!(false)),
-        ("onlineFlag", json!({"default": false})),
-    ] {
-        fields.entry(name).or_insert(default);
-    }
-    product(call).put(call, fields)
+    Resource::new(&CATALOGS, "", product["owningCatalogId"].as_str().ok_or_else(missing)?).read(call)?;
+    let keys = [format!("default@{SITE_ID}"), SITE_ID.into(), "default".into()];
+    product["online"] =
+        keys.iter().find_map(|key| product["onlineFlag"][key].as_bool()).unwrap_or(false).into();
+    Ok(())
 }
 
-fn update(call: &mut Call) -> Answer {
-    let fields = written_fields(call)?;
-    Reply::ok(&product(call).update(call, fields)?)
-}
-
+/// A deleted product leaves its categories and its master, and its own variants become plain products.
 fn delete(call: &mut Call) -> Answer {
-    for place in items(&product(call).read(call)?["assignedCategories"]) {
-        let owner = ["catalogId", "categoryId"].map(|name| text(&place[name])).join("/");
-        let id = call.param(0);
-        call.store.table(&CATEGORY_ASSIGNMENTS, &owner).remove(&id);
+    let product = Resource::of(call, &PRODUCTS)?;
+    let document = product.read(call)?;
+    for place in items(&document["assignedCategories"]) {
+        let category = format!("{}/{}", text(&place["catalogId"]), text(&place["categoryId"]));
+        ASSIGNMENT.delete(call, &Resource::new(&CATEGORY_ASSIGNMENTS, category, &product.id))?;
     }
-    product(call).delete(call)
-}
-
-/// The body, with `online` worked out from `onlineFlag`: the service computes it and ignores what is sent.
-fn written_fields(call: &Call) -> Answer<Map<String, Value>> {
-    let mut fields = call.object()?;
-    if let Some(name) =
-        MAPS.iter().find(|name| fields.get(**name).is_some_and(|it| !it.is_object() && !it.is_null()))
-    {
-        return Err(Reply::bad_request(&format!("'{name}' must be a map, such as {{\"default\": ...}}.")));
+    for variant in call.store.table(&VARIANTS, &product.id).ids() {
+        VARIANT.delete(call, &Resource::new(&VARIANTS, &product.id, variant))?;
     }
-    fields.shift_remove("online");
-    if let Some(flag) = fields.get("onlineFlag").and_then(|flags| flags.get(SITE_ID).or(flags.get("default")))
-    {
-        fields.insert("online".into(), flag.clone());
+    if let Some(master) = document["master"]["masterId"].as_str() {
+        Resource::new(&VARIANTS, master, &product.id).remove(call);
     }
-    Ok(fields)
+    PRODUCT.delete(call, &product)
 }

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::json::{fields, text};
+use crate::json::text;
+use crate::paging::unpaged;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, special};
 use crate::seed::CODE_VERSIONS;
-use crate::world;
 
 #[rustfmt::skip]
 pub const API: Api = Api {
@@ -36,16 +36,16 @@ fn inactive(call: &mut Call) -> Answer<Resource> {
     Ok(version(call))
 }
 
-/// This list takes no `limit` or `offset`.
 fn list(call: &mut Call) -> Answer {
-    let all: Vec<_> = call.store.table(&CODE_VERSIONS, "").all().collect();
-    Reply::ok(&json!({"limit": all.len(), "total": all.len(), "data": all}))
+    unpaged(&call.store.table(&CODE_VERSIONS, "").all().collect::<Vec<_>>())
 }
 
 fn create(call: &mut Call) -> Answer {
     let empty =
-        json!({"active": false, "rollback": false, "cartridges": [], "lastModificationTime": world::now()});
-    inactive(call)?.put(call, fields(empty))
+        json!({"active": false, "rollback": false, "cartridges": [], "lastModificationTime": call.time()});
+    let version = inactive(call)?;
+    let status = if version.find(call).is_some() { 200 } else { 201 };
+    Ok(Reply::json(status, &version.save(call, empty)))
 }
 
 fn activate(call: &mut Call) -> Answer {
@@ -55,13 +55,14 @@ fn activate(call: &mut Call) -> Answer {
     if body.get("active") != Some(&Value::Bool(true)) || body.get("id").is_some_and(|other| *other != id) {
         return Err(Reply::not_simulated("any change to a code version but {\"active\": true}"));
     }
+    let now = call.time();
     let table = call.store.table(&CODE_VERSIONS, "");
     for before in table.all().filter(|_| !already_active).collect::<Vec<_>>() {
         let mut after = Value::clone(&before);
         after["rollback"] = before["active"].clone();
         after["active"] = (before["id"] == id).into();
         if before["id"] == id {
-            after["activationTime"] = world::now().into();
+            after["activationTime"] = now.as_str().into();
         }
         table.put(text(&before["id"]), after);
     }

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::collection::Collection;
-use crate::json::fields;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, special, standard};
@@ -49,7 +48,7 @@ fn replace_cartridges(call: &mut Call) -> Answer {
     let missing = || Reply::bad_request("The body needs 'customCartridges', joined by colons.");
     let custom = body["customCartridges"].as_str().ok_or_else(missing)?;
     let paths = json!({"customCartridges": custom, "cartridges": format!("{custom}:{SYSTEM_CARTRIDGES}")});
-    Resource::of(call, &SITE_RECORDS)?.update(call, fields(paths))?;
+    Resource::of(call, &SITE_RECORDS)?.update(call, paths)?;
     cartridges(call)
 }
 
@@ -58,8 +57,11 @@ fn preferences(call: &Call) -> Resource {
 }
 
 fn cors(call: &mut Call) -> Answer {
-    let clients = preferences(call).read(call).map_or(json!([]), |it| it["corsClientPreferences"].clone());
-    Reply::ok(&json!({"corsClientPreferences": clients}))
+    let stored = preferences(call).find(call).unwrap_or_default();
+    match stored["corsClientPreferences"].as_array().filter(|clients| !clients.is_empty()) {
+        Some(clients) => Reply::ok(&json!({"corsClientPreferences": clients})),
+        None => Reply::ok(&json!({})),
+    }
 }
 
 fn replace_cors(call: &mut Call) -> Answer {
@@ -74,6 +76,7 @@ fn replace_cors(call: &mut Call) -> Answer {
             "'corsClientPreferences' must list a 'clientId' and 'origins' for each client.",
         ));
     }
-    let status = preferences(call).put(call, body)?.status;
+    let status = if preferences(call).find(call).is_some() { 200 } else { 201 };
+    preferences(call).save(call, json!({"corsClientPreferences": body["corsClientPreferences"]}));
     Ok(Reply { status, ..cors(call)? })
 }

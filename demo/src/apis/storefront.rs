@@ -1,16 +1,19 @@
 //! What shoppers see of products and categories: only those online, with plain values in place of maps.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::price_books::shopper_price;
 use crate::call::Call;
-use crate::json::{fields, items};
+use crate::json::{fields, items, text};
 use crate::paging::{USUAL_LIMIT, Window};
 use crate::reply::{Answer, Reply};
 use crate::route::{Api, special};
-use crate::seed::{CATEGORIES, PRODUCTS};
-use crate::store::Document;
+use crate::search::sort_order;
+use crate::seed::{CATEGORIES, PRODUCTS, STOCK_LIST};
+use crate::store::{Criteria, Document};
 use crate::world::STOREFRONT_CATALOG;
 
 const MAX_IDS: usize = 100;
@@ -53,9 +56,9 @@ pub fn product(call: &mut Call, id: &str) -> Answer<Value> {
         "shortDescription": product["shortDescription"]["default"]["markup"],
         "type": product["type"],
         "primaryCategoryId": product["primaryCategoryId"],
-        "price": product["price"],
+        "price": shopper_price(call, id),
         "currency": "USD",
-        "inventory": {"id": "outdoor-stock", "ats": stock(&product), "stockLevel": stock(&product), "orderable": stock(&product) > 0},
+        "inventory": {"id": STOCK_LIST, "ats": stock(&product), "stockLevel": stock(&product), "orderable": stock(&product) > 0},
     }));
     let custom = product.as_object().into_iter().flatten().filter(|(name, _)| name.starts_with("c_"));
     shown.extend(custom.map(|(name, value)| (name.clone(), value.clone())));
@@ -124,23 +127,22 @@ fn search(call: &mut Call) -> Answer {
     };
 
     let table = call.store.table(&PRODUCTS, "");
-    let positions = table.select(format!("shopper {phrase:?} {given:?} {sort}"), |table| {
-        let hits = table.all().enumerate().filter(|(_, product)| is_hit(product));
-        let mut hits: Vec<_> = hits.map(|(position, product)| (position, price(&product))).collect();
-        match sort.as_str() {
-            "price-low-to-high" => hits.sort_by(|a, b| a.1.total_cmp(&b.1)),
-            "price-high-to-low" => hits.sort_by(|a, b| b.1.total_cmp(&a.1)),
-            _ => {}
-        }
-        hits.into_iter().map(|(position, _)| position).collect()
-    });
-    let hits = positions[window.range(positions.len())].iter().map(|&position| {
-        let product = table.at(position);
+    let criteria = Criteria {
+        name: format!("shopper {phrase:?} {given:?} {sort}"),
+        keys_of: &|product| is_hit(product).then(|| vec![price(product).into()]),
+        order: &|a, b| match sort.as_str() {
+            "price-low-to-high" => sort_order(&a[0], &b[0]),
+            "price-high-to-low" => sort_order(&b[0], &a[0]),
+            _ => Ordering::Equal,
+        },
+    };
+    let (total, page) = table.select(criteria, 0..table.len(), |total| window.range(total));
+    let hits = page.into_iter().map(|product| {
         Arc::new(json!({
             "productId": product["id"],
             "productName": product["name"]["default"],
             "hitType": "product",
-            "price": price(&product),
+            "price": shopper_price(call, text(&product["id"])).unwrap_or_else(|| 0.into()),
             "currency": "USD",
             "orderable": stock(&product) > 0,
         }))
@@ -148,7 +150,7 @@ fn search(call: &mut Call) -> Answer {
     let options = SORTS.map(|id| json!({"id": id, "label": id.replace('-', " ")}));
     let more =
         json!({"query": phrase, "refinements": [], "searchPhraseSuggestions": {}, "sortingOptions": options});
-    window.hits(positions.len(), hits.collect(), more)
+    window.hits(total, hits.collect(), more)
 }
 
 type Refinement<'a> = Box<dyn Fn(&Value) -> bool + 'a>;

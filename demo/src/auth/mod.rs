@@ -11,6 +11,14 @@ use crate::request::Request;
 use crate::store::Store;
 pub use tokens::Claims;
 
+/// What [`Auth::answer`] serves of SLAS.
+pub const SLAS_ROUTES: [&str; 4] = [
+    "GET /oauth2/authorize",
+    "POST /oauth2/login",
+    "POST /oauth2/token",
+    "POST /oauth2/trusted-system/token",
+];
+
 pub struct Auth {
     pub tokens: tokens::Tokens,
     slas: slas::Slas,
@@ -31,7 +39,10 @@ impl Auth {
             ("GET", "/authorize") => self.slas.authorize_guest(options, request),
             ("POST", "/login") => self.slas.log_in(options, store, request),
             ("POST", "/token") => self.slas.grant(options, &mut self.tokens, request),
-            (_, path) if path.starts_with("/shopper/") => {
+            ("POST", "/trusted-system/token") => {
+                self.slas.grant_to_trusted_system(options, store, &mut self.tokens, request)
+            }
+            (_, path) if path.starts_with("/shopper/") && !path.contains(&options.organization_id()) => {
                 Err(oauth::oauth_error(404, "not_found", "Unknown organization"))
             }
             (method, _) => Err(Reply::not_simulated(&format!("{method} {}", request.path))),

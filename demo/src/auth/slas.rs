@@ -1,16 +1,17 @@
-//! SLAS: guest and registered logins, by private and public clients.
+//! SLAS: guest and registered logins, by private and public clients and by trusted systems.
 
 use std::collections::HashMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use ring::digest::{SHA256, digest};
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
 use super::oauth::{form_decode, invalid_client, oauth_error, required};
 use super::tokens::{Shopper, Tokens, random_id};
 use crate::constants::{SHOPPER_PASSWORD, SITE_ID};
+use crate::json::text;
 use crate::options::{Client, ClientKind, Options};
 use crate::reply::{Answer, Reply};
 use crate::request::Request;
@@ -20,7 +21,9 @@ use crate::world::SITES;
 
 /// The scopes of a client that lists none.
 const USUAL_SCOPES: &str = "sfcc.shopper-products sfcc.shopper-categories sfcc.shopper-product-search \
-    sfcc.shopper-baskets-orders sfcc.shopper-baskets-orders.rw sfcc.shopper-myaccount.baskets c_shopper_loyalty";
+    sfcc.shopper-baskets-orders sfcc.shopper-baskets-orders.rw sfcc.shopper-myaccount.baskets c_shopper_loyalty \
+    sfcc.shopper-myaccount.rw sfcc.shopper-myaccount.addresses.rw sfcc.shopper-myaccount.orders";
+const TRUSTED_SCOPE: &str = "sfcc.ts_ext_on_behalf_of";
 const REFRESH_SECONDS: u32 = 30 * 24 * 3600;
 
 #[derive(Default)]
@@ -44,22 +47,16 @@ impl Slas {
         if field("response_type").as_deref() != Some("code") || field("hint").as_deref() != Some("guest") {
             return Err(invalid_request("Only response_type=code with hint=guest is simulated"));
         }
+        field("channel_id").map(known_site).transpose()?;
         self.redirect(options, field, guest(field("usid")))
     }
 
     pub fn log_in(&mut self, options: &Options, store: &mut Store, request: &Request) -> Answer {
         channel(request)?;
         let (login, password) = request.basic().unwrap_or_default();
-        let customer = store.table(&CUSTOMERS, SITE_ID).all().find(|it| it["credentials"]["login"] == login);
-        let Some(customer) = customer.filter(|_| password == SHOPPER_PASSWORD) else {
-            return Err(oauth_error(401, "access_denied", "The shopper's login or password is wrong"));
-        };
-        let text = |value: &Value| value.as_str().map(String::from);
-        let shopper = Shopper {
-            customer_id: text(&customer["customerId"]).unwrap_or_default(),
-            customer_no: text(&customer["customerNo"]),
-            ..guest(request.form_value("usid"))
-        };
+        let shopper = registered(store, &login, request).filter(|_| password == SHOPPER_PASSWORD);
+        let shopper = shopper
+            .ok_or_else(|| oauth_error(401, "access_denied", "The shopper's login or password is wrong"))?;
         self.redirect(options, |name| request.form_value(name), shopper)
     }
 
@@ -116,6 +113,50 @@ impl Slas {
             }
             _ => return Err(invalid_request("This client cannot use this grant_type")),
         };
+        self.issue(options, tokens, client, shopper, refresh_token)
+    }
+
+    /// Logs a shopper in by name alone, for a private client that has the scope for it.
+    pub fn grant_to_trusted_system(
+        &mut self,
+        options: &Options,
+        store: &mut Store,
+        tokens: &mut Tokens,
+        request: &Request,
+    ) -> Answer {
+        let need = |name| required(name, request.form_value(name));
+        let client = authenticate(options, request)?;
+        if client.secret.is_none() || !client.may_have(TRUSTED_SCOPE) {
+            let description = format!("A trusted system is a private client with the scope {TRUSTED_SCOPE}");
+            return Err(oauth_error(401, "unauthorized_client", &description));
+        }
+        let site = channel(request)?;
+        for (name, expected) in [
+            ("grant_type", "client_credentials"),
+            ("hint", "ts_ext_on_behalf_of"),
+            ("idp_origin", "ecom"),
+            ("client_id", client.id.as_str()),
+        ] {
+            if need(name)? != expected {
+                return Err(invalid_request(&format!("{name} must be {expected}")));
+            }
+        }
+        let shopper = match need("login_id")?.as_str() {
+            "guest" => guest(request.form_value("usid")),
+            login => registered(store, login, request)
+                .ok_or_else(|| invalid_request("login_id names no shopper"))?,
+        };
+        self.issue(options, tokens, client, Shopper { site, ..shopper }, random_id())
+    }
+
+    fn issue(
+        &mut self,
+        options: &Options,
+        tokens: &mut Tokens,
+        client: &Client,
+        shopper: Shopper,
+        refresh_token: String,
+    ) -> Answer {
         self.refresh_tokens.insert(refresh_token.clone(), (client.id.clone(), shopper.clone()));
         let scopes = client.scopes.as_ref().map_or(USUAL_SCOPES.into(), |scopes| scopes.join(" "));
         let scopes: Vec<_> = scopes.split(' ').filter(|scope| client.may_have(scope)).collect();
@@ -140,6 +181,18 @@ fn guest(usid: Option<String>) -> Shopper {
     Shopper { customer_id: format!("guest-{usid}"), usid, site: String::new(), customer_no: None }
 }
 
+/// The customer who has this login, unless the account is disabled.
+fn registered(store: &mut Store, login: &str, request: &Request) -> Option<Shopper> {
+    let mut customers = store.table(&CUSTOMERS, SITE_ID).all();
+    let customer =
+        customers.find(|it| it["credentials"]["login"] == login && it["credentials"]["enabled"] != false)?;
+    Some(Shopper {
+        customer_id: text(&customer["customerId"]).into(),
+        customer_no: Some(text(&customer["customerNo"]).into()),
+        ..guest(request.form_value("usid"))
+    })
+}
+
 fn client<'a>(options: &'a Options, id: &str) -> Answer<&'a Client> {
     options.clients(ClientKind::Shopper).find(|client| client.id == id).ok_or_else(invalid_client)
 }
@@ -157,8 +210,14 @@ fn authenticate<'a>(options: &'a Options, request: &Request) -> Answer<&'a Clien
 }
 
 fn channel(request: &Request) -> Answer<String> {
-    let site = required("channel_id", request.form_value("channel_id"))?;
-    if SITES.contains(&site.as_str()) { Ok(site) } else { Err(invalid_request("channel_id names no site")) }
+    known_site(required("channel_id", request.form_value("channel_id"))?)
+}
+
+fn known_site(site: String) -> Answer<String> {
+    if SITES.contains(&site.as_str()) {
+        return Ok(site);
+    }
+    Err(invalid_request(&format!("channel_id names no site: '{site}' is not {}", SITES.join(" or "))))
 }
 
 fn invalid_request(description: &str) -> Reply {

@@ -33,6 +33,10 @@ pub struct Shopper {
 }
 
 impl Claims {
+    pub fn without_token(client_id: &str) -> Self {
+        Self { sub: client_id.into(), scp: String::new(), exp: 0.0, jti: 0, shopper: None }
+    }
+
     pub fn has(&self, scope: &str) -> bool {
         self.scp.split(' ').any(|granted| granted == scope)
     }

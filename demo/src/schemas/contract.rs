@@ -49,7 +49,7 @@ fn describe_operation(api: &Api, operation: &Operation, path: &str) -> Value {
     });
     match operation.method() {
         "GET" => described["responses"]["200"]["content"]["application/json"]["schema"] = schema,
-        "DELETE" => {}
+        "DELETE" if operation.id != "removeProductsFromExclusionList" => {}
         _ => described["requestBody"] = json!({"content": {"application/json": {"schema": schema}}}),
     }
     described
@@ -62,7 +62,9 @@ fn document(operation: &Operation) -> Option<&'static str> {
 fn parameter(name: &str, place: &str, required: bool) -> Value {
     let schema = match name {
         "limit" | "offset" | "levels" => json!({"type": "integer"}),
-        "ids" | "inventoryIds" | "expand" => json!({"type": "array", "items": {"type": "string"}}),
+        "ids" | "inventoryIds" | "customerNos" | "expand" => {
+            json!({"type": "array", "items": {"type": "string"}})
+        }
         _ => json!({"type": "string"}),
     };
     json!({"name": name, "in": place, "required": required, "explode": name == "refine", "schema": schema})

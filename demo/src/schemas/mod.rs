@@ -6,9 +6,10 @@ mod expand;
 use serde_json::{Value, json};
 
 use crate::apis;
+use crate::auth::SLAS_ROUTES;
 use crate::call::Call;
 use crate::reply::{Answer, Reply};
-use crate::route::{Api, special};
+use crate::route::{Api, Operation, special};
 
 const FILTERS: [&str; 4] = ["apiFamily", "apiName", "apiVersion", "status"];
 const DEPRECATED: &str = "checkout/shopper-baskets/v1";
@@ -19,13 +20,33 @@ static API: Api = Api {
     scopes: "sfcc.scapi-schemas",
     operations: &[
         special("getSchemas", "GET /schemas?apiFamily apiName apiVersion status", list),
-        special("getSchema", "GET /schemas/{apiFamily}/{apiName}/{apiVersion}?expand", get),
+        special("getSchemaDetails", "GET /schemas/{apiFamily}/{apiName}/{apiVersion}?expand", get),
     ],
 };
 
 /// Every simulated API, this one included.
 pub fn all_apis() -> impl Iterator<Item = &'static Api> {
     apis::ALL.iter().chain([&API])
+}
+
+/// Whether the tenant simulates an operation, given its whole path as a contract spells it:
+/// `/product/products/v1/organizations/{organizationId}/products/{productId}`.
+pub fn is_simulated(method: &str, path_template: &str) -> bool {
+    let segments: Vec<_> = path_template.split('/').skip(1).collect();
+    let [family, name, version, "organizations", _, rest @ ..] = &segments[..] else { return false };
+    let (id, method) = (format!("{family}/{name}/{version}"), method.to_uppercase());
+    if id == "shopper/auth/v1" {
+        return SLAS_ROUTES.contains(&format!("{method} /{}", rest.join("/")).as_str());
+    }
+    // Ids may have other names, but a fixed word such as `external-profile` is no id.
+    let has_same_ids = |operation: &Operation| {
+        operation
+            .template()
+            .split('/')
+            .zip(rest)
+            .all(|(own, given)| own.starts_with('{') == given.starts_with('{'))
+    };
+    all_apis().find(|api| api.id == id).and_then(|api| api.find(&method, rest)).is_some_and(has_same_ids)
 }
 
 fn given<'a>(call: &'a Call, id: &str) -> Option<&'a Value> {

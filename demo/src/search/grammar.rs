@@ -116,6 +116,16 @@ impl Query {
         matches!(self, Self::MatchAll {})
     }
 
+    /// The values of a query that only asks for a field to be one of them. A search by ids then needs no scan.
+    pub fn wanted_values(&self, field: &str) -> Option<&[Value]> {
+        match self {
+            Self::Term { fields, operator: Operator::Is | Operator::OneOf, values } if *fields == [field] => {
+                Some(values)
+            }
+            _ => None,
+        }
+    }
+
     pub fn compile(&self, kind: &Kind) -> Answer<Test<'_>> {
         Ok(match self {
             Self::MatchAll {} => Box::new(|_| true),

@@ -4,7 +4,7 @@ mod field;
 mod grammar;
 
 use std::cmp::Ordering;
-use std::convert::identity;
+use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use crate::call::Call;
 use crate::paging::{USUAL_LIMIT, Window};
 use crate::reply::{Answer, Reply};
-use crate::store::{Document, Kind, Table};
+use crate::store::{Criteria, Document, Kind};
 use field::Field;
-pub use field::compare;
+pub use field::{compare, sort_order};
 
 #[derive(Deserialize)]
 struct Search {
@@ -41,17 +41,18 @@ enum Order {
     Desc,
 }
 
-pub fn search(call: &mut Call, kind: &Kind, owner: &str) -> Answer {
-    search_as(call, kind, owner, identity)
-}
-
-/// A search whose hits are not the stored documents as they are.
-pub fn search_as(call: &mut Call, kind: &Kind, owner: &str, hit: impl Fn(Document) -> Document) -> Answer {
+/// Answers a search of one table. `show` makes a hit from a stored document.
+pub fn search(
+    call: &mut Call,
+    kind: &Kind,
+    owner: &str,
+    show: impl Fn(&mut Call, Document) -> Document,
+) -> Answer {
     let body = call.body()?;
     let invalid = |error| Reply::bad_request(&format!("The search request is invalid: {error}."));
     let search = Search::deserialize(&body).map_err(invalid)?;
-    let limit = search.limit.unwrap_or(USUAL_LIMIT.min(call.options.page_cap));
-    let window = Window::new(call.options, search.offset, limit)?;
+    let limit = search.limit.or(call.parsed("limit")?).unwrap_or(USUAL_LIMIT.min(call.options.page_cap));
+    let window = Window::new(call.options, search.offset.or(call.parsed("offset")?), limit)?;
     let test = search.query.compile(kind)?;
     let sorts = search.sorts.iter().map(|sort| Ok((Field::named(kind, &sort.field)?, sort.sort_order)));
     let sorts = sorts.collect::<Answer<Vec<_>>>()?;
@@ -60,27 +61,32 @@ pub fn search_as(call: &mut Call, kind: &Kind, owner: &str, hit: impl Fn(Documen
     let table = call.store.table(kind, owner);
     let in_id_order =
         search.sorts.first().is_none_or(|it| it.field == kind.id_field && it.sort_order == Order::Asc);
-    let (total, page): (_, Vec<_>) = if search.query.matches_all() && in_id_order {
-        (table.len(), window.range(table.len()).collect())
+    let (total, page) = if search.query.matches_all() && in_id_order {
+        (table.len(), window.range(table.len()).map(|position| table.at(position)).collect())
     } else {
-        let positions = table.select(echo.to_string(), |table| scan(table, &test, &sorts));
-        (positions.len(), positions[window.range(positions.len())].to_vec())
+        let first_value =
+            |field: Field, document: &Value| field.values(document).into_iter().next().unwrap_or_default();
+        let criteria = Criteria {
+            name: echo.to_string(),
+            keys_of: &|document| {
+                test(document).then(|| sorts.iter().map(|(field, _)| first_value(*field, document)).collect())
+            },
+            order: &|a, b| {
+                let by_key = a.iter().zip(b).zip(&sorts).map(|((a, b), (_, order))| match order {
+                    Order::Asc => sort_order(a, b),
+                    Order::Desc => sort_order(b, a),
+                });
+                by_key.fold(Ordering::Equal, Ordering::then)
+            },
+        };
+        match search.query.wanted_values(kind.id_field) {
+            Some(ids) => {
+                let found: BTreeSet<_> =
+                    ids.iter().filter_map(|id| table.position(id.as_str()?).ok()).collect();
+                table.select(criteria, found, |total| window.range(total))
+            }
+            None => table.select(criteria, 0..table.len(), |total| window.range(total)),
+        }
     };
-    window.hits(total, page.into_iter().map(|position| hit(table.at(position))).collect(), echo)
-}
-
-fn scan(table: &Table, test: &grammar::Test, sorts: &[(Field, Order)]) -> Vec<usize> {
-    let keys = |document: &Value| -> Vec<Value> {
-        sorts.iter().map(|(field, _)| field.values(document).into_iter().next().unwrap_or_default()).collect()
-    };
-    let matching = table.all().enumerate().filter(|(_, document)| test(document));
-    let mut rows: Vec<_> = matching.map(|(position, document)| (position, keys(&document))).collect();
-    rows.sort_by(|(_, a), (_, b)| {
-        let by_key = a.iter().zip(b).zip(sorts).map(|((a, b), (_, order))| match order {
-            Order::Asc => field::sort_order(a, b),
-            Order::Desc => field::sort_order(b, a),
-        });
-        by_key.fold(Ordering::Equal, Ordering::then)
-    });
-    rows.into_iter().map(|(position, _)| position).collect()
+    window.hits(total, page.into_iter().map(|document| show(call, document)).collect(), echo)
 }

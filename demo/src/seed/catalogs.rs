@@ -86,6 +86,25 @@ pub const CATEGORY_ASSIGNMENTS: Kind = Kind {
     },
 };
 
+pub const CATEGORY_RULES: Kind = Kind {
+    name: "rule",
+    owner: Owner::Document(&CATEGORIES),
+    seed: |_, category| {
+        let condition = json!({"id": "1", "attributeKey": "c_clearance", "operator": "equals", "attributeValue": ["true"]});
+        let rule = json!({"id": "clearance", "enabled": true, "exclusion": false, "conditions": [condition]});
+        Seed::when(category == "storefront/sale", json!([rule]))
+    },
+    ..Kind::DEFAULT
+};
+
+/// The products that a category's rules pass over.
+pub const EXCLUDED_PRODUCTS: Kind = Kind {
+    name: "excluded-product",
+    id_field: "productId",
+    owner: Owner::Document(&CATEGORIES),
+    ..Kind::DEFAULT
+};
+
 fn category(world: World, catalog: &str, id: &str, name: &str) -> Value {
     json!({
         "id": id,

@@ -2,10 +2,15 @@
 
 use serde_json::{Value, json};
 
-use crate::store::{Kind, Seed};
+use crate::constants::SITE_ID;
+use crate::store::{Kind, Owner, Seed};
 use crate::world::{DAY, World, pick, row_random};
 
 pub const COUNT: usize = 120;
+
+/// Both sites share one list, named after the first.
+pub const CUSTOMER_LISTS: Kind =
+    Kind { name: "customer-list", seed: |_, _| Seed::of(json!([{"id": SITE_ID}])), ..Kind::DEFAULT };
 
 pub const CUSTOMERS: Kind = Kind {
     name: "customer",
@@ -13,6 +18,44 @@ pub const CUSTOMERS: Kind = Kind {
     searchable: "customerNo firstName secondName lastName email companyName phoneHome phoneMobile \
         credentials.login credentials.enabled",
     seed: |_, _| Seed::Generated(COUNT, |_, row| number(row), document),
+    owner: Owner::Document(&CUSTOMER_LISTS),
+};
+
+pub const ADDRESSES: Kind = Kind {
+    name: "address",
+    id_field: "addressId",
+    owner: Owner::Document(&CUSTOMERS),
+    seed: |world, customer| {
+        let row = (0..COUNT).find(|&row| customer == format!("{SITE_ID}/{}", number(row)));
+        Seed::Documents(row.map(|row| document(world, row)["primaryAddress"].take()).into_iter().collect())
+    },
+    ..Kind::DEFAULT
+};
+
+pub const CUSTOMER_GROUPS: Kind = Kind {
+    name: "customer-group",
+    searchable: "id description type",
+    owner: Owner::Site,
+    seed: |_, _| {
+        Seed::of(json!([
+            {"id": "Everyone", "type": "system"},
+            {"id": "Registered", "type": "system"},
+            {"id": "Unregistered", "type": "system"},
+            {"id": "BigSpenders", "type": "dynamic", "description": "Spent over $1,000 this year"},
+            {"id": "VIP", "type": "static", "description": "Invited to private sales"},
+            {"id": "Staff", "type": "static", "description": "Employees"},
+        ]))
+    },
+    ..Kind::DEFAULT
+};
+
+pub const GROUP_MEMBERS: Kind = Kind {
+    name: "customer-group-member",
+    id_field: "customerNo",
+    owner: Owner::Document(&CUSTOMER_GROUPS),
+    seed: |_, group| {
+        Seed::when(group == "RefArch/VIP", (0..3).map(|row| json!({"customerNo": number(row)})).collect())
+    },
     ..Kind::DEFAULT
 };
 

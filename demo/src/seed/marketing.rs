@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::constants::SITE_ID;
-use crate::store::{Kind, Owner, Seed};
+use crate::store::{Kind, Owner, ROW_ID, Seed};
 use crate::world::{DAY, World};
 
 /// Id, description, and the days since it began and since it ended (negative in the future).
@@ -27,6 +27,7 @@ const PROMOTION_ROWS: [PromotionRow; 9] = [
     ("boots-30", "trail-days", "$30 off boots", "product", Some("TRAIL30"), true),
     ("early-access", "new-arrivals", "10% off new arrivals", "product", None, false),
 ];
+const CODES: [&str; 3] = ["THANKS-A1", "THANKS-B2", "THANKS-C3"];
 
 pub const CAMPAIGNS: Kind = Kind {
     name: "campaign",
@@ -78,15 +79,35 @@ pub const COUPONS: Kind = Kind {
                 "creationDate": world.ago(410 * DAY),
             }))
         });
-        in_main_site(site, coupons)
+        let with_codes = json!({
+            "couponId": "THANKYOU",
+            "description": "Codes for customer service to give away",
+            "type": "multiple_codes",
+            "enabled": true,
+            "totalCodesCount": CODES.len(),
+            "creationDate": world.ago(410 * DAY),
+        });
+        in_main_site(site, coupons.chain([with_codes]))
     },
 };
 
-/// A promotion's place in a campaign. Here a promotion has one at most.
+pub const COUPON_CODES: Kind = Kind {
+    name: "coupon-code",
+    id_field: "code",
+    owner: Owner::Document(&COUPONS),
+    seed: |_, coupon| Seed::when(coupon == "RefArch/THANKYOU", CODES.into_iter().map(coupon_code).collect()),
+    ..Kind::DEFAULT
+};
+
+pub fn coupon_code(code: &str) -> Value {
+    json!({"code": code, "issued": false, "redemptionCount": 0})
+}
+
+/// A promotion's place in a campaign, under the id `promotion/campaign`.
 pub const CAMPAIGN_ASSIGNMENTS: Kind = Kind {
     name: "assignment",
     owner: Owner::Site,
-    id_field: "promotionId",
+    id_field: ROW_ID,
     searchable: "campaignId campaign=campaignId promotionId description enabled rank couponId=coupons \
         startDate=schedule.startDate endDate=schedule.endDate",
     seed: |world, site| {
@@ -94,6 +115,7 @@ pub const CAMPAIGN_ASSIGNMENTS: Kind = Kind {
             PROMOTION_ROWS.iter().zip(1..).map(|((id, campaign_id, name, _, coupon, enabled), rank)| {
                 let campaign = campaign(world, campaign_id);
                 json!({
+                    ROW_ID: format!("{id}/{campaign_id}"),
                     "campaignId": campaign_id,
                     "promotionId": id,
                     "description": name,
@@ -102,6 +124,10 @@ pub const CAMPAIGN_ASSIGNMENTS: Kind = Kind {
                     "coupons": coupon.as_slice(),
                     "customerGroups": campaign["customerGroups"],
                     "sourceCodeGroups": [],
+                    "requiredQualifier": "any",
+                    "couponsBased": coupon.is_some(),
+                    "customerGroupsBased": true,
+                    "sourceCodeBased": false,
                     "schedule": {"startDate": campaign["startDate"], "endDate": campaign["endDate"]},
                 })
             });

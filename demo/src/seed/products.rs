@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::store::{Kind, Seed};
+use crate::store::{Kind, Owner, Seed};
 use crate::world::{DAY, MASTER_CATALOG, STOREFRONT_CATALOG, World, dollars, pick, row_random};
 
 pub const PRODUCTS: Kind = Kind {
@@ -12,6 +12,24 @@ pub const PRODUCTS: Kind = Kind {
     seed: |world, _| Seed::Generated(world.products, id, document),
     ..Kind::DEFAULT
 };
+
+pub const VARIANTS: Kind = Kind {
+    name: "variation",
+    id_field: "productId",
+    searchable: "id=productId productId variationAttribute.size=variationValues.size",
+    owner: Owner::Document(&PRODUCTS),
+    seed: |world, master| {
+        if !has_variants(world) || master != id(world, MASTER_ROW) {
+            return Seed::Documents(Vec::new());
+        }
+        let variant = |(row, size)| json!({"productId": id(world, row), "variationValues": {"size": size}});
+        Seed::Documents(VARIANT_ROWS.map(variant).into())
+    },
+};
+
+/// The one master product, `SKU-00020`, and the row and the size of each of its variants. All are socks.
+const MASTER_ROW: usize = 19;
+const VARIANT_ROWS: [(usize, &str); 3] = [(39, "S"), (59, "M"), (79, "L")];
 
 /// Each article's category, name, material and usual price in dollars.
 const ARTICLES: [(&str, &str, &str, i64); 20] = [
@@ -54,11 +72,15 @@ pub struct Product {
     pub cents: i64,
 }
 
-fn id(world: World, row: usize) -> String {
+pub fn id(world: World, row: usize) -> String {
     match AWKWARD_IDS.get(world.products - 1 - row) {
         Some(id) if row >= ARTICLES.len() => (*id).into(),
         _ => format!("SKU-{:05}", row + 1),
     }
+}
+
+fn has_variants(world: World) -> bool {
+    VARIANT_ROWS.iter().all(|(row, _)| *row < world.products)
 }
 
 pub fn product(world: World, row: usize) -> Product {
@@ -75,7 +97,7 @@ pub fn product(world: World, row: usize) -> Product {
     }
 }
 
-fn document(world: World, row: usize) -> Value {
+pub fn document(world: World, row: usize) -> Value {
     let Product { id, name, brand, category, cents } = product(world, row);
     let mut random = row_random(2, row);
     let (_, article, material, _) = ARTICLES[row % ARTICLES.len()];
@@ -110,6 +132,12 @@ fn document(world: World, row: usize) -> Value {
         "c_material": material,
         "c_clearance": random.u8(..100) < 10,
     });
+    if row == MASTER_ROW && has_variants(world) {
+        document["type"] = json!({"master": true});
+    } else if VARIANT_ROWS.iter().any(|(variant, _)| *variant == row) && has_variants(world) {
+        document["master"] = json!({"masterId": self::id(world, MASTER_ROW)});
+        document["type"]["variant"] = true.into();
+    }
     // A few lack a description, as in any catalog.
     if row < 10 || random.u8(..100) >= 6 {
         document["shortDescription"] = json!({"default": {"markup": blurb, "source": blurb}});

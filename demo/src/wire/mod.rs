@@ -48,18 +48,32 @@ async fn converse(mut stream: TcpStream, state: Arc<State>) {
 async fn respond(incoming: hyper::Request<Incoming>, state: Arc<State>) -> io::Result<Response<Body>> {
     let (request, refusal) = read(incoming).await?;
     let exchange = Exchange::begin(&state.traffic, &request);
-    let answer = || refusal.unwrap_or_else(|| state.service.lock().answer(&state.options, &request));
+    let half_latency = state.throttle.lock().next_latency(&state.options).map(|latency| latency / 2);
+    pause(half_latency).await;
+    let answer = || refusal.unwrap_or_else(|| answer(&state, &request));
     let effect = state.faults.lock().take(&request);
     if let Some(effect) = effect {
         return effects::apply(effect, &request, exchange, answer).await;
     }
     let mut reply = answer();
+    pause(half_latency).await;
     let accepts_gzip = request.header("accept-encoding").is_some_and(|it| it.contains("gzip"));
     if state.options.gzip && accepts_gzip && reply.status < 300 && reply.body.len() >= MIN_GZIP_BYTES {
         reply.body = gzip(&reply.body)?;
         reply = reply.header("content-encoding", "gzip");
     }
     whole(reply, &request, exchange)
+}
+
+fn answer(state: &State, request: &Request) -> Reply {
+    let answer = || state.service.lock().answer(&state.options, request);
+    if request.is_oauth() { answer() } else { state.throttle.lock().admit(&state.options, answer) }
+}
+
+async fn pause(time: Option<Duration>) {
+    if let Some(time) = time {
+        tokio::time::sleep(time).await;
+    }
 }
 
 /// The request, and its refusal if it is too large.

@@ -192,6 +192,7 @@ async fn the_sale_rule_assigns_only_when_executed() {
     assert_eq!(session.get(&rules).await.1["jobStatus"], "unavailable");
     for evaluation in [true, false] {
         assert_eq!(session.send("POST", &rules, json!({"evaluation": evaluation})).await.0, 202);
+        assert_eq!(session.get(&rules).await.1["jobStatus"], "in_progress");
         let (_, job) = session.get(&format!("{rules}?limit=2")).await;
         assert_eq!(job["productIds"].as_array().unwrap().len(), 2);
         let search = format!("{SALE}/category-product-assignment-search");

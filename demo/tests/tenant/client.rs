@@ -12,7 +12,7 @@ pub const PRODUCT_SEARCH: &str = "product/products/v1/product-search";
 pub const ORDERS: &str = "checkout/orders/v1/orders?siteId=RefArch";
 const ADMIN_SCOPES: &str = "sfcc.products.rw sfcc.orders.rw sfcc.catalogs.rw sfcc.promotions.rw sfcc.jobs.rw \
     sfcc.customerlists.rw sfcc.scripts.rw sfcc.sites.rw sfcc.cors-preferences.rw sfcc.scapi-schemas \
-    sfcc.custom-apis c_loyalty c_loyalty.rw";
+    sfcc.custom-apis c_loyalty c_loyalty.rw sfcc.inventory.availability";
 
 pub struct Session {
     pub tenant: Tenant,
@@ -117,4 +117,19 @@ pub fn text(value: &Value) -> String {
 
 pub fn column(list: &Value, field: &str) -> Vec<String> {
     list.as_array().unwrap().iter().map(|item| text(&item[field])).collect()
+}
+
+/// An Admin request in the process. `request` is a method, an API's id and what follows the organization.
+pub fn act(tenant: &Tenant, request: &str, body: Value) -> (u16, Value) {
+    let (method, target) = request.split_once(' ').unwrap();
+    let (api, rest) = target.split_once("/v1/").unwrap();
+    let path = format!("/{api}/v1/organizations/{{organizationId}}/{rest}");
+    tenant.admin_request(method, &path, Some(body).filter(|body| !body.is_null()))
+}
+
+/// The body of a GET that must succeed.
+pub fn read(tenant: &Tenant, target: &str) -> Value {
+    let (status, body) = act(tenant, &format!("GET {target}"), Value::Null);
+    assert_eq!(status, 200, "{target}: {body}");
+    body
 }

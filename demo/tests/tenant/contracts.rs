@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use scapi_demo::Options;
 use serde_json::{Value, json};
 
@@ -37,26 +35,52 @@ async fn prose_and_custom_fields_come_only_with_expand() {
 
 #[tokio::test]
 async fn routes_scopes_and_parameters_are_those_of_the_real_contracts() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/scapi-contracts");
-    if !folder.is_dir() {
-        return eprintln!("skipped: ../shared/scapi-contracts is absent");
-    }
+    let Some(folder) = crate::skip::shared_contracts() else { return };
+    let shared = folder.parent().unwrap();
     let session = Session::admin().await;
     let (_, listed) = session.get(SCHEMAS).await;
-    let mut compared = 0;
+    let (mut compared, mut unpublished) = (0, Vec::new());
     for entry in listed["data"].as_array().unwrap().iter().filter(|entry| entry["apiFamily"] != "custom") {
         let id = ["apiFamily", "apiName", "apiVersion"].map(|name| text(&entry[name])).join("/");
-        let yaml = std::fs::read_to_string(folder.join(format!("{id}.yaml"))).unwrap();
+        let read = |folder: &str| std::fs::read_to_string(shared.join(format!("{folder}/{id}.yaml")));
+        let yaml = read("scapi-contracts").or_else(|_| read("scapi-facts")).unwrap();
         let real: Value = serde_saphyr::from_str(&yaml).unwrap();
         let (_, own) = session.get(&format!("{SCHEMAS}/{id}")).await;
         for (path, item) in own["paths"].as_object().unwrap() {
             for method in item.as_object().unwrap().keys() {
+                assert!(scapi_demo::is_simulated(method, &format!("/{id}{path}")), "{method} {path}");
+                if real["paths"][path][method]["operationId"] != item[method]["operationId"] {
+                    unpublished.push(text(&item[method]["operationId"]));
+                    continue;
+                }
                 assert_eq!(facts(&own, path, method), facts(&real, path, method), "{id} {method} {path}");
                 compared += 1;
             }
         }
     }
-    assert!(compared > 80, "{compared}");
+    assert!(compared > 190, "{compared}");
+    // The live service has these under names, or in a version, that the published contracts lack.
+    assert_eq!(
+        unpublished.join(" "),
+        "getSchemaDetails getCampaignPromotionAssignments getCampaignPromotionAssignment \
+        assignPromotionToCampaign updateCampaignPromotionAssignment unassignPromotionFromCampaign"
+    );
+}
+
+#[test]
+fn an_operation_is_simulated_by_its_method_and_its_path() {
+    for (method, api, path, expected) in [
+        ("patch", "product/products/v1", "products/{id}", true),
+        ("POST", "product/products/v1", "products/{id}", false),
+        ("GET", "cdn/zones/v1", "zones/info", false),
+        ("GET", "customer/shopper-customers/v1", "customers/external-profile", false),
+        ("POST", "shopper/auth/v1", "oauth2/trusted-system/token", true),
+        ("GET", "shopper/auth/v1", "oauth2/logout", false),
+    ] {
+        let template = format!("/{api}/organizations/{{organizationId}}/{path}");
+        assert_eq!(scapi_demo::is_simulated(method, &template), expected, "{method} {template}");
+    }
+    assert!(!scapi_demo::is_simulated("GET", ""));
 }
 
 /// An operation's id, its first way to authenticate, and its query parameters with whether each is required.

@@ -5,7 +5,12 @@ mod admin;
 mod client;
 mod contracts;
 mod faults;
+mod kept_writes;
 mod oauth;
 mod paging;
 mod search;
 mod shopper;
+#[path = "../../../tests/skip.rs"]
+mod skip;
+mod throttle;
+mod writes;

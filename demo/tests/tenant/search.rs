@@ -95,7 +95,7 @@ async fn a_repeated_search_sees_a_write() {
 #[tokio::test]
 async fn a_product_has_only_the_types_whose_flags_are_set() {
     let session = Session::admin().await;
-    for (kind, total) in [("item", 300), ("master", 0)] {
+    for (kind, total) in [("item", 299), ("master", 1), ("variant", 3), ("set", 0)] {
         let search = json!({"query": term("type", "is", json!([kind]))});
         assert_eq!(session.send("POST", PRODUCT_SEARCH, search).await.1["total"], total, "{kind}");
     }

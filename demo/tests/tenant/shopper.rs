@@ -60,3 +60,84 @@ async fn the_storefront_search_refines_and_sorts() {
     assert!(prices.iter().all(|price| (80.0..=100.0).contains(price)));
     assert!(column(&found["hits"], "productName").iter().all(|name| name.ends_with("Trekking Trousers")));
 }
+
+async fn log_in_as_trusted(
+    session: &mut Session,
+    client: (&str, Option<&str>),
+    login: &str,
+    site: &str,
+) -> String {
+    let fields = [
+        ("grant_type", "client_credentials"),
+        ("hint", "ts_ext_on_behalf_of"),
+        ("idp_origin", "ecom"),
+        ("client_id", client.0),
+        ("login_id", login),
+        ("channel_id", site),
+    ];
+    let request = session.form(&format!("{SLAS}/trusted-system/token"), &fields);
+    let answer =
+        send(if client.1.is_some() { request.basic_auth(client.0, client.1) } else { request }).await;
+    session.token = answer.1["access_token"].as_str().unwrap_or_default().into();
+    refusal(answer)
+}
+
+#[tokio::test]
+async fn a_trusted_system_acts_as_a_registered_shopper_where_a_guest_cannot() {
+    const PRIVATE: (&str, Option<&str>) = ("demo-storefront", Some("demo-storefront-secret"));
+    let mut options = scapi_demo::Options::default();
+    options
+        .clients
+        .push(scapi_demo::Client::private_shopper("plain", "secret").with_scopes(&["sfcc.shopper-standard"]));
+    let mut session = Session::anonymous(options);
+    let at =
+        |id: &str, rest: &str| format!("customer/shopper-customers/v1/customers/{id}{rest}?siteId=RefArch");
+    let guest = text(&session.log_in_as_guest().await["customer_id"]);
+    assert_eq!(refusal(session.get(&at(&guest, "")).await), "403 forbidden");
+    assert_eq!(refusal(session.get(&at(&guest, "/addresses/home")).await), "403 forbidden");
+
+    for (client, login, site, expected) in [
+        (("demo-public", None), "shopper2@example.com", "RefArch", "401 unauthorized_client"),
+        (("plain", Some("secret")), "shopper2@example.com", "RefArch", "401 unauthorized_client"),
+        (PRIVATE, "nobody@example.com", "RefArch", "400 invalid_request"),
+        (PRIVATE, "shopper2@example.com", "Nowhere", "400 invalid_request"),
+        (PRIVATE, "shopper2@example.com", "RefArch", "200 accepted"),
+    ] {
+        assert_eq!(
+            log_in_as_trusted(&mut session, client, login, site).await,
+            expected,
+            "{client:?} {login}"
+        );
+    }
+    let own = |rest| at("customer-00000002", rest);
+    assert_eq!(refusal(session.get(&at("customer-00000001", "")).await), "400 invalid-customer");
+    let address = json!({"addressId": "work", "countryCode": "US", "lastName": "No. 2"});
+    assert_eq!(session.send("POST", &own("/addresses"), address).await.0, 200);
+    let (_, customer) = session.send("PATCH", &own(""), json!({"firstName": "Two", "customerNo": "9"})).await;
+    assert_eq!(
+        [&customer["firstName"], &customer["customerNo"], &customer["login"]],
+        ["Two", "00000002", "shopper2@example.com"]
+    );
+    assert_eq!(column(&customer["addresses"], "addressId"), ["home", "work"]);
+    let orders = session.get(&own("/orders")).await.1["data"].take();
+    let orders = orders.as_array().unwrap();
+    assert!(
+        !orders.is_empty() && orders.iter().all(|order| order["customerInfo"]["customerNo"] == "00000002")
+    );
+}
+
+#[tokio::test]
+async fn a_shopper_pays_the_lowest_price_of_the_sites_books() {
+    const SALE: &str = "product/price-books/v1/price-books/usd-sale-prices";
+    let mut session = Session::admin().await;
+    session.log_in_as_guest().await;
+    let price = async || {
+        session.get("product/shopper-products/v1/products/SKU-00001?siteId=RefArch").await.1["price"].take()
+    };
+    let list_price = read(&session.tenant, PRODUCT)["price"].take();
+    assert_eq!(price().await, list_price);
+    act(&session.tenant, &format!("PUT {SALE}/price-book-entries/SKU-00001"), crate::writes::entry(9.5));
+    assert_eq!(price().await, 9.5);
+    act(&session.tenant, &format!("DELETE {SALE}/site-assignments/RefArch"), json!(null));
+    assert_eq!(price().await, list_price);
+}

@@ -1,35 +1,43 @@
 //! Which products are in which category.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::json::{fields, items};
+use crate::collection::Collection;
+use crate::json::{fields, items, merge};
 use crate::reply::Answer;
 use crate::resource::Resource;
 use crate::seed::{CATEGORY_ASSIGNMENTS, PRODUCTS};
 
-pub fn assign(call: &mut Call, assignment: &Resource, mut assigned: Map<String, Value>) -> Answer {
+pub const ASSIGNMENT: Collection = Collection {
+    read_only: "catalogId categoryId productName owningCatalogName product",
+    before_save: complete,
+    after_write: note_on_product,
+    ..Collection::of(&CATEGORY_ASSIGNMENTS)
+};
+
+fn place(assignment: &Resource) -> Value {
+    let (catalog, category) = assignment.owner.split_once('/').unwrap_or_default();
+    json!({"catalogId": catalog, "categoryId": category})
+}
+
+fn complete(call: &mut Call, assignment: &Resource, after: &mut Value) -> Answer<()> {
     let product = Resource::new(&PRODUCTS, "", &assignment.id).read(call)?;
-    assigned.extend(fields(place(call)));
-    assigned.insert("productName".into(), product["name"].clone());
-    let reply = assignment.put(call, assigned)?;
-    note_on_product(call, &assignment.id, true).map(|()| reply)
+    if assignment.find(call).is_none() {
+        merge(after, fields(place(assignment)));
+        after["productName"] = product["name"].clone();
+    }
+    Ok(())
 }
 
-pub fn unassign(call: &mut Call) -> Answer {
-    let reply = Resource::of(call, &CATEGORY_ASSIGNMENTS)?.delete(call)?;
-    note_on_product(call, &call.param(2), false).map(|()| reply)
-}
-
-fn place(call: &Call) -> Value {
-    json!({"catalogId": call.param(0), "categoryId": call.param(1)})
-}
-
-/// Keeps the product's `assignedCategories` in step with the assignment.
-fn note_on_product(call: &mut Call, product_id: &str, assigned: bool) -> Answer<()> {
-    let (product, place) = (Resource::new(&PRODUCTS, "", product_id), place(call));
-    let mut places = items(&product.read(call)?["assignedCategories"]).to_vec();
+/// Keeps the product's `assignedCategories` in step.
+fn note_on_product(call: &mut Call, assignment: &Resource) {
+    let (product, place) = (Resource::new(&PRODUCTS, "", &assignment.id), place(assignment));
+    let mut places = items(&product.find(call).unwrap_or_default()["assignedCategories"]).to_vec();
     places.retain(|other| *other != place);
-    places.extend(assigned.then_some(place));
-    product.update(call, fields(json!({"assignedCategories": places}))).map(drop)
+    places.extend(assignment.find(call).map(|_| place));
+    places.sort_by_key(Value::to_string);
+    let changes =
+        json!({"assignedCategories": (!places.is_empty()).then_some(places), "lastModified": call.time()});
+    product.set_derived(call, changes);
 }

@@ -3,21 +3,30 @@
 mod assignments;
 mod category_rules;
 
-use serde_json::json;
-
 use crate::call::Call;
 use crate::collection::Collection;
-use crate::json::fields;
 use crate::reply::Answer;
 use crate::resource::Resource;
 use crate::route::{Api, special, standard};
 use crate::search::search;
 use crate::seed::{CATALOGS, CATEGORIES, CATEGORY_ASSIGNMENTS};
 use crate::world::STOREFRONT_CATALOG;
+pub use assignments::ASSIGNMENT;
 
-const CATALOG: Collection = Collection::of(&CATALOGS);
-const CATEGORY: Collection = Collection::of(&CATEGORIES);
-const ASSIGNMENT: Collection = Collection::of(&CATEGORY_ASSIGNMENTS);
+const CATALOG: Collection = Collection {
+    read_only: "assignedSites rootCategory categoryCount assignedProductCount ownedProductCount recommendationCount",
+    maps: "name description",
+    ..Collection::of(&CATALOGS)
+};
+const CATEGORY: Collection = Collection {
+    maps: "name description pageTitle pageDescription pageKeywords",
+    defaults: r#"{"parentCategoryId": "root", "online": true}"#,
+    before_save: |_, category, after| {
+        after["catalogId"] = category.owner.as_str().into();
+        Ok(())
+    },
+    ..Collection::of(&CATEGORIES)
+};
 
 #[rustfmt::skip]
 pub const API: Api = Api {
@@ -30,23 +39,36 @@ pub const API: Api = Api {
         standard("getCatalog", "GET /catalogs/{catalogId}", &CATALOG),
         standard("updateCatalog", "PATCH /catalogs/{catalogId}", &CATALOG),
         special("searchCategories", "POST /category-search?levels",
-            |call| search(call, &CATEGORIES, STOREFRONT_CATALOG)),
+            |call| search(call, &CATEGORIES, STOREFRONT_CATALOG, |_, category| category)),
         standard("searchCategoriesInCatalog", "POST /catalogs/{catalogId}/category-search?levels", &CATEGORY),
         standard("getCategoriesFromCatalog", "GET /catalogs/{catalogId}/categories?limit offset", &CATEGORY),
         standard("getCategoryFromCatalog", "GET /catalogs/{catalogId}/categories/{categoryId}?levels", &CATEGORY),
-        special("createCategoryInCatalog", "PUT /catalogs/{catalogId}/categories/{categoryId}", create_category),
+        standard("createCategoryInCatalog", "PUT /catalogs/{catalogId}/categories/{categoryId}", &CATEGORY),
         standard("updateCategoryInCatalog", "PATCH /catalogs/{catalogId}/categories/{categoryId}", &CATEGORY),
-        standard("deleteCategoryFromCatalog", "DELETE /catalogs/{catalogId}/categories/{categoryId}", &CATEGORY),
+        special("deleteCategoryFromCatalog", "DELETE /catalogs/{catalogId}/categories/{categoryId}", delete_category),
         standard("searchProductsAssignedToCategory",
             "POST /catalogs/{catalogId}/categories/{categoryId}/category-product-assignment-search?siteId", &ASSIGNMENT),
         standard("getAssignedProductFromCategory",
             "GET /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", &ASSIGNMENT),
-        special("assignProductToCategory", "PUT /catalogs/{catalogId}/categories/{categoryId}/products/{productId}",
-            |call| Resource::of(call, &CATEGORY_ASSIGNMENTS).and_then(|it| assignments::assign(call, &it, call.object()?))),
+        standard("assignProductToCategory",
+            "PUT /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", &ASSIGNMENT),
         standard("updateProductCategoryAssignment",
             "PATCH /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", &ASSIGNMENT),
-        special("unassignProductFromCategory",
-            "DELETE /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", assignments::unassign),
+        standard("unassignProductFromCategory",
+            "DELETE /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", &ASSIGNMENT),
+        special("getExclusionList", "GET /catalogs/{catalogId}/categories/{categoryId}/excluded-products",
+            category_rules::exclusions),
+        special("addProductsToExclusionList",
+            "POST /catalogs/{catalogId}/categories/{categoryId}/excluded-products", category_rules::exclude),
+        special("removeProductsFromExclusionList",
+            "DELETE /catalogs/{catalogId}/categories/{categoryId}/excluded-products",
+            category_rules::stop_excluding),
+        special("getCategoryRules", "GET /catalogs/{catalogId}/categories/{categoryId}/rules",
+            category_rules::list),
+        special("createCategoryRules", "POST /catalogs/{catalogId}/categories/{categoryId}/rules",
+            category_rules::replace),
+        special("deleteCategoryRules", "DELETE /catalogs/{catalogId}/categories/{categoryId}/rules",
+            category_rules::delete),
         special("runCategoryRules",
             "POST /catalogs/{catalogId}/categories/{categoryId}/rules-execution", category_rules::run),
         special("getCategorizationStatus",
@@ -54,9 +76,10 @@ pub const API: Api = Api {
     ],
 };
 
-fn create_category(call: &mut Call) -> Answer {
-    let mut category_fields =
-        fields(json!({"catalogId": call.param(0), "parentCategoryId": "root", "online": true}));
-    category_fields.extend(call.object()?);
-    Resource::of(call, &CATEGORIES)?.put(call, category_fields)
+fn delete_category(call: &mut Call) -> Answer {
+    let category = Resource::existing(call, &CATEGORIES)?;
+    for product in call.store.table(&CATEGORY_ASSIGNMENTS, &category.path()).ids() {
+        ASSIGNMENT.delete(call, &Resource::new(&CATEGORY_ASSIGNMENTS, category.path(), product))?;
+    }
+    category.delete(call)
 }
