@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, DiscoverResult,
-    ErrorCode, Implementation, InitializeRequestParams, InitializeResult, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, ServerCapabilities, ServerConfig,
+    ErrorCode, Implementation, InitializeRequestParams, InitializeResult, ListPromptsResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use scapi_engine::Engine;
 
 use super::caller::CallerState;
+use super::input::RawInput;
+use super::server::Server;
 use super::tools::arguments::ToolArguments;
 use super::tools::call::ToolCall;
 use super::tools::definition::ToolDefinition;
@@ -22,13 +23,6 @@ use super::{skill, tools};
 /// Nothing that is listed changes while the process lives, but an upgrade should show soon.
 const CACHE_MILLISECONDS: u64 = 5 * 60 * 1000;
 
-/// What all callers share.
-#[derive(Clone)]
-pub struct Server {
-    pub engine: Engine,
-    pub tools: Arc<[ToolDefinition]>,
-}
-
 /// Answers one caller's requests.
 #[derive(Clone)]
 pub struct Handler {
@@ -36,17 +30,19 @@ pub struct Handler {
     caller: Arc<CallerState>,
 }
 
-impl Server {
-    /// The handler for a new caller, which starts with no executions.
-    pub fn handler_for(&self, name: String) -> Handler {
-        Handler { server: self.clone(), caller: Arc::new(CallerState { name, ..CallerState::default() }) }
+impl Handler {
+    /// The handler for a new caller. Its clones serve the same caller.
+    pub fn new(server: &Server, caller_name: String) -> Self {
+        Self { server: server.clone(), caller: server.add_caller(caller_name) }
     }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let Server { engine, tools } = &self.server;
-        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_tools().build())
+        let Server { engine, tools, .. } = &self.server;
+        // There are no prompts. Some hosts list them anyway, and a server that answers must declare them.
+        let capabilities = ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools();
+        ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("scapi-run", env!("CARGO_PKG_VERSION")))
             .with_instructions(tools::instructions(tools, engine.options().simulated))
     }
@@ -82,9 +78,9 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Server { engine, tools } = &self.server;
+        let Server { engine, tools, .. } = &self.server;
         let Some(tool) = tools.iter().find(|tool| tool.name == request.name) else {
             let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
             let message = format!("Unknown tool {:.100}. The tools are {}.", request.name, names.join(", "));
@@ -95,11 +91,28 @@ impl ServerHandler for Handler {
             let given = arguments.unwrap_or_default();
             let arguments =
                 ToolArguments::check(given, &tool.properties, tool.required, tool.invalid_argument_code)?;
+            let input = RawInput::take(&mut context.extensions);
             let (engine, caller) = (engine.clone(), self.caller.clone());
-            (tool.answer)(ToolCall { engine, caller, arguments, request_state, input_responses, context })
-                .await
+            (tool.answer)(ToolCall {
+                engine,
+                caller,
+                arguments,
+                input,
+                request_state,
+                input_responses,
+                context,
+            })
+            .await
         };
         Ok(answered.await.unwrap_or_else(|failure| reply::refusal(&failure)))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::default().with_ttl_ms(CACHE_MILLISECONDS).with_cache_scope(CacheScope::Private))
     }
 
     async fn list_resources(
@@ -137,7 +150,7 @@ impl ServerHandler for Handler {
     ) -> Result<CustomResult, ErrorData> {
         let known = match method.as_str() {
             "initialize" => context.protocol_version().is_none_or(|version| version.has_initialize()),
-            other => ["tools/list", "resources/list", "resources/read"].contains(&other),
+            other => ["tools/list", "prompts/list", "resources/list", "resources/read"].contains(&other),
         };
         Err(if known {
             ErrorData::invalid_params(format!("The parameters don't fit {method}."), None)

@@ -3,9 +3,13 @@
 //! A message goes from `stdio` or `http` to `handler`, and on to one of `tools`, which uses `caller`.
 
 mod caller;
+mod fingerprint;
 mod handler;
 mod http;
+mod input;
 mod message;
+mod open_requests;
+mod server;
 mod skill;
 mod stdio;
 mod tools;
@@ -14,7 +18,7 @@ use std::net::SocketAddr;
 
 use scapi_engine::{Code, Engine, Failure};
 
-use self::handler::Server;
+use self::server::Server;
 use self::tools::arguments::SERVER_PATHS;
 
 /// The flags that only `mcp` takes.
@@ -41,7 +45,9 @@ pub struct Arguments {
 /// Serves until the input ends or a signal comes, and then shuts the engine down.
 pub async fn serve(engine: Engine, arguments: Arguments) -> Result<(), Failure> {
     let served = serve_until_stopped(&engine, arguments).await;
-    engine.shutdown().await;
+    if served.is_err() {
+        engine.shutdown().await;
+    }
     served
 }
 
@@ -54,7 +60,7 @@ async fn serve_until_stopped(engine: &Engine, arguments: Arguments) -> Result<()
             tool.properties.retain(|name, _| !SERVER_PATHS.contains(&name.as_str()));
         }
     }
-    let server = Server { engine: engine.clone(), tools: tools.into() };
+    let server = Server::new(engine.clone(), tools);
     let stop = crate::signals::stop_requested().map_err(unable)?;
     match arguments.http {
         Some(address) => http::serve(&server, address, arguments.no_auth, stop).await,

@@ -86,6 +86,11 @@ impl Executions {
         self.0.lock().by_id.get(&id).cloned()
     }
 
+    /// Ends every run at once, without waiting for its writes in flight.
+    pub fn abort_all(&self) {
+        self.0.lock().by_id.values().for_each(|execution| execution.monitor.abort());
+    }
+
     pub fn completed_program(&self, id: Uuid) -> Option<ExecutedProgram> {
         let table = self.0.lock();
         table.completed_programs.iter().find(|(known, _)| *known == id).map(|(_, program)| program.clone())
@@ -127,22 +132,24 @@ impl TrackedExecution {
     /// Takes the answer to `round`, or the lack of one. A repeated answer changes nothing.
     /// False if it is stale: the round was answered otherwise, or a later one was.
     pub fn answer(&self, round: u32, decision: Option<Decision>) -> bool {
-        if let Some((answered_round, given)) = self.state.borrow().last_answer
-            && answered_round >= round
-        {
-            return answered_round == round && decision == Some(given);
-        }
-        let is_current = self.state.borrow().round == round;
-        if is_current && let Some(decision) = decision {
-            self.state.send_modify(|state| {
+        let mut is_fresh = false;
+        self.state.send_modify(|state| match state.last_answer {
+            Some((answered_round, given)) if answered_round >= round => {
+                is_fresh = answered_round == round && decision == Some(given);
+            }
+            _ => {
+                is_fresh = state.round == round;
                 // An approval that expired is gone, and the run's result says so.
-                if let Some(approval) = state.pending.take() {
+                if is_fresh
+                    && let Some(decision) = decision
+                    && let Some(approval) = state.pending.take()
+                {
                     approval.answer(decision);
                     state.last_answer = Some((round, decision));
                 }
-            });
-        }
-        is_current
+            }
+        });
+        is_fresh
     }
 
     async fn wait_for<T>(&self, read: impl Fn(&ExecutionState) -> Option<T>) -> T {

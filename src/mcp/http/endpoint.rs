@@ -1,6 +1,5 @@
 //! One caller's `/mcp`. Its sessions and its bounds are its own, so no caller can reach or crowd out another's.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,16 +8,18 @@ use axum::extract::Request;
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ProtocolVersion, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use tokio::sync::{Mutex, Semaphore};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 
 use crate::mcp::handler::Handler;
-use crate::mcp::message::{self, MAX_MESSAGE_BYTES};
+use crate::mcp::message::{self, MAX_MESSAGE_BYTES, OversizedMessage, Rejection, SMALL_MESSAGE_BYTES};
+use crate::mcp::open_requests::OpenRequests;
 
 const SESSION_HEADER: &str = "mcp-session-id";
-const VERSION_HEADER: &str = "mcp-protocol-version";
 /// More than the engine runs, queues and pauses together, so that a cancellation or an answer finds room.
 const MAX_OPEN_POSTS: usize = 128;
 const MAX_SESSIONS: usize = 512;
@@ -28,8 +29,7 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Endpoint {
     service: StreamableHttpService<Handler, LocalSessionManager>,
     sessions: Arc<LocalSessionManager>,
-    /// The sessions of revisions from before the version header.
-    headerless: Mutex<HashSet<String>>,
+    open_requests: OpenRequests,
     open_posts: Arc<Semaphore>,
 }
 
@@ -46,18 +46,12 @@ impl Endpoint {
         Self {
             service: StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config),
             sessions,
-            headerless: Mutex::default(),
+            open_requests: OpenRequests::default(),
             open_posts: Arc::new(Semaphore::new(MAX_OPEN_POSTS)),
         }
     }
 
     pub async fn handle(&self, request: Request) -> Response {
-        if let Some(session) = request.headers().get(SESSION_HEADER)
-            && !request.headers().contains_key(VERSION_HEADER)
-            && !self.headerless.lock().await.contains(session.to_str().unwrap_or_default())
-        {
-            return (StatusCode::BAD_REQUEST, "Send the MCP-Protocol-Version header.").into_response();
-        }
         if request.method() != Method::POST {
             return self.service.handle(request).await.into_response();
         }
@@ -73,36 +67,56 @@ impl Endpoint {
     }
 
     async fn post(&self, request: Request) -> Response {
-        let (parts, body) = request.into_parts();
+        let (mut parts, body) = request.into_parts();
         let bytes = match tokio::time::timeout(BODY_TIMEOUT, to_bytes(body, MAX_MESSAGE_BYTES)).await {
             Ok(Ok(bytes)) => bytes,
             Ok(Err(_)) => {
-                return refusal(StatusCode::PAYLOAD_TOO_LARGE, &message::Oversized::default().error());
+                return refusal(StatusCode::PAYLOAD_TOO_LARGE, OversizedMessage::default().rejection());
             }
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
-        let handshake = match message::parse(&bytes) {
-            Ok(ClientJsonRpcMessage::Request(request)) => match request.request {
-                ClientRequest::InitializeRequest(initialize) => Some(initialize.params.protocol_version),
-                _ => None,
-            },
-            Ok(_) => None,
-            Err(Some(error)) => return refusal(StatusCode::BAD_REQUEST, &error),
-            Err(None) => return StatusCode::BAD_REQUEST.into_response(),
+        let parsed = match message::parse(bytes.into()).await {
+            Ok(parsed) => parsed,
+            Err(rejection) => return refusal(StatusCode::BAD_REQUEST, rejection),
         };
-        if handshake.is_some() && self.sessions.sessions.read().await.len() >= MAX_SESSIONS {
-            return busy("Too many of your sessions are open. End some with DELETE.");
+        // rmcp parses the text again, so this copy ends here.
+        if let ClientJsonRpcMessage::Request(request) = { parsed.message } {
+            if matches!(request.request, ClientRequest::InitializeRequest(_))
+                && self.sessions.sessions.read().await.len() >= MAX_SESSIONS
+            {
+                return busy("Too many of your sessions are open. End some with DELETE.");
+            }
+            // Outside a session, each reply goes to its own connection, so ids may repeat.
+            if let Some(session) = parts.headers.get(SESSION_HEADER).and_then(|session| session.to_str().ok())
+            {
+                match self.open_requests.open(session, &request.id) {
+                    Ok(open_request) => parts.extensions.insert(open_request),
+                    Err(rejection) => return refusal(StatusCode::BAD_REQUEST, rejection),
+                };
+            }
         }
-        let response = self.service.handle(Request::from_parts(parts, Body::from(bytes))).await;
-        let early = [ProtocolVersion::V_2024_11_05, ProtocolVersion::V_2025_03_26];
-        if handshake.is_some_and(|version| early.contains(&version))
-            && let Some(Ok(session)) = response.headers().get(SESSION_HEADER).map(|id| id.to_str())
-        {
-            let (mut headerless, open) = (self.headerless.lock().await, self.sessions.sessions.read().await);
-            headerless.retain(|session| open.contains_key(session.as_str()));
-            headerless.insert(session.to_owned());
+        if let Some(input) = parsed.input {
+            parts.extensions.insert(input);
         }
-        response.into_response()
+        let is_small = parsed.text.len() <= SMALL_MESSAGE_BYTES;
+        let request = Request::from_parts(parts, Body::from(parsed.text));
+        if is_small {
+            self.service.handle(request).await.into_response()
+        } else {
+            self.handle_on_another_thread(request).await
+        }
+    }
+
+    /// For a message that is large even without its `input`, as rmcp parses on the thread that polls it.
+    async fn handle_on_another_thread(&self, request: Request) -> Response {
+        let (service, disconnected) = (self.service.clone(), CancellationToken::new());
+        let _cancel_on_drop = disconnected.clone().drop_guard();
+        let handling =
+            move || Handle::current().block_on(disconnected.run_until_cancelled(service.handle(request)));
+        match tokio::task::spawn_blocking(handling).await {
+            Ok(Some(response)) => response.into_response(),
+            _ => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        }
     }
 }
 
@@ -110,7 +124,8 @@ fn busy(reason: &'static str) -> Response {
     (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "1")], reason).into_response()
 }
 
-fn refusal(status: StatusCode, error: &ServerJsonRpcMessage) -> Response {
-    let body = serde_json::to_string(error).unwrap_or_default();
+fn refusal(status: StatusCode, rejection: Rejection) -> Response {
+    let Rejection::Reply(error) = rejection else { return status.into_response() };
+    let body = serde_json::to_string(&error).unwrap_or_default();
     (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
 }

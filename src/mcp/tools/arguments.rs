@@ -1,15 +1,17 @@
 //! A call's arguments, held to the tool's flat schema, with allowance for how hosts spell values.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use rmcp::model::{JsonObject, object};
 use scapi_engine::config::Selection;
 use scapi_engine::{Code, Failure};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::unknown_arguments::{self, UnknownArgument};
 use crate::envelope::SKILL_URI;
+use crate::mcp::fingerprint::Fingerprint;
 
 /// The arguments that name the server's folders and files. Callers over HTTP don't get them.
 pub const SERVER_PATHS: [&str; 2] = ["projectDirectory", "configPath"];
@@ -29,6 +31,8 @@ pub fn with_program_properties(own: Value) -> JsonObject {
 /// Arguments whose names and types are the schema's.
 pub struct ToolArguments {
     pub values: JsonObject,
+    /// The names of unknown arguments that the caller should hear about.
+    ignored: Vec<String>,
     invalid_code: Code,
 }
 
@@ -44,17 +48,22 @@ impl ToolArguments {
             return Err(Failure::new(Code::SkillRequired, message)
                 .with_hint("It is an MCP resource. If you can't read those, call skills_read, or ask the user to add it to --tools."));
         }
-        let mut checked = Self { values: JsonObject::new(), invalid_code };
+        let mut checked = Self { values: JsonObject::new(), ignored: Vec::new(), invalid_code };
         for (name, value) in given {
-            let value = match (properties.get(&name), value) {
-                // Hosts with strict schemas send null for what the model left out.
-                (Some(_), Value::Null) => continue,
-                // `input` is any JSON. Its schema says object only because hosts want one type.
-                (Some(_), value) if name == "input" => embedded_object(&value).unwrap_or(value),
-                (Some(property), value) => decode(value, property)
-                    .ok_or_else(|| checked.invalid(format!("`{name}` must be {}.", expectation(property))))?,
-                (None, _) => return Err(checked.unknown(&name, properties)),
+            // Models and proxies send null or "" for what they mean to leave out.
+            if value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty()) {
+                continue;
+            }
+            let Some(property) = properties.get(&name) else {
+                match unknown_arguments::classify(&name, &value, properties) {
+                    UnknownArgument::FromHost => {}
+                    UnknownArgument::Remark => checked.ignored.push(name),
+                    UnknownArgument::MayMatter => return Err(checked.unknown(&name, properties)),
+                }
+                continue;
             };
+            let wrong_type = || checked.invalid(format!("`{name}` must be {}.", expectation(property)));
+            let value = decode(value, property).ok_or_else(wrong_type)?;
             checked.values.insert(name, value);
         }
         match required.iter().find(|name| !checked.has(name)) {
@@ -97,10 +106,13 @@ impl ToolArguments {
 
     /// The same for the same arguments, even if a host reorders keys when it repeats a call.
     pub fn fingerprint(&self) -> u64 {
-        let (mut sorted, mut hasher) = (Value::Object(self.values.clone()), DefaultHasher::new());
-        sorted.sort_all_objects();
-        sorted.to_string().hash(&mut hasher);
-        hasher.finish()
+        Fingerprint::deserialize(&self.values).map_or(0, |fingerprint| fingerprint.0)
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let names = self.ignored.join(", ");
+        (!names.is_empty())
+            .then(|| format!("This tool has no such arguments, and ignored them: {names:.200}."))
     }
 
     pub fn invalid(&self, message: impl Into<String>) -> Failure {
@@ -114,7 +126,7 @@ impl ToolArguments {
                 .with_hint("Leave it out: the server uses the project that it was started with.");
         }
         let known: Vec<_> = properties.keys().map(String::as_str).collect();
-        self.invalid(format!("There is no argument `{name:.100}`."))
+        self.invalid(format!("There is no argument `{name:.100}`, so nothing ran."))
             .with_hint(format!("The arguments are {}.", known.join(", ")))
     }
 }
@@ -129,7 +141,7 @@ fn decode(value: Value, property: &Value) -> Option<Value> {
         }
         "object" if value.is_object() => value,
         "object" => embedded_object(&value)?,
-        _ => (!value.as_str()?.trim().is_empty()).then_some(value)?,
+        _ => value.is_string().then_some(value)?,
     };
     property["enum"].as_array().is_none_or(|choices| choices.contains(&decoded)).then_some(decoded)
 }
@@ -148,6 +160,6 @@ fn expectation(property: &Value) -> String {
         Some("boolean") => "true or false".into(),
         Some("integer") => format!("a whole number, at least {}", property["minimum"]),
         Some("object") => "a JSON object".into(),
-        _ => "a string that is not blank".into(),
+        _ => "a string".into(),
     }
 }

@@ -9,6 +9,7 @@ use rmcp::RoleServer;
 use rmcp::model::{InputResponses, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 use scapi_engine::{Engine, Monitor};
+use serde_json::value::RawValue;
 
 use super::arguments::ToolArguments;
 use crate::mcp::caller::CallerState;
@@ -19,6 +20,8 @@ pub struct ToolCall {
     pub engine: Engine,
     pub caller: Arc<CallerState>,
     pub arguments: ToolArguments,
+    /// The text of the `input` argument. `arguments` has only a stand-in for it.
+    pub input: Option<Box<RawValue>>,
     /// With `input_responses`, present when the call is repeated to bring a person's answer.
     pub request_state: Option<String>,
     pub input_responses: Option<InputResponses>,

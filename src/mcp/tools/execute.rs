@@ -18,7 +18,7 @@ pub fn define(limits: &Limits) -> ToolDefinition {
     let description = format!(
         "Run JavaScript that calls the Salesforce B2C Commerce API (SCAPI). The server signs in and applies the \
 user's safety policy; a write may ask the user. Read {SKILL_URI} first.
-Request: {{method,path,params?,query?,body?}}; params fills the path's {{placeholders}}; organizationId and \
+Request: {{method,path,params?,query?,body?,headers?}}; params fills the path's {{placeholders}}; organizationId and \
 siteId are filled for you
 Response: {{status,ok,data,headers,diagnostic?}}; 4xx and 5xx don't throw, so check ok
 scapi.request(Request), scapi.call(operationId,{{params?,query?,body?}}): Promise<Response>
@@ -28,7 +28,7 @@ Example: async () => {{ const r = await scapi.request({{method:\"GET\",\
 path:\"/product/catalogs/v1/organizations/{{organizationId}}/catalogs\"}}); \
 return r.ok ? r.data.data.map(c => c.id) : r }}
 Limits: {} requests, {}, a result of {} bytes: filter and aggregate in code. Nothing is rolled back, so read \
-`operations` before repeating a write.",
+`writes` and `operations` before repeating a write.",
         limits.max_calls,
         humantime::format_duration(limits.timeout),
         limits.max_result_bytes
@@ -67,7 +67,9 @@ async fn answer(call: ToolCall) -> ToolReply {
     }
 }
 
-async fn start(call: ToolCall) -> ToolReply {
+async fn start(mut call: ToolCall) -> ToolReply {
+    // A message that repeats the key `input` keeps it among the arguments.
+    let input = call.input.take().or_else(|| to_raw_value(call.arguments.values.get("input")?).ok());
     let ToolCall { engine, caller, arguments, .. } = &call;
     if arguments.has("executionId") {
         return Err(arguments.invalid("`executionId` goes only with `action: \"cancel\"`."));
@@ -76,20 +78,26 @@ async fn start(call: ToolCall) -> ToolReply {
     let program = ExecutedProgram { code: code.into(), selection: arguments.selection()? };
     let run = engine.start(Execution {
         code: program.code.clone(),
-        input: arguments.values.get("input").and_then(|input| to_raw_value(input).ok()),
+        input,
         selection: program.selection.clone(),
         dry_run: arguments.flag("dryRun"),
         caller: caller.name.clone(),
         ..Execution::default()
     });
-    let limits = engine.options().limits;
-    let execution =
-        caller.executions.track(run, program, move |outcome| reply::of_execution(&outcome, &limits));
+    let (limits, warning) = (engine.options().limits, arguments.warning());
+    let execution = caller.executions.track(run, program, move |mut outcome| {
+        outcome.warnings.extend(warning);
+        reply::of_execution(&outcome, &limits)
+    });
     Ok(approval::follow(&call, &execution).await)
 }
 
-async fn cancel(ToolCall { caller, arguments, .. }: ToolCall) -> ToolReply {
-    let alone = arguments.values.keys().all(|name| CANCEL_ARGUMENTS.contains(&name.as_str()));
+async fn cancel(ToolCall { caller, arguments, input, .. }: ToolCall) -> ToolReply {
+    // A model that fills in every argument sends `dryRun: false` and an empty `input` here too.
+    let input_is_empty = input.is_some_and(|input| matches!(input.get(), "{}" | r#""""#));
+    let alone = arguments.values.iter().all(|(name, value)| {
+        CANCEL_ARGUMENTS.contains(&name.as_str()) || *value == false || (name == "input" && input_is_empty)
+    });
     let id = arguments.execution_id().filter(|_| alone).ok_or_else(|| {
         let message = "`action: \"cancel\"` takes `executionId` (a UUID), `skillRead` and nothing else.";
         Failure::new(Code::CancelArgumentInvalid, message)

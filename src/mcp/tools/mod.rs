@@ -10,6 +10,7 @@ pub mod reply;
 mod save_snippet;
 mod search;
 pub mod selection;
+mod unknown_arguments;
 
 use scapi_engine::Limits;
 

@@ -35,7 +35,13 @@ Its input and result are not saved, and nothing is overwritten. See {SKILL_URI},
     }
 }
 
-async fn answer(ToolCall { engine, caller, arguments, .. }: ToolCall) -> ToolReply {
+/// Saving reads the configuration and syncs a file, which must not hold up other calls.
+async fn answer(call: ToolCall) -> ToolReply {
+    let saving = tokio::task::spawn_blocking(move || save(&call));
+    saving.await.map_err(|error| Failure::new(Code::StorageFailed, format!("Saving stopped: {error}.")))?
+}
+
+fn save(ToolCall { engine, caller, arguments, .. }: &ToolCall) -> ToolReply {
     let id = arguments.execution_id().ok_or_else(|| arguments.invalid("`executionId` must be a UUID."))?;
     let program = caller.executions.completed_program(id).ok_or_else(|| {
         let message = format!("Execution {id} is not among your last {REMEMBERED} that completed.");

@@ -55,7 +55,7 @@ Schemas are huge and a result may take {} bytes: return ids first, then only the
 async fn answer(call: ToolCall) -> ToolReply {
     let ToolCall { engine, caller, arguments, .. } = &call;
     let live = arguments.text("schemas") == Some("live");
-    if arguments.has("refresh") && !live {
+    if arguments.flag("refresh") && !live {
         return Err(arguments.invalid("`refresh` goes only with `schemas: \"live\"`."));
     }
     let search = Search {
@@ -72,6 +72,7 @@ async fn answer(call: ToolCall) -> ToolReply {
         caller: caller.name.clone(),
         ..Execution::default()
     });
-    let outcome = call.supervise(&run.monitor(), run.finish()).await;
+    let mut outcome = call.supervise(&run.monitor(), run.finish()).await;
+    outcome.warnings.extend(arguments.warning());
     Ok(reply::of_search(&outcome, &engine.options().limits).into())
 }

@@ -29,7 +29,7 @@ pub fn select(
         return Err(Failure::new(Code::ConfigInvalid, missing).with_hint(hint));
     }
     if !foreign.is_empty() {
-        eprintln!("warning: {missing}");
+        crate::output::say(format!("warning: {missing}"));
     }
     Ok(definitions)
 }

@@ -3,7 +3,7 @@
 use scapi_demo::{Effect, Fault};
 use serde_json::json;
 
-use super::{READ, STDIO, THREE_WRITES, mcp, writes};
+use super::{READ, STDIO, mcp, read_then_write, writes};
 use crate::support::{Client, EVERY_WAY, World, descendants, eventually, execution, is_alive, is_reply};
 
 #[test]
@@ -14,8 +14,8 @@ fn cancellation_stops_the_worker_and_its_request_and_gets_no_reply() {
         let mut command = mcp(&world);
         command.args(["--timeout", "10m"]);
         let mut client = Client::connect(command, way);
-        let id = client.begin("tools/call", execution(THREE_WRITES));
-        eventually("the write arrives", || writes(&world) == 1);
+        let id = client.begin("tools/call", execution(&read_then_write()));
+        eventually("the read arrives", || world.tenant.api_requests().len() == 1);
         let before = descendants(client.server_id());
         client.cancel(id);
         eventually("the request is aborted", || world.tenant.abandoned() == 1);
@@ -23,7 +23,7 @@ fn cancellation_stops_the_worker_and_its_request_and_gets_no_reply() {
 
         assert_eq!(client.execute(READ)["result"], "SKU-00001");
         assert!(!client.unclaimed.iter().any(|message| is_reply(message, id)), "{:?}", client.unclaimed);
-        assert_eq!(writes(&world), 1);
+        assert_eq!(writes(&world), 0);
     }
 }
 
@@ -33,7 +33,9 @@ fn a_search_can_be_cancelled_too() {
         let world = World::new();
         world.tenant.inject(Fault::new(Effect::Stall));
         let mut client = Client::connect(mcp(&world), way);
-        let arguments = json!({ "code": "async () => 1", "schemas": "live", "skillRead": true });
+        // Long enough to be parsed on another thread, which the cancellation must reach.
+        let code = format!("async () => {:20000}1", "");
+        let arguments = json!({ "code": code, "schemas": "live", "skillRead": true });
         let id = client.begin("tools/call", json!({ "name": "scapi_search", "arguments": arguments }));
         eventually("the listing is asked for", || world.tenant.api_requests().len() == 1);
         client.cancel(id);
@@ -70,6 +72,11 @@ fn cancel_takes_an_id_and_nothing_else() {
     let strict =
         json!({ "action": "cancel", "executionId": id, "skillRead": true, "code": null, "input": null });
     assert_eq!(client.call("scapi_execute", strict)["result"], 1);
+    let filled = json!({
+        "action": "cancel", "executionId": id, "skillRead": true, "code": "", "input": {}, "dryRun": false,
+        "instanceName": "", "toolCallId": "call_1",
+    });
+    assert_eq!(client.call("scapi_execute", filled)["result"], 1);
     let unread = client.call("scapi_execute", json!({ "action": "cancel", "executionId": id }));
     assert_eq!(unread["code"], "SCAPI_SKILL_REQUIRED");
 }

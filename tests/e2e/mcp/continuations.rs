@@ -80,6 +80,8 @@ fn the_state_is_sealed_and_bound_to_the_arguments_and_the_process() {
     for pointer in ["/arguments/code", "/arguments/input/b/c"] {
         assert_eq!(code(&mut client, with(pointer, "async () => 1".into())), "SCAPI_CONTINUATION_MISMATCH");
     }
+    let swapped = with("/arguments/input/b", json!({ "c": 3, "d": 2 }));
+    assert_eq!(code(&mut client, swapped), "SCAPI_CONTINUATION_MISMATCH");
     assert_eq!(writes(&world), 0);
 
     let reordered = with("/arguments/input", json!({ "b": { "d": 3, "c": 2 }, "a": 1 }));

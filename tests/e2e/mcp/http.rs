@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::approvals::{Dialogue, action};
 use super::snippets::saving;
-use super::{THREE_WRITES, confirming, mcp, text, writes};
+use super::{THREE_WRITES, confirming, mcp, read_then_write, text, writes};
 use crate::support::{
     Client, Era, HttpServer, PATIENCE, RUNTIME, TOKENS, World, envelope, eventually, execution, http_client,
     initialize,
@@ -111,7 +111,7 @@ fn sessions_and_versions_are_validated() {
     };
     let session = open_session(&server, &http, VERSION);
     assert_eq!(list(0, Some(&session), Some(VERSION)), 200);
-    assert_eq!(list(0, Some(&session), None), 400);
+    assert_eq!(list(0, Some(&session), None), 200);
     assert_eq!(list(0, Some(&session), Some("2020-01-01")), 400);
     assert_eq!(list(0, None, Some(VERSION)), 400);
     assert_eq!(list(0, None, None), 400);
@@ -144,12 +144,12 @@ fn ending_a_session_stops_its_runs() {
             .header("mcp-protocol-version", VERSION)
     };
     let call =
-        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": execution(THREE_WRITES) });
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": execution(&read_then_write()) });
     let _open = send(within(server.post(&http, &call)));
-    eventually("the write arrives", || writes(&world) == 1);
+    eventually("the read arrives", || world.tenant.api_requests().len() == 1);
     assert!(send(within(http.delete(&server.url))).status().is_success());
     eventually("the request is aborted", || world.tenant.abandoned() == 1);
-    assert_eq!(writes(&world), 1);
+    assert_eq!(writes(&world), 0);
 }
 
 #[test]
@@ -176,6 +176,10 @@ fn callers_can_t_choose_folders_or_files() {
     for name in ["projectDirectory", "configPath"] {
         assert!(!listed.contains(name));
         for tool in ["scapi_search", "scapi_execute"] {
+            assert_eq!(
+                client.call(tool, json!({ "code": "async () => 1", "skillRead": true, name: "" }))["result"],
+                1
+            );
             let refused = client
                 .call(tool, json!({ "code": "async () => 1", "skillRead": true, name: world.project() }));
             assert!(text(&refused["error"]).contains("over HTTP"), "{refused}");

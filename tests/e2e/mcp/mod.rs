@@ -3,10 +3,12 @@
 mod approvals;
 mod cancellation;
 mod continuations;
+mod growth;
 mod http;
 mod official_clients;
 mod protocol;
 mod skill;
+mod snapshots;
 mod snippets;
 mod tools;
 
@@ -29,6 +31,11 @@ const THREE_WRITES: &str = r#"async () => {
   }
   return statuses;
 }"#;
+
+/// Reads a product, and then writes if it gets that far.
+fn read_then_write() -> String {
+    format!("async () => [await ({READ})(), await ({THREE_WRITES})()]")
+}
 
 fn mcp(world: &World) -> Command {
     let mut command = world.command();

@@ -11,7 +11,7 @@ use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::skill::URIS;
-use super::{READ, STDIO, THREE_WRITES, each, mcp, text, writes};
+use super::{READ, STDIO, THREE_WRITES, each, mcp, read_then_write, text, writes};
 use crate::support::{
     Client, EVERY_WAY, Era, HttpServer, Process, TOKENS, Transport, World, descendants, envelope, eventually,
     execution, initialize, is_alive,
@@ -72,7 +72,7 @@ fn versions_are_negotiated() {
 }
 
 #[test]
-fn it_answers_with_no_configuration_and_declares_only_what_works() {
+fn it_answers_with_no_configuration_and_lists_no_prompts() {
     let world = World::new();
     for era in [Era::Handshake, Era::Stateless] {
         let mut command = mcp(&world);
@@ -80,8 +80,8 @@ fn it_answers_with_no_configuration_and_declares_only_what_works() {
             command.env_remove(name);
         }
         let mut client = Client::stdio(command, era);
-        assert_eq!(client.greet()["capabilities"], json!({ "resources": {}, "tools": {} }));
-        assert_eq!(client.request("prompts/list", json!({}))["error"]["code"], -32601);
+        assert_eq!(client.greet()["capabilities"], json!({ "prompts": {}, "resources": {}, "tools": {} }));
+        assert_eq!(client.result("prompts/list", json!({}))["prompts"], json!([]));
         assert_eq!(client.execute("async () => spec.apis.length > 0")["result"], true);
         assert_eq!(client.execute(READ)["code"], "SCAPI_CONFIG_MISSING");
     }
@@ -152,6 +152,38 @@ fn a_line_that_can_t_be_read_is_answered_and_spoils_nothing() {
 }
 
 #[test]
+fn a_second_open_call_with_one_id_is_refused_and_the_first_goes_on() {
+    for way in EVERY_WAY.into_iter().filter(|way| way.1 == Era::Handshake) {
+        let world = World::new();
+        world.tenant.inject(Fault::new(Effect::Stall));
+        let mut client = Client::connect(mcp(&world), way);
+        let id = client.begin("tools/call", execution(READ));
+        eventually("the read arrives", || world.tenant.api_requests().len() == 1);
+        client.send(
+            &json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": execution(THREE_WRITES) }),
+        );
+        let refused = client.reply(id);
+        assert_eq!(refused["error"]["code"], -32600, "{refused}");
+        assert_eq!(client.execute("async () => 1")["result"], 1);
+        assert_eq!((writes(&world), world.tenant.abandoned()), (0, 0));
+    }
+}
+
+#[test]
+fn an_id_is_free_again_once_it_is_answered() {
+    let world = World::new();
+    for transport in [Transport::Stdio, Transport::Http] {
+        let mut client = Client::connect(mcp(&world), (transport, Era::Handshake));
+        for _ in 0..3 {
+            client.send(
+                &json!({ "jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": execution("1") }),
+            );
+            assert_eq!(envelope(&client.reply(9)["result"])["result"], 1);
+        }
+    }
+}
+
+#[test]
 fn files_and_sockets_serve_as_well_as_pipes() {
     let world = World::new();
     let greeting = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": initialize("2025-11-25", &json!({})) });
@@ -210,8 +242,8 @@ fn end_of_input_or_a_signal_ends_the_server_and_its_workers() {
         command.args(["--timeout", "10m"]);
         let mut client = Client::connect(command, STDIO);
         client.begin("tools/call", execution("async () => { for (;;); }"));
-        let stalled = client.begin("tools/call", execution(THREE_WRITES));
-        eventually("the write arrives", || writes(&world) == 1);
+        let stalled = client.begin("tools/call", execution(&read_then_write()));
+        eventually("the read arrives", || world.tenant.api_requests().len() == 1);
         let workers = descendants(client.server_id());
         assert!(workers.len() >= 2);
         match signal {

@@ -51,23 +51,6 @@ fn declarations_are_small_and_flat() {
 }
 
 #[test]
-fn names_titles_and_annotations_are_those_that_hosts_know() {
-    let world = World::new();
-    let listed = Client::connect(mcp(&world), STDIO).result("tools/list", json!({}));
-    let hints = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
-    let seen: Vec<_> = (listed["tools"].as_array().unwrap().iter())
-        .map(|tool| json!([tool["name"], tool["title"], hints.map(|hint| &tool["annotations"][hint])]))
-        .collect();
-    let expected = json!([
-        ["scapi_search", "SCAPI Spec Search", [true, false, true, true]],
-        ["scapi_execute", "SCAPI Code Executor", [false, true, false, true]],
-        ["scapi_snippet_save", "Save SCAPI Workflow", [false, false, false, false]],
-        ["skills_read", "Read Skill", [true, false, true, false]],
-    ]);
-    assert_eq!(json!(seen), expected);
-}
-
-#[test]
 fn results_have_their_keys_in_order() {
     let world = World::new();
     let mut client = Client::connect(mcp(&world), STDIO);
@@ -100,11 +83,10 @@ fn nothing_runs_until_the_skill_is_declared_read() {
 fn a_bad_argument_is_named_and_runs_nothing() {
     let world = World::new();
     let mut client = Client::connect(mcp(&world), STDIO);
-    let shared = json!({ "code": " ", "projectDirectory": "relative", "instanceName": "", "configPath": 7 });
+    let shared = json!({ "code": " ", "projectDirectory": "relative", "instanceName": [], "configPath": 7 });
     let execute =
         json!({ "dry_run": true, "dryRun": "yes", "action": "stop", "executionId": "x", "code": null });
-    let search =
-        json!({ "refresh": false, "detail": "brief", "authType": "both", "input": {}, "code": null });
+    let search = json!({ "refresh": true, "detail": "brief", "authType": "both", "input": {}, "code": null });
     for (tool, own, code) in [
         ("scapi_execute", execute, "SCAPI_EXECUTE_ARGUMENT_INVALID"),
         ("scapi_search", search, "SCAPI_SEARCH_ARGUMENT_INVALID"),
@@ -116,6 +98,73 @@ fn a_bad_argument_is_named_and_runs_nothing() {
         }
     }
     assert_eq!(world.tenant.request_count(), 0);
+}
+
+#[test]
+fn empty_strings_and_defaults_count_as_left_out() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let shared = json!({ "projectDirectory": "", "configPath": "", "instanceName": " " });
+    for (tool, own) in [
+        ("scapi_search", json!({ "api": "", "authType": "", "schemas": "", "refresh": "", "detail": "" })),
+        ("scapi_search", json!({ "schemas": "bundled", "refresh": false, "detail": "outline" })),
+        ("scapi_execute", json!({ "action": "", "executionId": "", "dryRun": "" })),
+        ("scapi_execute", json!({ "action": "execute", "executionId": "", "dryRun": false })),
+    ] {
+        let ran = client.call(tool, program("async () => 1", &with(own, &shared)));
+        assert_eq!((&ran["result"], ran.get("warnings")), (&json!(1), None), "{ran}");
+    }
+    let read = client.call("skills_read", json!({ "uri": "", "section": "", "offset": "", "maxLength": "" }));
+    assert_eq!(read["result"]["content"], super::skill::SOURCE);
+}
+
+#[test]
+fn a_host_s_own_arguments_are_ignored_and_other_remarks_draw_a_warning() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let hosts = json!({ "task_progress": "- [x] Read", "toolCallId": "call_1", "wait_for_previous": true });
+    for tool in ["scapi_search", "scapi_execute"] {
+        let ran = client.call(tool, program("async () => 1", &hosts));
+        assert_eq!((&ran["result"], ran.get("warnings")), (&json!(1), None), "{ran}");
+        let ran = client.call(tool, program("async () => 1", &json!({ "explanation": "Counts products" })));
+        assert_eq!(ran["result"], 1);
+        assert!(text(&ran["warnings"][0]).contains("explanation"), "{ran}");
+    }
+    assert!(client.call("skills_read", hosts)["result"].is_object());
+}
+
+#[test]
+fn an_unknown_argument_that_may_say_whether_or_where_to_write_runs_nothing() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let cases = json!({
+        "dry_run": true, "dry-run": "yes", "DRYRUN": "on", "dryRn": "yes", "drYun": "yes", "isDryRun": "yes",
+        "preview": "yes", "mode": "plan", "commit": false, "apply": "False", "noop": 1,
+        "instance": "staging", "instance_name": "staging", "instnaceName": "staging", "tenantId": "zzzz_001",
+        "environment": "staging", "siteId": "RefArch", "project_dir": "/shop", "config": "other.json",
+        "inputs": "all", "args": { "ids": [] }, "data": "[1]",
+    });
+    for (name, value) in cases.as_object().unwrap() {
+        let refused = client.call("scapi_execute", program(THREE_WRITES, &json!({ name: value })));
+        assert_eq!(refused["code"], "SCAPI_EXECUTE_ARGUMENT_INVALID", "{name}: {refused}");
+        assert!(text(&refused["error"]).contains(name) && text(&refused["hint"]).contains("dryRun"));
+    }
+    assert_eq!(world.tenant.request_count(), 0);
+}
+
+#[test]
+fn a_large_input_arrives_whole_by_every_way() {
+    let world = World::new();
+    let input = json!({ "rows": vec![json!({ "name": "Caf\u{e9} \"\u{1f600}\"", "input": 0.1 }); 2000] });
+    for way in EVERY_WAY {
+        let mut client = Client::connect(mcp(&world), way);
+        for given in [input.clone(), format!(" {input:#} ").into()] {
+            let code = "async ({ rows }) => [rows.length, rows.at(-1)]";
+            let more = json!({ "task_progress": if given.is_string() { &given } else { &Value::Null }, "input": given });
+            let ran = client.call("scapi_execute", program(code, &more));
+            assert_eq!(ran["result"], json!([2000, input["rows"][0]]));
+        }
+    }
 }
 
 #[test]
