@@ -16,7 +16,7 @@ contracts. Read {SKILL_URI} first.
 spec.search(words,{{limit?}}): Promise<{{api,method,path,operationId,summary}}[]>
 spec.apis: {{id,authTypes}}[]
 spec.paths: {{[path]:{{[method]:Operation}}}} (lower-case methods)
-Operation: {{api,operationId,summary,parameters,requestBody?,responses,auth:{{types,executable}}}}, $refs expanded
+Operation: {{api,operationId,summary,note?,parameters,requestBody?,responses,auth:{{types,executable}}}}, $refs expanded
 codemode.search(words), codemode.describe(name): ready-made programs (async)
 Example: async () => (await spec.search(\"update a product\",{{limit:3}})).map(o => ({{...o, \
 parameters: spec.paths[o.path][o.method.toLowerCase()].parameters.map(p => p.name)}}))

@@ -192,7 +192,14 @@ fn search_arguments_narrow_the_contracts() {
     let ids = "async () => spec.apis.map((api) => api.id)";
     assert_eq!(search(ids, json!({ "api": "Product/Catalogs/" }))["result"], json!(["product/catalogs/v1"]));
     let shoppers = search(ids, json!({ "api": "product", "authType": "shopper" }));
-    assert_eq!(shoppers["result"], json!(["product/shopper-availability/v1", "product/shopper-products/v1"]));
+    assert_eq!(
+        shoppers["result"],
+        json!([
+            "product/shopper-availability/v1",
+            "product/shopper-delivery-estimates/v1",
+            "product/shopper-products/v1"
+        ])
+    );
     assert_eq!(search(ids, json!({ "schemas": "live", "refresh": "true" }))["schemaSource"], "live");
 
     let size = "async () => JSON.stringify(spec.paths).length";
