@@ -5,13 +5,13 @@ use std::net::SocketAddr;
 
 use axum::http::{HeaderMap, header};
 use ring::digest::{SHA256, digest};
+use scapi_engine::config::is_placeholder;
+use scapi_engine::config::settings::SCAPI_MCP_TOKENS;
 use scapi_engine::{Code, Failure};
 
 use super::endpoint::Endpoint;
 use crate::mcp::handler::Handler;
 use crate::mcp::server::Server;
-
-pub const TOKENS_VARIABLE: &str = "SCAPI_MCP_TOKENS";
 
 pub enum Callers {
     Anyone(Box<Endpoint>),
@@ -24,7 +24,7 @@ impl Callers {
         if !address.ip().is_loopback() {
             let message = format!("--no-auth is for loopback only, and {address} is open to the network.");
             return Err(Failure::new(Code::ConfigInvalid, message)
-                .with_hint(format!("Listen on 127.0.0.1, or drop --no-auth and set {TOKENS_VARIABLE}.")));
+                .with_hint(format!("Listen on 127.0.0.1, or drop --no-auth and set {SCAPI_MCP_TOKENS}.")));
         }
         // With no token to ask for, the Host header is what gives away a page whose name was rebound to here.
         let hosts = vec!["localhost".into(), address.ip().to_string()];
@@ -32,16 +32,24 @@ impl Callers {
     }
 
     pub fn bearers(server: &Server) -> Result<Self, Failure> {
-        let tokens = std::env::var(TOKENS_VARIABLE).unwrap_or_default();
+        let tokens = std::env::var(SCAPI_MCP_TOKENS).unwrap_or_default();
         let mut endpoints = HashMap::new();
         for (index, token) in tokens.split(',').map(str::trim).filter(|token| !token.is_empty()).enumerate() {
+            if is_placeholder(token) {
+                let message = format!(
+                    "Token {} of {SCAPI_MCP_TOKENS} is a placeholder that was not expanded, so anyone could guess it.",
+                    index + 1
+                );
+                return Err(Failure::new(Code::ConfigInvalid, message)
+                    .with_hint("Set the variable that it names where the server is started."));
+            }
             let handler = Handler::new(server, format!("token {}", index + 1));
             endpoints.entry(token_digest(token)).or_insert_with(|| Endpoint::new(handler, Vec::new()));
         }
         if endpoints.is_empty() {
             return Err(Failure::new(
                 Code::ConfigMissing,
-                format!("--http needs tokens in {TOKENS_VARIABLE}."),
+                format!("--http needs tokens in {SCAPI_MCP_TOKENS}."),
             )
             .with_hint(
                 "Set one for each caller, comma-separated (`openssl rand -hex 32` makes one). \

@@ -16,12 +16,13 @@ use axum::routing::{any, get};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use scapi_engine::config::settings::SCAPI_MCP_TOKENS;
 use scapi_engine::{Code, Failure};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
 
-use self::callers::{Callers, TOKENS_VARIABLE};
+use self::callers::Callers;
 use super::server::Server;
 use crate::output::say;
 
@@ -116,7 +117,7 @@ async fn admit(State(access): State<Arc<Access>>, request: Request) -> Response 
         None => (
             StatusCode::UNAUTHORIZED,
             [(header::WWW_AUTHENTICATE, r#"Bearer realm="scapi-run""#)],
-            format!("Send `Authorization: Bearer` with a token from the server's {TOKENS_VARIABLE}."),
+            format!("Send `Authorization: Bearer` with a token from the server's {SCAPI_MCP_TOKENS}."),
         )
             .into_response(),
     }

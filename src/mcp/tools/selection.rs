@@ -1,5 +1,6 @@
 //! `--tools` and `--toolsets`, which may come from a configuration written for Salesforce's larger server.
 
+use scapi_engine::config::settings::{SFCC_TOOLS, SFCC_TOOLSETS};
 use scapi_engine::{Code, Failure};
 
 use super::definition::ToolDefinition;
@@ -13,7 +14,7 @@ pub fn select(
     tools: &[String],
     toolsets: &[String],
 ) -> Result<Vec<ToolDefinition>, Failure> {
-    let (tools, toolsets) = (names(tools, "SFCC_TOOLS"), names(toolsets, "SFCC_TOOLSETS"));
+    let (tools, toolsets) = (names(tools, SFCC_TOOLS), names(toolsets, SFCC_TOOLSETS));
     let is_toolset = |name: &String| TOOLSETS.iter().any(|ours| ours.eq_ignore_ascii_case(name));
     let ours: Vec<_> = definitions.iter().map(|tool| tool.name).collect();
     let everything = (tools.is_empty() && toolsets.is_empty()) || toolsets.iter().any(is_toolset);

@@ -40,6 +40,7 @@ fn it_won_t_start_unguarded() {
     for (flags, tokens, advice) in [
         (&["--http", "0"][..], " , ", "SCAPI_MCP_TOKENS"),
         (&["--http", "0.0.0.0:0", "--no-auth"], TOKENS[0], "loopback"),
+        (&["--http", "0"], "${SCAPI_MCP_TOKENS}", "placeholder"),
         (&["--no-auth"], TOKENS[0], "--http"),
         (&["--http", "99999"], TOKENS[0], "127.0.0.1:8787"),
         (&["--http", world.tenant.origin().trim_start_matches("http://")], TOKENS[0], "another address"),
