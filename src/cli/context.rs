@@ -1,14 +1,14 @@
 //! Turns the flags into a ready engine.
 
 use scapi_demo::Tenant;
-use scapi_engine::config::{Config, Launch, Selection};
+use scapi_engine::config::{Config, Launch, Selection, settings};
 use scapi_engine::{Code, Engine, Failure, Limits, Options};
 
 use super::exit::usage;
 use super::flags::SharedFlags;
 
 /// The variables that still count under `--demo`: they say where the journal and caches are.
-const FOLDER_VARIABLES: [&str; 3] = ["HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"];
+const FOLDER_VARIABLES: [&str; 3] = [settings::HOME, settings::XDG_DATA_HOME, settings::XDG_CACHE_HOME];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -30,6 +30,15 @@ pub struct Context {
 
 impl Context {
     pub fn new(flags: &SharedFlags, role: Role) -> Result<Self, Failure> {
+        Self::with_demo_options(flags, role, scapi_demo::Options::default())
+    }
+
+    /// Under `--demo`, the simulated tenant starts from `demo`, which can name a file of earlier writes.
+    pub fn with_demo_options(
+        flags: &SharedFlags,
+        role: Role,
+        demo: scapi_demo::Options,
+    ) -> Result<Self, Failure> {
         let mut launch = Launch {
             selection: Selection {
                 project_directory: flags.project_directory.clone(),
@@ -42,7 +51,7 @@ impl Context {
             ..Launch::from_process()
         };
         let journal = !flags.no_journal && journal_is_on(&launch)?;
-        let simulated = flags.demo.then(|| simulate(&mut launch)).transpose()?;
+        let simulated = flags.demo.then(|| simulate(&mut launch, demo)).transpose()?;
         let defaults = Options::new(launch, limits(flags, role));
         let options = Options {
             dry_run: flags.dry_run,
@@ -97,7 +106,8 @@ fn limits(flags: &SharedFlags, role: Role) -> Limits {
 
 /// From the process environment alone, so that no project can turn it off.
 fn journal_is_on(launch: &Launch) -> Result<bool, Failure> {
-    match launch.environment.get("SCAPI_JOURNAL").map(|value| value.trim().to_ascii_lowercase()).as_deref() {
+    let value = launch.environment.get(settings::SCAPI_JOURNAL);
+    match value.map(|value| value.trim().to_ascii_lowercase()).as_deref() {
         None | Some("" | "on" | "true" | "1") => Ok(true),
         Some("off" | "false" | "0") => Ok(false),
         Some(_) => Err(Failure::new(Code::ConfigInvalid, "SCAPI_JOURNAL has an unknown value.")
@@ -106,14 +116,14 @@ fn journal_is_on(launch: &Launch) -> Result<bool, Failure> {
 }
 
 /// Starts a simulated tenant, and points `launch` at it and at nothing else.
-fn simulate(launch: &mut Launch) -> Result<Tenant, Failure> {
+fn simulate(launch: &mut Launch, options: scapi_demo::Options) -> Result<Tenant, Failure> {
     if launch.selection != Selection::default() || launch.dotenv_file.is_some() {
         return Err(usage(
             "--demo reads no configuration, so it can't take a project, file or instance.",
             "Leave out one or the other.",
         ));
     }
-    let tenant = start_simulated_tenant(scapi_demo::Options::default())?;
+    let tenant = start_simulated_tenant(options)?;
     launch.environment.retain(|name, _| FOLDER_VARIABLES.contains(&name.as_str()));
     launch.environment.extend(tenant.environment());
     launch.isolated = true;

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use console::{StyledObject, style};
+use scapi_engine::config::settings::SCAPI_LOG;
 use scapi_engine::{Code, Failure, Level};
 use serde::Serialize;
 
@@ -64,7 +65,7 @@ pub fn start_debug_log() {
     use tracing_subscriber::filter::{LevelFilter, Targets};
     use tracing_subscriber::prelude::*;
 
-    let debugging = std::env::var_os("SCAPI_LOG").is_some_and(|level| level == "debug");
+    let debugging = std::env::var_os(SCAPI_LOG).is_some_and(|level| level == "debug");
     let ours =
         Targets::new().with_target("scapi", if debugging { LevelFilter::DEBUG } else { LevelFilter::WARN });
     let log = tracing_subscriber::fmt().with_writer(|| DebugLog).without_time().with_target(false);
