@@ -133,9 +133,11 @@ fn simulate(launch: &mut Launch, options: scapi_demo::Options) -> Result<Tenant,
 pub fn start_simulated_tenant(options: scapi_demo::Options) -> Result<Tenant, Failure> {
     let listen = options.listen;
     Tenant::start(scapi_demo::Options { record: false, ..options }).map_err(|error| {
-        usage(
-            format!("The simulated tenant can't listen on {listen}: {error}."),
-            "Choose another port with `demo --listen`.",
-        )
+        let message = format!("The simulated tenant can't start on {listen}: {error}.");
+        // Port 0 is any free one, so the cause is then something else, such as a damaged file of writes.
+        if listen.port() == 0 {
+            return Failure::new(Code::UsageInvalid, message);
+        }
+        usage(message, "Choose another port with `demo --listen`.")
     })
 }
