@@ -94,6 +94,7 @@ pub(super) struct Facts {
     pub computed: Vec<Text>,
     pub if_sent: Vec<Text>,
     pub unreadable: Vec<Text>,
+    pub unordered: Vec<Text>,
     pub updates: Vec<Text>,
     pub documented: Vec<Text>,
     /// A field's name in the body, and in the document.
@@ -133,6 +134,7 @@ impl Facts {
             ("computed", _) => self.computed.extend(words()),
             ("if-sent", _) => self.if_sent.extend(words()),
             ("unreadable", _) => self.unreadable.extend(words()),
+            ("unordered", _) => self.unordered.extend(words()),
             ("updates", _) => self.updates.extend(words()),
             ("documented", _) => self.documented.extend(words()),
             ("renames", _) => self.renames = Some(value.split_once('=')?),

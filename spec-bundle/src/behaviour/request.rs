@@ -1,5 +1,6 @@
 //! A request as it is sent, and the ways to read its path and query.
 
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,19 +26,7 @@ impl Request {
 }
 
 pub(super) fn decode_once(text: &str) -> String {
-    String::from_utf8_lossy(&decoded_bytes(text)).into_owned()
-}
-
-fn decoded_bytes(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let hex = piece.get(..2).filter(|hex| !hex.starts_with('+'));
-        let byte = hex.and_then(|hex| u8::from_str_radix(hex, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend(&piece.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
-    }
-    bytes
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 /// The service decodes an id twice, since `,` and `%` travel encoded twice.
@@ -55,7 +44,7 @@ fn is_canonical_segment(segment: &str) -> bool {
     !matches!(segment, "" | "." | "..")
         && segment.bytes().all(|byte| byte.is_ascii_graphic() && !b"\\;?#".contains(&byte))
         && segment.split('%').skip(1).all(starts_with_needed_escape)
-        && String::from_utf8(decoded_bytes(segment)).is_ok()
+        && percent_decode_str(segment).decode_utf8().is_ok()
 }
 
 /// `20` (a space) is needed. `41` (the letter A) and `2F` (a slash) can only disguise something.

@@ -7,8 +7,7 @@ use super::inverse::{Inverse, is_masked};
 use super::place::{self, Step};
 use super::request::Request;
 use super::values::{
-    Fields, all_at, comparable, is_same, keep_sources, leaves, merge, name_list, remove_at, render, reverse,
-    select,
+    Fields, comparable, is_same, keep_sources, leaves, merge, name_list, remove_at, render, reverse, select,
 };
 use crate::image::document::members;
 
@@ -48,7 +47,8 @@ impl ResourceEdit {
         }
         let mut fields = Value::Object(fields);
         let nested = self.facts.computed.iter().filter(|name| name.contains('.'));
-        let unsent = self.facts.if_sent.iter().filter(|name| all_at(&self.sent, name).is_empty());
+        let is_sent = |dotted: &str| dotted.split('.').try_fold(&self.sent, Value::get).is_some();
+        let unsent = self.facts.if_sent.iter().filter(|name| !is_sent(name));
         nested.chain(unsent).for_each(|name| remove_at(&mut fields, name));
         if let Value::Object(fields) = fields { fields } else { Fields::new() }
     }
@@ -66,9 +66,19 @@ impl ResourceEdit {
     fn touched_in(&self, resource: &Value) -> Fields {
         let fields = self.writable(resource);
         match self.verb {
-            Verb::Merges => comparable(&select(&fields, &self.writable(&self.sent))),
-            _ => comparable(&fields),
+            Verb::Merges => self.comparable(&select(&fields, &self.writable(&self.sent))),
+            _ => self.comparable(&fields),
         }
+    }
+
+    fn comparable(&self, fields: &Fields) -> Fields {
+        let mut fields = comparable(fields);
+        for name in &self.facts.unordered {
+            if let Some(Value::Array(items)) = fields.get_mut(*name) {
+                items.sort_by_cached_key(Value::to_string);
+            }
+        }
+        fields
     }
 
     pub fn applied_to(&self, document: Option<&Value>) -> Option<Value> {
@@ -104,7 +114,7 @@ impl ResourceEdit {
     }
 
     pub fn intended(&self) -> Option<Fields> {
-        let fields = comparable(&self.writable(&self.sent));
+        let fields = self.comparable(&self.writable(&self.sent));
         let is_absent = self.verb == Verb::Deletes || (self.facts.is_absent_when_empty && fields.is_empty());
         (!is_absent).then_some(fields)
     }

@@ -47,6 +47,9 @@ fn comparable_value(value: &Value) -> Value {
             let whole = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() <= 9_007_199_254_740_992.0);
             whole.map_or_else(|| value.clone(), |whole| (whole as i64).into())
         }
+        Value::String(text) if text.as_bytes().get(10) == Some(&b'T') => {
+            text.parse::<jiff::Timestamp>().map_or_else(|_| value.clone(), |time| format!("{time:.3}").into())
+        }
         _ => value.clone(),
     }
 }
@@ -95,14 +98,12 @@ pub(super) fn merge(document: &mut Fields, patch: &Fields) {
 
 /// After a merge, gives each changed text its new source as `markup`, as the service does but for links.
 pub(super) fn render(document: &mut Fields, patch: &Fields) {
-    if is_markup(patch)
-        && let Some(source) = patch.get("source")
-    {
-        document.insert("markup".to_owned(), source.clone());
-    }
     for (name, value) in patch {
         if let (Some(Value::Object(inner)), Value::Object(patch)) = (document.get_mut(name), value) {
-            render(inner, patch);
+            match patch.get("source").filter(|_| is_markup(patch)) {
+                Some(source) => drop(inner.insert("markup".to_owned(), source.clone())),
+                None => render(inner, patch),
+            }
         }
     }
 }

@@ -1,5 +1,9 @@
 //! What each operation does.
 
 mod access;
+mod bodies;
+mod effects;
+mod paging;
+mod round_trip;
 mod support;
 mod table;
