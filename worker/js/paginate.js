@@ -23,6 +23,7 @@ const MAX_DETAIL_CHARS = 300;
 
 const REQUEST_HINT = "Read it with scapi.request.";
 const NARROW_HINT = "Narrow the request, for example by date or status, and read each part.";
+const TIE_HINT = "Narrow the request by status, or give the other date as `sortBy`.";
 const SHRUNK_HINT =
   "Removing an item from the list moves the later ones up. Collect all items first, and change them afterwards.";
 
@@ -142,7 +143,7 @@ class Listing {
     if (this.#pageLength === 0) throw this.#stopped(`a page was empty, though \`total\` is ${this.#total}.`);
     if (!this.#isAtCap()) return true;
     const bound = this.#windows?.next();
-    if (!bound) throw this.#stopped(`a query gives at most ${offsetCap}, and dates can't split this one.`, NARROW_HINT);
+    if (!bound) throw this.#stopped(`a query gives at most ${offsetCap}, and dates can't split this one.`, TIE_HINT);
     this.#parameters = { ...this.#parameters, ...bound };
     this.#offset = 0;
     this.#total = undefined;

@@ -275,6 +275,66 @@ fn answer_once(world: &World, request: &str, status: u16, body: &Value) {
 }
 
 #[test]
+fn attribute_create_and_group_defines_a_field_once_and_keeps_a_group_s_members() {
+    let world = World::new();
+    assert_eq!(
+        dry_run(&world, "attribute-create-and-group", &new_attribute())["plan"].as_array().unwrap().len(),
+        3
+    );
+    let steps = |input: &Value| {
+        let result = run(&world, "attribute-create-and-group", input);
+        json!(["ok", "created", "groupCreated", "assigned"].map(|key| &result[key]))
+    };
+    assert_eq!(steps(&new_attribute()), json!([true, true, true, true]));
+    assert_eq!(steps(&new_attribute()), json!([true, false, false, false]));
+    assert_eq!(steps(&with(new_attribute(), "groupId", "storefront")), json!([true, false, false, true]));
+    assert_eq!(steps(&with(new_attribute(), "valueType", "int"))[0], false);
+    assert_eq!(writes(&world), ["PUT"; 4]);
+    let group = world.result(
+        "(await scapi.call('dx/object-definitions/getAttributeGroup', {params: {objectType: 'Product', id: 'storefront'},
+          query: {select: '(**)', expand: 'definition'}})).data.attributeDefinitions.map(({id}) => id)",
+    );
+    assert_eq!(group, json!(["color", "material", "fabric"]));
+}
+
+#[test]
+fn object_type_attributes_inspect_filters_and_pages() {
+    let world = World::new();
+    let found = |key: &str, value: Value| {
+        let input = json!({"objectType": "Product", "limit": 3, key: value});
+        all_pages(&world, "object-type-attributes-inspect", input, "attributes")
+    };
+    assert_eq!(each(&found("custom", json!(false)), "/id"), json!(["ID", "name", "brand", "onlineFlag"]));
+    assert_eq!(each(&found("ids", json!(["brand", "c_color"])), "/field"), json!(["brand", "c_color"]));
+    assert_eq!(each(&found("text", json!("clearance")), "/valueType"), json!(["boolean"]));
+}
+
+#[test]
+fn slot_configurations_inspect_filters_and_pages() {
+    let world = World::new();
+    let found = |key: &str, value: &str| {
+        let input = json!({"siteId": "RefArch", "limit": 1, key: value});
+        all_pages(&world, "slot-configurations-inspect", input, "configurations")
+    };
+    assert_eq!(each(&found("context", "global"), "/configurationId"), json!(["home-hero", "home-featured"]));
+    assert_eq!(each(&found("slotId", "category-banner"), "/contentIds"), json!([["home-banner"]]));
+}
+
+#[test]
+fn page_push_saves_a_page_of_the_tenant_s_own_types_as_a_draft() {
+    let world = World::new();
+    let banner = json!({"id": "b", "typeId": "commerce_assets.banner", "data": {"heading": "Summer"}});
+    let regions = json!([{"id": "header", "components": [banner]}]);
+    let page = json!({"id": "summer", "name": "Summer", "typeId": "storePage", "regions": regions});
+    let push = || run(&world, "page-push", &json!({"siteId": "RefArch", "page": page}));
+    let (first, second) = (push(), push());
+    assert_eq!(
+        json!([first["created"], first["online"], second["created"], second["saved"]]),
+        json!([true, false, false, true])
+    );
+}
+
+#[test]
 fn attribute_create_and_group_reports_what_the_service_did_not_store() {
     let world = World::new();
     let stored = json!({"id": "fabric", "valueType": "string", "displayName": {"default": "Fabric"}});

@@ -104,8 +104,9 @@ pub fn find(
 /// `Paging` of `js/boundary.d.ts`. Paging a write would repeat it, so that is refused.
 pub fn paging(catalog: &Catalog, operation: &Operation) -> Result<Value, Failure> {
     if access(&operation.method, &operation.path.replace(['{', '}'], ""), "") != Access::Reads {
-        let message = format!("scapi.paginate only reads, and this {} changes data.", operation.method);
-        return Err(Failure::new(Code::ArgumentInvalid, message).with_hint("Send it once, with scapi.call."));
+        let message = format!("scapi.paginate only reads, and this {} may change data.", operation.method);
+        let hint = "Send it once, with scapi.call. To page a search of your own, call it in a loop.";
+        return Err(Failure::new(Code::ArgumentInvalid, message).with_hint(hint));
     }
     // What is no known list is asked for once, in case its answer holds one.
     let once = json!({
