@@ -1,6 +1,6 @@
 //! The confinement as users meet it: `doctor`, `--require-sandbox` and `--jitless`.
 
-#[path = "../../../worker/tests/root.rs"]
+#[path = "../../../worker/tests/worker/root.rs"]
 mod root;
 
 use std::fs;

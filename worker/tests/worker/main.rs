@@ -8,7 +8,6 @@ mod confinement;
 mod date_windows;
 mod outcomes;
 mod paginate;
-#[path = "../root.rs"]
 mod root;
 mod server;
 #[path = "../../../tests/skip.rs"]
