@@ -294,7 +294,7 @@ fn attribute_create_and_group_defines_a_field_once_and_keeps_a_group_s_members()
         "(await scapi.call('dx/object-definitions/getAttributeGroup', {params: {objectType: 'Product', id: 'storefront'},
           query: {select: '(**)', expand: 'definition'}})).data.attributeDefinitions.map(({id}) => id)",
     );
-    assert_eq!(group, json!(["color", "material", "fabric"]));
+    assert_eq!(group, json!(["color", "fabric", "material"]));
 }
 
 #[test]
@@ -304,7 +304,7 @@ fn object_type_attributes_inspect_filters_and_pages() {
         let input = json!({"objectType": "Product", "limit": 3, key: value});
         all_pages(&world, "object-type-attributes-inspect", input, "attributes")
     };
-    assert_eq!(each(&found("custom", json!(false)), "/id"), json!(["ID", "name", "brand", "onlineFlag"]));
+    assert_eq!(each(&found("custom", json!(false)), "/id"), json!(["ID", "brand", "name", "onlineFlag"]));
     assert_eq!(each(&found("ids", json!(["brand", "c_color"])), "/field"), json!(["brand", "c_color"]));
     assert_eq!(each(&found("text", json!("clearance")), "/valueType"), json!(["boolean"]));
 }
@@ -316,7 +316,7 @@ fn slot_configurations_inspect_filters_and_pages() {
         let input = json!({"siteId": "RefArch", "limit": 1, key: value});
         all_pages(&world, "slot-configurations-inspect", input, "configurations")
     };
-    assert_eq!(each(&found("context", "global"), "/configurationId"), json!(["home-hero", "home-featured"]));
+    assert_eq!(each(&found("context", "global"), "/configurationId"), json!(["home-featured", "home-hero"]));
     assert_eq!(each(&found("slotId", "category-banner"), "/contentIds"), json!([["home-banner"]]));
 }
 
