@@ -40,7 +40,7 @@ impl Service {
         let earlier = Options { rule_run_polls: 0, ..options.clone() };
         let torn_at = kept_writes::replay(path, |write| {
             let request = Request::of_json(&write.method, &write.target, write.body);
-            // Two processes may each have kept the deletion of one product. The second is refused, which is right.
+            // A refusal is no error: two processes may each have kept the deletion of one product.
             let _ = service.call(&earlier, &request, Sender::InProcess { client: &write.client }, write.at);
         })
         .map_err(with_path)?;

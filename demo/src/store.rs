@@ -78,7 +78,12 @@ impl Kind {
 
     pub fn not_found(&self, id: &str) -> Reply {
         let detail = format!("There is no {} with the id '{id}'.", self.name.replace('-', " "));
-        Reply::problem_with(404, &format!("{}-not-found", self.name), &detail, &[(self.id_field, id)])
+        Reply::problem_with(
+            404,
+            &format!("{}-not-found", self.name),
+            &detail,
+            &[(if self.id_field == ROW_ID { "id" } else { self.id_field }, id)],
+        )
     }
 }
 
@@ -104,7 +109,8 @@ impl Store {
         self.tables.entry((kind.name, owner.into())).or_insert_with(|| Table::new(kind, self.world, owner))
     }
 
-    /// A number for the id of something new. Each kind counts apart, so a replay without baskets gives the same ids.
+    /// A number for the id of something new. Each kind has its own count, so that a replay, which
+    /// leaves out baskets, gives a job the id that it first had.
     pub fn next_serial(&mut self, kind: &Kind) -> usize {
         *self.serials.entry(kind.name).and_modify(|serial| *serial += 1).or_insert(1)
     }
@@ -227,7 +233,7 @@ impl Table {
         self.rows.drain(..).map(|row| row.id).collect()
     }
 
-    /// The number of hits among the candidates' positions, and the page of them that `page` picks from that number.
+    /// Searches the rows at the candidate positions. Gives the number of hits, and those in `page(number)`.
     pub fn select(
         &mut self,
         criteria: Criteria,

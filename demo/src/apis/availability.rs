@@ -64,7 +64,10 @@ fn read(call: &mut Call) -> Answer {
             format!("The locations are {}, in the group {LOCATION_GROUP}.", all_locations.join(" and "));
         return Err(bad_request("InvalidLocation", &known));
     }
-    let mut place = |id: &String, members: &[String]| json!({"id": id, "records": skus.iter().map(|sku| total(call, sku, members)).collect::<Vec<_>>()});
+    let mut place = |id: &String, members: &[String]| {
+        let records: Vec<_> = skus.iter().map(|sku| total(call, sku, members)).collect();
+        json!({"id": id, "records": records})
+    };
     let locations: Vec<_> = locations.iter().map(|id| place(id, std::slice::from_ref(id))).collect();
     let groups: Vec<_> = groups.iter().map(|id| place(id, &all_locations)).collect();
     Reply::ok(&json!({"locations": locations, "groups": groups}))

@@ -46,6 +46,9 @@ pub const API: Api = Api {
     operations: &[
         special("searchCustomerInCustomerList", "POST /customer-lists/{customerListId}/customer-search",
             search_list),
+        special("createCustomerList", "POST /customer-lists/{customerListId}/customers",
+            add_customer)
+            .document("Customer"),
         standard("getCustomerFromCustomerList", "GET /customer-lists/{customerListId}/customers/{customerNo}",
             &CUSTOMER).document("Customer"),
         standard("createCustomerInCustomerList",
@@ -80,6 +83,16 @@ pub const API: Api = Api {
 fn search_list(call: &mut Call) -> Answer {
     let list = Resource::of(call, &CUSTOMERS)?.owner;
     search(call, &CUSTOMERS, &list, |_, customer| json!({"data": customer, "relevance": 1.0}).into())
+}
+
+/// The tenant gives the customer's number: the one after the highest.
+fn add_customer(call: &mut Call) -> Answer {
+    let (list, mut body) = (Resource::of(call, &CUSTOMERS)?.owner, call.object()?);
+    let highest =
+        call.store.table(&CUSTOMERS, &list).ids().iter().filter_map(|id| id.parse::<u32>().ok()).max();
+    body.shift_remove("customerNo");
+    let customer = Resource::new(&CUSTOMERS, list, format!("{:08}", u64::from(highest.unwrap_or(0)) + 1));
+    Ok(Reply { status: 200, ..CUSTOMER.put(call, &customer, body)? })
 }
 
 /// `customer` is the owner of the addresses, such as `RefArch/00000001`.

@@ -25,7 +25,8 @@ const LIST: Collection = Collection {
 const RECORD: Collection = Collection {
     required: "productId",
     read_only: "ats stockLevel inventoryTurnover quantityOnOrder inventoryListId productName",
-    defaults: r#"{"perpetualFlag": false, "preOrderBackOrderHandling": "none", "inventoryTurnover": 0, "quantityOnOrder": 0}"#,
+    defaults: r#"{"perpetualFlag": false, "preOrderBackOrderHandling": "none",
+        "inventoryTurnover": 0, "quantityOnOrder": 0}"#,
     before_save: count_stock,
     after_write: |call, record| copy_to_product(call, &record.id),
     ..Collection::of(&INVENTORY_RECORDS)

@@ -7,6 +7,7 @@ mod catalogs;
 mod content;
 mod custom_objects;
 mod customers;
+mod gift_certificates;
 mod inventory;
 mod jobs;
 mod loyalty;
@@ -19,6 +20,7 @@ mod scripts;
 mod shopper_customers;
 mod sites;
 mod storefront;
+mod stores;
 mod variants;
 
 use crate::route::Api;
@@ -32,6 +34,7 @@ pub static ALL: &[Api] = &[
     content::API,
     custom_objects::API,
     customers::API,
+    gift_certificates::API,
     inventory::API,
     jobs::API,
     loyalty::API,
@@ -43,6 +46,7 @@ pub static ALL: &[Api] = &[
     pricing::CAMPAIGNS_API,
     pricing::COUPONS_API,
     pricing::PROMOTIONS_API,
+    pricing::SOURCE_CODES_API,
     products::API,
     scripts::API,
     shopper_customers::API,
@@ -50,4 +54,5 @@ pub static ALL: &[Api] = &[
     sites::CORS_API,
     storefront::PRODUCTS_API,
     storefront::SEARCH_API,
+    stores::API,
 ];

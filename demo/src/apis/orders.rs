@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::json::{lists, text};
+use crate::json::{items, lists, text};
 use crate::paging::Window;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
@@ -46,6 +46,8 @@ pub const API: Api = Api {
         special("getOrder", "GET /orders/{orderNo}?siteId!", |call| Resource::of(call, &ORDERS)?.get(call))
             .document("Order"),
         special("updateOrder", "PATCH /orders/{orderNo}?siteId!", update),
+        special("updateOrderShippingAddress",
+            "PUT /orders/{orderNo}/shipments/{shipmentId}/shipping-address?siteId!", replace_address),
         special("updateOrderStatus", "PUT /orders/{orderNo}/status?siteId!", set_order_status),
         special("updateOrderConfirmationStatus", "PUT /orders/{orderNo}/confirmation-status?siteId!",
             |call| set_status(call, "confirmationStatus", &["confirmed", "not_confirmed"])),
@@ -129,6 +131,15 @@ fn update(call: &mut Call) -> Answer {
     let mut changes = call.object()?;
     changes.retain(|name, _| name.starts_with("c_"));
     Resource::of(call, &ORDERS)?.update(call, changes.into()).map(|_| Reply::empty(204))
+}
+
+fn replace_address(call: &mut Call) -> Answer {
+    let order = Resource::of(call, &ORDERS)?;
+    let mut shipments = items(&order.read(call)?["shipments"]).to_vec();
+    let missing = || Reply::problem(404, "shipment-not-found", "The order has no such shipment.");
+    let shipment = shipments.iter_mut().find(|it| it["shipmentId"] == call.param(1)).ok_or_else(missing)?;
+    shipment["shippingAddress"] = call.object()?.into();
+    order.update(call, json!({"shipments": shipments})).map(|_| Reply::empty(204))
 }
 
 /// A placed order can't go back to `created` or `failed`, and a failed one can only go back to `created`.

@@ -118,7 +118,8 @@ fn update_group(call: &mut Call) -> Answer {
     for (name, value) in call.object()? {
         let preference = Resource::new(&PREFERENCES, &owner, name.strip_prefix("c_").unwrap_or_default());
         if let Some(before) = preference.find(call) {
-            let change = json!({"id": before["id"], "valueType": before["valueType"], "siteValues": {call.site(): value}});
+            let values = json!({call.site(): value});
+            let change = json!({"id": before["id"], "valueType": before["valueType"], "siteValues": values});
             check(&change)?;
             changes.push((preference, change));
         }

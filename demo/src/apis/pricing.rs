@@ -1,4 +1,4 @@
-//! Admin campaigns, promotions, coupons, and the assignments that join them.
+//! Admin campaigns, promotions, coupons and source codes, and the assignments that join them.
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,10 @@ use crate::paging::unpaged;
 use crate::reply::{Answer, Reply};
 use crate::resource::Resource;
 use crate::route::{Api, special, standard};
-use crate::seed::{CAMPAIGN_ASSIGNMENTS, CAMPAIGNS, COUPON_CODES, COUPONS, PROMOTIONS, coupon_code};
+use crate::seed::{
+    CAMPAIGN_ASSIGNMENTS, CAMPAIGNS, COUPON_CODES, COUPON_REDEMPTIONS, COUPONS, PROMOTIONS,
+    SOURCE_CODE_GROUPS, coupon_code,
+};
 
 const MAX_CODES: usize = 999;
 
@@ -30,6 +33,9 @@ const COUPON: Collection = Collection {
     created_status: 200,
     ..Collection::of(&COUPONS)
 };
+const SOURCE_CODE_GROUP: Collection =
+    Collection { created_status: 200, ..Collection::of(&SOURCE_CODE_GROUPS) };
+const REDEMPTION: Collection = Collection::of(&COUPON_REDEMPTIONS);
 const CODE: Collection = Collection::of(&COUPON_CODES);
 const ASSIGNMENT: Collection = Collection {
     read_only: "campaignId promotionId campaign promotion enabled description",
@@ -101,6 +107,7 @@ pub const COUPONS_API: Api = Api {
         standard("createCoupon", "PUT /coupons/{couponId}?siteId!", &COUPON),
         standard("updateCoupon", "PATCH /coupons/{couponId}?siteId!", &COUPON),
         standard("deleteCoupon", "DELETE /coupons/{couponId}?siteId!", &COUPON),
+        standard("couponRedemptionsSearch", "POST /coupons/redemptions?siteId!", &REDEMPTION),
         standard("getCouponCodes", "GET /coupons/{couponId}/codes?siteId! limit offset", &CODE),
         special("updateCouponCodes", "POST /coupons/{couponId}/codes?siteId! delete", update_codes),
     ],
@@ -111,6 +118,20 @@ pub const ASSIGNMENTS_API: Api = Api {
     description: "Which promotions belong to which campaign.",
     scopes: "sfcc.promotions sfcc.promotions.rw",
     operations: &[standard("assignmentsSearch", "POST /assignments?siteId!", &ASSIGNMENT)],
+};
+
+#[rustfmt::skip]
+pub const SOURCE_CODES_API: Api = Api {
+    id: "pricing/source-code-groups/v1",
+    description: "Source codes, which tell where a shopper came from.",
+    scopes: "sfcc.source-codes sfcc.source-codes.rw",
+    operations: &[
+        standard("sourceCodeGroupsSearch", "POST /source-code-groups?siteId!", &SOURCE_CODE_GROUP),
+        standard("getSourceCodeGroup", "GET /source-code-groups/{id}?siteId!", &SOURCE_CODE_GROUP),
+        standard("createSourceCodeGroup", "PUT /source-code-groups/{id}?siteId!", &SOURCE_CODE_GROUP),
+        standard("updateSourceCodeGroup", "PATCH /source-code-groups/{id}?siteId!", &SOURCE_CODE_GROUP),
+        standard("deleteSourceCodeGroup", "DELETE /source-code-groups/{id}?siteId!", &SOURCE_CODE_GROUP),
+    ],
 };
 
 fn assignment(call: &mut Call) -> Answer {

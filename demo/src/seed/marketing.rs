@@ -99,6 +99,22 @@ pub const COUPON_CODES: Kind = Kind {
     ..Kind::DEFAULT
 };
 
+pub const SOURCE_CODE_GROUPS: Kind = Kind {
+    name: "source-code-group",
+    searchable: "id description sourceCode=specifications.expression startTime endTime creationDate enabled",
+    owner: Owner::Site,
+    ..Kind::DEFAULT
+};
+
+pub const GIFT_CERTIFICATES: Kind = Kind {
+    name: "gift-certificate",
+    id_field: "merchantId",
+    searchable: "merchantId orderNo senderName recipientName recipientEmail status enabled message description \
+        creationDate currencyMnemonic=amount.currencyMnemonic",
+    owner: Owner::Site,
+    ..Kind::DEFAULT
+};
+
 pub fn coupon_code(code: &str) -> Value {
     json!({"code": code, "issued": false, "redemptionCount": 0})
 }

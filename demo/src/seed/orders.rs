@@ -17,12 +17,34 @@ pub const ORDERS: Kind = Kind {
     name: "order",
     owner: Owner::Site,
     id_field: "orderNo",
-    seed: |world, site| {
-        let count = if site == SITE_ID && world.products > 0 { world.orders } else { 0 };
-        Seed::Generated(count, |_, row| number(row), document)
-    },
+    seed: |world, site| Seed::Generated(count(world, site), |_, row| number(row), document),
     ..Kind::DEFAULT
 };
+
+/// One for each seeded order that used a coupon.
+pub const COUPON_REDEMPTIONS: Kind = Kind {
+    name: "coupon-redemption",
+    id_field: "orderNo",
+    searchable: "code couponId customerEmail orderNo",
+    owner: Owner::Site,
+    seed: |world, site| {
+        let redemptions = (0..count(world, site)).map(|row| document(world, row)).filter_map(|order| {
+            let code = order["couponItems"][0].get("code")?;
+            Some(json!({
+                "orderNo": order["orderNo"],
+                "code": code,
+                "couponId": code,
+                "customerEmail": order["customerInfo"]["email"],
+                "creationDate": order["creationDate"],
+            }))
+        });
+        Seed::Documents(redemptions.collect())
+    },
+};
+
+fn count(world: World, site: &str) -> usize {
+    if site == SITE_ID && world.products > 0 { world.orders } else { 0 }
+}
 
 fn number(row: usize) -> String {
     format!("{:08}", row + 1001)

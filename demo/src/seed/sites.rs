@@ -1,9 +1,9 @@
-//! Sites, the code that they run, and their CORS preferences.
+//! Sites, their physical stores, the code that they run, and their CORS preferences.
 
 use serde_json::json;
 
 use crate::constants::SITE_ID;
-use crate::store::{Kind, Seed};
+use crate::store::{Kind, Owner, Seed};
 use crate::world::{DAY, SITES, STOREFRONT_CATALOG};
 
 const CARTRIDGES: [&str; 4] = ["app_outdoor", "int_loyalty", "int_warehouse", "app_storefront_base"];
@@ -75,6 +75,28 @@ pub const CORS_PREFERENCES: Kind = Kind {
                 {"clientId": "demo-public", "origins": ["https://shop.example.com", "http://localhost:3000"]},
             ],
         })])
+    },
+    ..Kind::DEFAULT
+};
+
+pub const STORES: Kind = Kind {
+    name: "store",
+    searchable: "id name address1 address2 city stateCode postalCode countryCode phone fax email latitude longitude \
+        inventoryId storeHours storeEvents",
+    owner: Owner::Site,
+    seed: |_, site| {
+        let stores = [("denver", "Denver", "CO"), ("portland", "Portland", "OR")].map(|(id, city, state)| {
+            json!({
+                "id": id,
+                "name": format!("Demo Outfitters {city}"),
+                "address1": "1 Example Street",
+                "city": city,
+                "stateCode": state,
+                "countryCode": "US",
+                "storeLocatorEnabled": true,
+            })
+        });
+        Seed::when(site == SITE_ID, json!(stores))
     },
     ..Kind::DEFAULT
 };

@@ -349,3 +349,75 @@ fn a_search_sees_the_writes_between_its_pages() {
     assert_eq!(after["total"], before["total"].as_u64().unwrap() - 1);
     assert_eq!(column(&after["hits"], "id")[..2], ["SKU-00002".into(), text(&before["hits"][1]["id"])]);
 }
+
+#[test]
+fn the_tenant_gives_the_ids_of_new_customers_and_gift_certificates() {
+    let tenant = tenant();
+    let customer = json!({"customerNo": "00000001", "lastName": "New"});
+    let created =
+        expect(&tenant, 200, "POST", "customer/customers/v1/customer-lists/RefArch/customers", customer);
+    assert_eq!(created["customerNo"], "00000121");
+    let certificates = "pricing/gift-certificates/v1/gift-certificates";
+    let amount = json!({"currencyMnemonic": "USD", "value": 25});
+    let created =
+        expect(&tenant, 200, "PUT", &format!("{certificates}?siteId=RefArch"), json!({"amount": amount}));
+    let stored = read(&tenant, &format!("{certificates}/{}?siteId=RefArch", text(&created["merchantId"])));
+    assert_eq!(stored["balance"], amount);
+}
+
+#[test]
+fn a_shipping_address_is_replaced_whole() {
+    let (tenant, order) = (tenant(), "checkout/orders/v1/orders/00001450");
+    let address = json!({"city": "Moab"});
+    expect(
+        &tenant,
+        204,
+        "PUT",
+        &format!("{order}/shipments/me/shipping-address?siteId=RefArch"),
+        address.clone(),
+    );
+    assert_eq!(read(&tenant, &format!("{order}?siteId=RefArch"))["shipments"][0]["shippingAddress"], address);
+}
+
+/// Puts a value of each wrong shape into each field of a real document, and reads what follows from it.
+#[test]
+fn no_shape_of_a_field_makes_the_tenant_fail() {
+    let (variant, group) =
+        (format!("{VARIANTS}/SKU-00040"), format!("{PRODUCT_TYPE}/attribute-groups/storefront"));
+    let (definition, preference) = (
+        format!("{PRODUCT_TYPE}/attribute-definitions/color"),
+        format!("{CHECKOUT}/sandbox/preferences/giftWrapEnabled"),
+    );
+    let tenant = Tenant::start(Options { products: 80, ..Options::default() }).unwrap();
+    let master = "product/products/v1/products/SKU-00020";
+    for target in [
+        PRODUCT,
+        ENTRY,
+        BOOK,
+        RECORD,
+        NOTICE,
+        ASSET,
+        SALE,
+        &variant,
+        master,
+        &group,
+        &definition,
+        &preference,
+    ] {
+        let document = read(&tenant, target);
+        for field in document.as_object().unwrap().keys() {
+            for odd in
+                [NONE, json!(-1), json!("x"), json!([[], null, 1]), json!({"default": [1], "amount": "x"})]
+            {
+                let mut body = document.clone();
+                body[field] = odd;
+                for method in ["PATCH", "PUT"].into_iter().filter(|it| *it == "PATCH" || target != preference)
+                {
+                    let (status, _) = act(&tenant, &format!("{method} {target}"), body.clone());
+                    assert!([200, 400, 404].contains(&status), "{status}: {method} {target} {body}");
+                    read(&tenant, target);
+                }
+            }
+        }
+    }
+}

@@ -14,7 +14,8 @@ use crate::world::STOREFRONT_CATALOG;
 pub use assignments::ASSIGNMENT;
 
 const CATALOG: Collection = Collection {
-    read_only: "assignedSites rootCategory categoryCount assignedProductCount ownedProductCount recommendationCount",
+    read_only: "assignedSites rootCategory categoryCount assignedProductCount ownedProductCount \
+        recommendationCount",
     maps: "name description",
     ..Collection::of(&CATALOGS)
 };
@@ -45,9 +46,11 @@ pub const API: Api = Api {
         standard("getCategoryFromCatalog", "GET /catalogs/{catalogId}/categories/{categoryId}?levels", &CATEGORY),
         standard("createCategoryInCatalog", "PUT /catalogs/{catalogId}/categories/{categoryId}", &CATEGORY),
         standard("updateCategoryInCatalog", "PATCH /catalogs/{catalogId}/categories/{categoryId}", &CATEGORY),
-        special("deleteCategoryFromCatalog", "DELETE /catalogs/{catalogId}/categories/{categoryId}", delete_category),
+        special("deleteCategoryFromCatalog", "DELETE /catalogs/{catalogId}/categories/{categoryId}",
+            delete_category),
         standard("searchProductsAssignedToCategory",
-            "POST /catalogs/{catalogId}/categories/{categoryId}/category-product-assignment-search?siteId", &ASSIGNMENT),
+            "POST /catalogs/{catalogId}/categories/{categoryId}/category-product-assignment-search?siteId",
+            &ASSIGNMENT),
         standard("getAssignedProductFromCategory",
             "GET /catalogs/{catalogId}/categories/{categoryId}/products/{productId}", &ASSIGNMENT),
         standard("assignProductToCategory",
@@ -72,7 +75,8 @@ pub const API: Api = Api {
         special("runCategoryRules",
             "POST /catalogs/{catalogId}/categories/{categoryId}/rules-execution", category_rules::run),
         special("getCategorizationStatus",
-            "GET /catalogs/{catalogId}/categories/{categoryId}/rules-execution?limit offset", category_rules::status),
+            "GET /catalogs/{catalogId}/categories/{categoryId}/rules-execution?limit offset",
+            category_rules::status),
     ],
 };
 
