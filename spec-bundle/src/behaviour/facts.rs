@@ -63,7 +63,7 @@ pub(super) enum Loss {
 pub(super) struct Caveat {
     pub loss: Loss,
     /// It holds if any of these does, or always if there are none: `allocation` when that field
-    /// changes, `status=created>new` when it changes so. An empty side stands for any value.
+    /// changes, `status=created>new` when it changes so. An empty side stands for any value, and `null` for none.
     pub conditions: Vec<Text>,
     pub sentence: Text,
 }

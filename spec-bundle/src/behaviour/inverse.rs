@@ -65,7 +65,8 @@ fn has_change(condition: &str, before: &Fields, after: &Fields) -> bool {
     let is = |wanted: &str, value: Option<&Value>| match value {
         _ if wanted.is_empty() => true,
         Some(Value::Bool(flag)) => wanted.parse() == Ok(*flag),
-        value => value.is_some_and(|value| value == wanted),
+        Some(value) => value == wanted,
+        None => wanted == "null",
     };
     before.get(field) != after.get(field) && is(from, before.get(field)) && is(to, after.get(field))
 }

@@ -196,6 +196,7 @@ fn an_order_shows_the_earlier_values_of_its_parts() {
     assert_eq!(outcome("/status", "new", "cancelled"), (1, true, false));
     assert_eq!(outcome("/status", "created", "failed_with_reopen"), (1, true, false));
     assert_eq!(outcome("/status", "created", "new"), (0, true, true));
+    assert_eq!(outcome("/external-status", "", "sent"), (0, true, true));
     assert_eq!(outcome("/export-status", "ready", "exported"), (1, true, true));
 }
 
