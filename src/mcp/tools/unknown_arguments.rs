@@ -50,7 +50,9 @@ pub fn classify(name: &str, value: &Value, properties: &JsonObject) -> UnknownAr
     if HOST_ARGUMENTS.contains(&name.as_str()) {
         return UnknownArgument::FromHost;
     }
-    let resembles = |ours: String| name.starts_with(&ours) || is_typo(&name, &ours);
+    // One slip in every four letters is a typo: `dryRn`, `instnaceNme`.
+    let resembles =
+        |ours: String| name.starts_with(&ours) || strsim::osa_distance(&name, &ours) <= ours.len() / 4;
     let is_near_miss = properties.keys().map(|ours| simplified(ours)).any(resembles)
         || SAFETY_WORDS.iter().any(|word| name.starts_with(word) || name.ends_with(word));
     // A switch such as `commit: false`, or data such as `args: {…}`, matters under any name, in a string too.
@@ -61,16 +63,6 @@ pub fn classify(name: &str, value: &Value, properties: &JsonObject) -> UnknownAr
     } else {
         UnknownArgument::MayMatter
     }
-}
-
-/// Whether `name` has the letters of `ours` in any order, but for one in four: `dryrn`, `instnacenme`.
-fn is_typo(name: &str, ours: &str) -> bool {
-    let surplus = |one: &str, other: &str| -> usize {
-        ('a'..='z')
-            .map(|letter| one.matches(letter).count().saturating_sub(other.matches(letter).count()))
-            .sum()
-    };
-    surplus(name, ours).max(surplus(ours, name)) <= ours.len() / 4
 }
 
 /// `dry_run`, `Dry-Run` and `dryRun` are all `dryrun`. Cut short, as comparing takes time for each letter.
