@@ -2,24 +2,27 @@
 
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::time::Duration;
 
 use scapi_protocol::{Code, Failure, Report};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 
-use crate::auth::Scopes;
+use crate::caller::Caller;
+use crate::changes::Changes;
 use crate::config::{self, Config, Folders, Selection};
-use crate::contracts::{Contracts, Shown};
-use crate::execution::Task;
-use crate::ledger::Ledger;
-use crate::options::Options;
-use crate::outcome::Outcome;
-use crate::run::{Event, Execution, Monitor, Run};
-use crate::schemas_api::{self, Synced};
-use crate::secrets::named as redact;
-use crate::services::Services;
+use crate::contracts::tenant::SchemasClient;
+use crate::contracts::{Contracts, Shown, Synced};
+use crate::execution::{self, Event, Execution, IsSimulated, Job, Monitor, Outcome, Run, Services};
+use crate::options::{ChangeOptions, Grants, Options};
+use crate::request::CallList;
+use crate::secrets::named;
 use crate::snippets::Snippets;
+use crate::store::{FileStore, Store};
+use crate::target::auth::Scopes;
+use crate::target::{ContractLayers, Routes, Target};
 
 /// How many console lines may wait for the host before the program has to wait too.
 const QUEUED_EVENTS: usize = 64;
@@ -29,17 +32,68 @@ const QUEUED_EVENTS: usize = 64;
 pub struct Engine {
     services: Arc<Services>,
     stopping: CancellationToken,
-    /// Every unfinished run holds a receiver.
-    runs: watch::Sender<()>,
+    /// The unfinished runs and applies.
+    tasks: TaskTracker,
+}
+
+/// Sets what [`Options`] has no field for.
+pub struct EngineBuilder {
+    options: Options,
+    change_options: ChangeOptions,
+    grants: Grants,
+    store: Option<Arc<dyn Store>>,
+    is_simulated: Option<IsSimulated>,
+}
+
+impl EngineBuilder {
+    /// How writes are planned, approved and recorded.
+    #[must_use]
+    pub fn changes(self, change_options: ChangeOptions) -> Self {
+        Self { change_options, ..self }
+    }
+
+    /// What programs may do beyond the default.
+    #[must_use]
+    pub fn grants(self, grants: Grants) -> Self {
+        Self { grants, ..self }
+    }
+
+    /// Where the journal, plans, change records and snippets are kept, if not in the user's files.
+    #[must_use]
+    pub fn store(self, store: Arc<dyn Store>) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// Says, for a method and a path template, whether a simulated tenant has that operation.
+    #[must_use]
+    pub fn simulated_operations(self, is_simulated: fn(&str, &str) -> bool) -> Self {
+        Self { is_simulated: Some(is_simulated), ..self }
+    }
+
+    /// An engine that has not yet read a file or started a process.
+    pub fn build(self) -> Engine {
+        let store =
+            self.store.unwrap_or_else(|| Arc::new(FileStore::new(&Folders::of(&self.options.launch))));
+        let services =
+            Services::new(self.options, self.change_options, self.grants, self.is_simulated, store);
+        Engine { services: Arc::new(services), stopping: CancellationToken::new(), tasks: TaskTracker::new() }
+    }
 }
 
 impl Engine {
     /// An engine that has not yet read a file or started a process.
     pub fn new(options: Options) -> Self {
-        Self {
-            services: Arc::new(Services::new(options)),
-            stopping: CancellationToken::new(),
-            runs: watch::Sender::new(()),
+        Self::builder(options).build()
+    }
+
+    /// For an engine that needs more than [`Options`] says.
+    pub fn builder(options: Options) -> EngineBuilder {
+        EngineBuilder {
+            options,
+            change_options: ChangeOptions::default(),
+            grants: Grants::default(),
+            store: None,
+            is_simulated: None,
         }
     }
 
@@ -50,12 +104,17 @@ impl Engine {
 
     /// Says that a program may be about to start. After a rest, that makes it start sooner.
     pub fn rouse(&self) {
-        self.services.pool.rouse();
+        self.services.pool.wake_next();
     }
 
     /// Starts a program.
     pub fn start(&self, execution: Execution) -> Run {
-        self.launch(execution, None)
+        self.launch(caller_of(&execution), execution, None)
+    }
+
+    /// Starts a program for `caller`, whose name its journal and its plan record.
+    pub fn start_for(&self, caller: Caller, execution: Execution) -> Run {
+        self.launch(caller, execution, None)
     }
 
     /// Runs a program to its end, with nobody to ask for an approval.
@@ -66,31 +125,56 @@ impl Engine {
     /// Starts a program on a worker that the host supplies, and must end itself. The engine trusts
     /// it no more than one of its own.
     pub fn start_on(&self, worker: UnixStream, execution: Execution) -> Run {
-        self.launch(execution, Some(worker))
+        self.launch(caller_of(&execution), execution, Some(worker))
     }
 
-    fn launch(&self, execution: Execution, worker: Option<UnixStream>) -> Run {
+    fn launch(&self, caller: Caller, mut execution: Execution, worker: Option<UnixStream>) -> Run {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
-        let monitor = Monitor {
-            id: Uuid::new_v4(),
-            ledger: Arc::new(Ledger::new()),
-            cancel: self.stopping.child_token(),
-        };
-        let task = Task::new(self.services.clone(), execution, monitor.clone(), events.clone(), worker);
-        let unfinished = self.runs.subscribe();
+        let (cancel, abort) = (self.stopping.child_token(), CancellationToken::new());
+        let monitor = Monitor { id: Uuid::new_v4(), calls: Arc::new(CallList::new()), cancel, abort };
+        let search = execution.search.take();
+        let job = Job::new(self.services.clone(), execution, caller, monitor.clone(), events.clone(), worker);
+        let unfinished = self.tasks.token();
         tokio::spawn(async move {
-            let outcome = task.run().await;
+            let outcome = match search {
+                Some(search) => Box::pin(execution::search(job, search)).await,
+                None => Box::pin(execution::execute(job)).await,
+            };
             drop(unfinished);
             let _ = events.send(Event::Finished(Box::new(outcome))).await;
         });
         Run::new(receiver, monitor)
     }
 
-    /// Cancels every run, ends every worker and writes out the journal.
+    /// The plans and past changes of `caller`, under the configuration that `selection` chooses.
+    pub async fn changes(&self, caller: Caller, selection: &Selection) -> Result<Changes, Failure> {
+        let services = &self.services;
+        let (config, _) = services.configure(selection).await?;
+        Ok(Changes {
+            caller,
+            contracts: self.contracts(Some(&config)).await?.layers(),
+            config,
+            options: services.options.clone(),
+            change_options: services.change_options.clone(),
+            connections: services.connections.clone(),
+            journal: services.journal.clone(),
+            store: services.store.clone(),
+            tasks: self.tasks.clone(),
+            stopping: self.stopping.clone(),
+        })
+    }
+
+    /// Cancels every run and apply, waits for their writes in flight, ends every worker and writes out the journal.
     pub async fn shutdown(&self) {
         self.stopping.cancel();
-        self.runs.closed().await;
+        self.tasks.close();
+        self.tasks.wait().await;
         tokio::join!(self.services.pool.close(), self.services.journal.flush());
+    }
+
+    /// Where the journal, plans, change records and snippets are kept.
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.services.store
     }
 
     /// What the engine was started with.
@@ -115,7 +199,10 @@ impl Engine {
 
     /// The contracts that an execution would see. With no configuration, the built-in ones.
     pub async fn contracts(&self, config: Option<&Config>) -> Result<Arc<Contracts>, Failure> {
-        self.services.library.load(config, Shown::All).await
+        match config {
+            Some(config) => self.services.load_contracts(config, Shown::All).await,
+            None => Ok(self.services.contracts.builtin()),
+        }
     }
 
     /// Fetches and stores every contract of the tenant. `progress` gets how many are done, of how many.
@@ -124,21 +211,26 @@ impl Engine {
         config: &Config,
         progress: impl Fn(usize, usize) + Sync,
     ) -> Result<Synced, Failure> {
-        schemas_api::sync(&self.services, config, &progress).await
+        SchemasClient::new(&self.services.connections, config, self.options().limits.timeout)
+            .sync(self.folders(), &progress)
+            .await
     }
 
     /// Asks Account Manager which of `wanted` the configured client gets.
     pub async fn admin_scopes(&self, config: &Config, wanted: &[String]) -> Result<Scopes, Failure> {
-        let scrubber = self.services.scrubber(config);
-        self.services.tokens.probe_admin(config, wanted).await.map_err(|failure| scrubber.failure(failure))
+        let target = self.target(config);
+        target.tokens.probe_admin(config, wanted).await.map_err(|failure| target.scrubber.failure(failure))
     }
 
     /// Logs a guest in to `site`, and returns the scopes of its token.
     pub async fn guest_scopes(&self, config: &Config, site: &str) -> Result<Vec<String>, Failure> {
-        let token = self.services.tokens.guest(config, site, "").await;
-        token
-            .map(|token| token.scopes.clone())
-            .map_err(|failure| self.services.scrubber(config).failure(failure))
+        let target = self.target(config);
+        let token = target.tokens.guest(config, site, "")?.token(Duration::ZERO).await;
+        token.map(|token| token.scopes.clone()).map_err(|failure| target.scrubber.failure(failure))
+    }
+
+    fn target(&self, config: &Config) -> Arc<Target> {
+        self.services.connections.target(config.clone(), Routes::new(ContractLayers::builtin()))
     }
 
     /// What a real worker says of its V8 and its confinement.
@@ -148,8 +240,8 @@ impl Engine {
 
     /// Fails if `source` holds a token or a configured secret, and so must not be stored.
     pub fn refuse_secrets(&self, source: &str, selection: &Selection) -> Result<(), Failure> {
-        let scrubber = self.services.scrubber(&self.configuration(selection)?);
-        if scrubber.finds_secret(source) || redact::holds_token(source) {
+        let scrubber = self.services.connections.scrubber(&self.configuration(selection)?);
+        if scrubber.finds_secret(source) || named::holds_token(source) {
             return Err(Failure::new(
                 Code::SnippetSecret,
                 "The program holds a token or a secret, so it was not saved.",
@@ -158,4 +250,8 @@ impl Engine {
         }
         Ok(())
     }
+}
+
+fn caller_of(execution: &Execution) -> Caller {
+    if execution.caller.is_empty() { Caller::default() } else { Caller::named(&execution.caller) }
 }

@@ -17,52 +17,35 @@
 //! # }
 //! ```
 
-mod approval;
-mod auth;
-mod bridge;
-mod calls;
-mod clock;
+mod background;
+mod cache;
+mod caller;
+pub mod changes;
 pub mod config;
-mod console;
 mod contracts;
 mod engine;
 mod execution;
-mod gate;
-mod http;
 pub mod journal;
-mod ledger;
+mod json_text;
 mod options;
-mod outcome;
 pub mod policy;
 mod private_files;
 mod request;
-mod run;
-mod schemas_api;
+mod sandbox;
 mod secrets;
-mod services;
-mod slots;
 pub mod snippets;
 pub mod store;
+mod target;
 pub mod text;
-mod workers;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use scapi_protocol::{Class, Code, Failure, Layer, Level, Location, Report, preview};
 
-pub use crate::approval::{Approval, Prompt};
-pub use crate::auth::Scopes;
-pub use crate::contracts::Contracts;
-pub use crate::engine::Engine;
+pub use crate::caller::Caller;
+pub use crate::changes::{Change, PlannedWrite};
+pub use crate::contracts::{Contracts, SchemaFailure, Synced};
+pub use crate::engine::{Engine, EngineBuilder};
+pub use crate::execution::{Event, Execution, Monitor, Outcome, Run, Search};
 pub use crate::journal::{CallKind, CallStatus, Decision, WriteCounts, WriteFate};
-pub use crate::ledger::{Operation, Progress};
-pub use crate::options::{Limits, Options};
-pub use crate::outcome::{Outcome, SchemaFailure};
-pub use crate::request::{Change, PlannedWrite, encode_path, encode_query};
-pub use crate::run::{Event, Execution, Monitor, Run, Search};
-pub use crate::schemas_api::Synced;
-
-/// No critical section here can leave its data half changed, so a poisoned lock is still good.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use crate::options::{ChangeOptions, Grants, Limits, Options};
+pub use crate::request::{Approval, Operation, Progress, Prompt, encode_path, encode_query};
+pub use crate::target::auth::Scopes;

@@ -7,7 +7,7 @@ use crate::config::Launch;
 
 const MIB: usize = 1024 * 1024;
 
-/// How to start an [`Engine`](crate::Engine).
+/// How to start an engine.
 #[derive(Debug, Clone)]
 pub struct Options {
     /// Where configuration and policy come from.
@@ -130,4 +130,44 @@ impl Limits {
 
     /// The most that a program's `input` may take, as JSON.
     pub const MAX_INPUT_BYTES: usize = 64 * MIB;
+}
+
+/// How an engine treats writes, beyond [`Options`]. Pass it to `Engine::builder`.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ChangeOptions {
+    /// Reads and keeps the earlier values of each write, so that it can be undone. It needs the journal.
+    pub records_undo: bool,
+    /// Keeps the plan of each dry run, so that it can be applied.
+    pub saves_plans: bool,
+    /// How many writes a dry run may hold back. They don't count as calls.
+    pub max_plan_writes: usize,
+    /// Answers yes wherever policy asks for approval. It lifts no block.
+    pub approves_all: bool,
+}
+
+impl ChangeOptions {
+    /// The default of `max_plan_writes` for an assistant's tool calls.
+    pub const ASSISTANT_PLAN_WRITES: usize = 5000;
+    /// The default of `max_plan_writes` for bulk scripts.
+    pub const SCRIPT_PLAN_WRITES: usize = 1_000_000;
+}
+
+impl Default for ChangeOptions {
+    fn default() -> Self {
+        Self {
+            records_undo: true,
+            saves_plans: false,
+            max_plan_writes: Self::ASSISTANT_PLAN_WRITES,
+            approves_all: false,
+        }
+    }
+}
+
+/// What the user lets programs do at launch, beyond [`Options`]. The default grants nothing.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Grants {
+    /// Lets `scapi.shopper({login, trusted: true})` act as any customer, without a password.
+    pub trusted_shopper: bool,
 }

@@ -90,6 +90,7 @@ codes! {
         JournalFull = "SCAPI_JOURNAL_FULL",
         PlanNotFound = "SCAPI_PLAN_NOT_FOUND",
         PlanInvalid = "SCAPI_PLAN_INVALID",
+        PlanConflict = "SCAPI_PLAN_CONFLICT",
         PlanBusy = "SCAPI_PLAN_BUSY",
         UndoUnavailable = "SCAPI_UNDO_UNAVAILABLE";
     Config:

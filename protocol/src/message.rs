@@ -57,6 +57,8 @@ pub struct Run {
     pub auth_type: Option<String>,
     /// Whether `spec` leaves out descriptions and examples.
     pub outline: bool,
+    /// Under `--demo`: the operations that the simulated tenant has, each as `METHOD /path/template`.
+    pub simulated_operations: Option<Vec<String>>,
     /// The largest result. A larger one becomes a failure with a preview.
     pub max_result_bytes: usize,
     /// The largest payload of a call. A larger one is left out and reported by size.

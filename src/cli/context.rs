@@ -2,7 +2,7 @@
 
 use scapi_demo::Tenant;
 use scapi_engine::config::{Config, Launch, Selection, settings};
-use scapi_engine::{Code, Engine, Failure, Limits, Options};
+use scapi_engine::{ChangeOptions, Code, Engine, Failure, Grants, Limits, Options};
 
 use super::exit::usage;
 use super::flags::SharedFlags;
@@ -64,8 +64,14 @@ impl Context {
             approval_timeout: flags.approval_timeout.unwrap_or(defaults.approval_timeout),
             ..defaults
         };
+        let mut grants = Grants::default();
+        grants.trusted_shopper = flags.allow_trusted_shopper;
+        let mut engine = Engine::builder(options).changes(change_options(flags, role)).grants(grants);
+        if flags.demo {
+            engine = engine.simulated_operations(scapi_demo::is_simulated);
+        }
         Ok(Self {
-            engine: Engine::new(options),
+            engine: engine.build(),
             json: flags.json,
             fail_on_writes: flags.fail,
             _simulated: simulated,
@@ -82,6 +88,21 @@ impl Context {
         self.engine.shutdown().await;
         result
     }
+}
+
+fn change_options(flags: &SharedFlags, role: Role) -> ChangeOptions {
+    let mut options = ChangeOptions::default();
+    options.records_undo = !flags.no_undo;
+    options.saves_plans = role == Role::Server;
+    // A script that was given --max-calls to bound its dry run stays bounded by it.
+    let for_runner = flags.max_calls.unwrap_or(ChangeOptions::SCRIPT_PLAN_WRITES);
+    let default_writes = if role == Role::Server {
+        ChangeOptions::ASSISTANT_PLAN_WRITES.max(flags.max_calls.unwrap_or(0))
+    } else {
+        for_runner
+    };
+    options.max_plan_writes = flags.max_plan_writes.unwrap_or(default_writes);
+    options
 }
 
 fn limits(flags: &SharedFlags, role: Role) -> Limits {

@@ -81,6 +81,12 @@ pub struct SharedFlags {
     /// Let programs call auth.accountManager(), whose token no policy binds
     #[arg(long, global = true, help_heading = SAFETY)]
     pub allow_token_export: bool,
+    /// Let programs act as any customer, with scapi.shopper({login, trusted: true})
+    #[arg(long, global = true, help_heading = SAFETY)]
+    pub allow_trusted_shopper: bool,
+    /// Don't read a write's earlier values. It can't be undone then
+    #[arg(long, global = true, help_heading = SAFETY)]
+    pub no_undo: bool,
     /// Refuse to run when a confinement layer is missing
     #[arg(long, global = true, help_heading = SAFETY)]
     pub require_sandbox: bool,
@@ -100,6 +106,9 @@ pub struct SharedFlags {
     /// Requests and token exports [10000 / 20]
     #[arg(long, global = true, help_heading = LIMITS, value_name = "N")]
     pub max_calls: Option<usize>,
+    /// Writes that a dry run holds back [1000000, or --max-calls if given / 5000]
+    #[arg(long, global = true, help_heading = LIMITS, value_name = "N")]
+    pub max_plan_writes: Option<usize>,
     /// Requests in flight; others queue [8 / 4]
     #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(1, 1024))]
     pub max_concurrency: Option<usize>,

@@ -1,21 +1,25 @@
 //! Remembers the contracts that searches fetched from each tenant.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use scapi_spec::Catalog;
 
+use crate::cache::{self, Cache};
 use crate::config::Config;
-use crate::lock;
 
 /// After this long a search fetches again. Executions use contracts of any age.
 const FRESH_FOR: Duration = Duration::from_secs(30 * 60);
 
+/// The contracts of one tenant take some megabytes.
+const REMEMBERED_TENANTS: u64 = 8;
+
 /// One line of the tenant's list of contracts.
 #[derive(Clone)]
-pub(crate) struct Listed {
+pub(super) struct Listed {
     pub id: String,
     pub status: Option<String>,
 }
@@ -27,13 +31,16 @@ struct Fetched {
     generation: u64,
 }
 
-#[derive(Default)]
-pub(crate) struct LiveCache {
-    tenants: Mutex<HashMap<String, Fetched>>,
+pub(super) struct LiveContracts {
+    tenants: Cache<String, Arc<Mutex<Fetched>>>,
     changes: AtomicU64,
 }
 
-impl LiveCache {
+impl LiveContracts {
+    pub fn new() -> Self {
+        Self { tenants: cache::bounded(REMEMBERED_TENANTS), changes: AtomicU64::new(0) }
+    }
+
     /// Stands for this tenant's present contracts and no others. It is 0 until some are fetched.
     pub(super) fn generation(&self, config: &Config) -> u64 {
         if self.changes.load(Ordering::Relaxed) == 0 {
@@ -80,6 +87,6 @@ impl LiveCache {
     fn with<T>(&self, config: &Config, action: impl FnOnce(&mut Fetched) -> T) -> T {
         let key =
             config.target().map(|(tenant, origin)| format!("{} {origin}", tenant.id())).unwrap_or_default();
-        action(lock(&self.tenants).entry(key).or_default())
+        action(&mut self.tenants.get_with(key, Arc::default).lock())
     }
 }

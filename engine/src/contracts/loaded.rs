@@ -1,47 +1,54 @@
 //! A set of contracts that is ready for the parent to route by and for workers to map.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use scapi_spec::Catalog;
 
-use crate::lock;
+use crate::cache::{self, Cache};
 use crate::policy::{self, Policy};
+use crate::target::ContractLayers;
+
+/// How many policies' warnings are kept.
+const REMEMBERED_POLICIES: u64 = 16;
 
 /// The contracts of one configuration.
 pub struct Contracts {
-    catalog: Catalog,
+    layers: ContractLayers,
     /// Workers have the built-in bundle already.
     image: Option<Arc<File>>,
     warnings: Vec<String>,
     /// By policy, since checking rules reads every operation.
-    rule_warnings: Mutex<HashMap<String, Vec<String>>>,
+    rule_warnings: Cache<String, Vec<String>>,
 }
 
 impl Contracts {
     pub(super) fn builtin() -> Self {
         Self {
-            catalog: Catalog::builtin(),
+            layers: ContractLayers::builtin(),
             image: None,
             warnings: Vec::new(),
-            rule_warnings: Mutex::default(),
+            rule_warnings: cache::bounded(REMEMBERED_POLICIES),
         }
     }
 
-    pub(super) fn sealed(catalog: Catalog, warnings: Vec<String>) -> io::Result<Self> {
+    pub(super) fn sealed(layers: ContractLayers, warnings: Vec<String>) -> io::Result<Self> {
         Ok(Self {
-            image: Some(seal(catalog.image())?.into()),
-            catalog,
+            image: Some(seal(layers.merged.image())?.into()),
+            layers,
             warnings,
-            rule_warnings: Mutex::default(),
+            rule_warnings: cache::bounded(REMEMBERED_POLICIES),
         })
     }
 
     /// The contracts themselves.
     pub fn catalog(&self) -> &Catalog {
-        &self.catalog
+        &self.layers.merged
+    }
+
+    pub(crate) fn layers(&self) -> ContractLayers {
+        self.layers.clone()
     }
 
     /// The files that couldn't be used, and why.
@@ -55,7 +62,10 @@ impl Contracts {
             return Vec::new();
         }
         let check = || {
-            let operations = self.catalog.operations();
+            // A rule may use the name of any layer, such as the built-in one that a sync has hidden.
+            let hidden = self.image.is_some().then(Catalog::builtin);
+            let catalogs = [self.catalog()].into_iter().chain(&self.layers.of_tenant).chain(&hidden);
+            let operations: Vec<_> = catalogs.flat_map(Catalog::operations).collect();
             let requests = operations.iter().map(|operation| policy::Request {
                 method: &operation.method,
                 path: &operation.path,
@@ -64,7 +74,7 @@ impl Contracts {
             });
             policy.warnings(&requests.collect::<Vec<_>>())
         };
-        lock(&self.rule_warnings).entry(format!("{:?}", policy.describe())).or_insert_with(check).clone()
+        self.rule_warnings.get_with(format!("{:?}", policy.describe()), check)
     }
 
     pub(crate) fn sealed_image(&self) -> Option<&Arc<File>> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scapi_spec::{Contract, Origin};
+use scapi_spec::{Contract, ContractError, Origin};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -14,10 +14,10 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Store {
+struct SyncedFile {
     version: u32,
     synced_at: jiff::Timestamp,
-    contracts: Vec<Stored>,
+    contracts: Vec<SyncedContract>,
 }
 
 #[derive(Deserialize)]
@@ -27,21 +27,38 @@ struct Versioned {
 
 /// One contract, as the tenant sent it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Stored {
+pub(super) struct SyncedContract {
     pub id: String,
     pub status: Option<String>,
     pub document: Box<RawValue>,
 }
 
-impl Stored {
-    pub fn contract(&self, origin: Origin) -> Result<Contract, String> {
-        let document = serde_json::from_str(self.document.get()).map_err(|error| error.to_string())?;
-        Contract::new(&self.id, document, origin, self.status.as_deref()).map_err(|error| error.to_string())
+/// Why a contract from the tenant, or the file of them, can't be used.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum UnusableContract {
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    #[error(transparent)]
+    NotJson(#[from] serde_json::Error),
+    #[error(transparent)]
+    NotOpenApi(#[from] ContractError),
+    #[error("it has format {0}, which this scapi-run doesn't know")]
+    UnknownVersion(u32),
+}
+
+impl SyncedContract {
+    pub fn contract(&self, origin: Origin) -> Result<Contract, UnusableContract> {
+        Ok(Contract::new(
+            &self.id,
+            serde_json::from_str(self.document.get())?,
+            origin,
+            self.status.as_deref(),
+        )?)
     }
 }
 
 /// The host is part of the name, so that a stand-in server can't plant contracts for a real tenant.
-pub(crate) fn path(folders: &Folders, config: &Config) -> Option<PathBuf> {
+pub(super) fn path(folders: &Folders, config: &Config) -> Option<PathBuf> {
     let (tenant, origin) = (config.tenant.as_ref()?, config.scapi_origin.as_ref()?);
     Some(folders.data.as_ref()?.join("contracts").join(format!(
         "{}@{}.json",
@@ -50,16 +67,16 @@ pub(crate) fn path(folders: &Folders, config: &Config) -> Option<PathBuf> {
     )))
 }
 
-pub(crate) fn read(path: &Path) -> Result<Vec<Stored>, String> {
-    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-    match serde_json::from_slice::<Versioned>(&bytes).map_err(|error| error.to_string())?.version {
-        VERSION => Ok(serde_json::from_slice::<Store>(&bytes).map_err(|error| error.to_string())?.contracts),
-        other => Err(format!("it has format {other}, which this scapi-run doesn't know")),
+pub(super) fn read(path: &Path) -> Result<Vec<SyncedContract>, UnusableContract> {
+    let bytes = std::fs::read(path)?;
+    match serde_json::from_slice::<Versioned>(&bytes)?.version {
+        VERSION => Ok(serde_json::from_slice::<SyncedFile>(&bytes)?.contracts),
+        other => Err(UnusableContract::UnknownVersion(other)),
     }
 }
 
-pub(crate) fn write(path: &Path, contracts: Vec<Stored>) -> std::io::Result<()> {
-    let store = Store { version: VERSION, synced_at: jiff::Timestamp::now(), contracts };
+pub(super) fn write(path: &Path, contracts: Vec<SyncedContract>) -> std::io::Result<()> {
+    let store = SyncedFile { version: VERSION, synced_at: jiff::Timestamp::now(), contracts };
     private_files::replace(path, &[&serde_json::to_vec(&store)?]).map(drop)
 }
 
@@ -69,7 +86,7 @@ pub(super) fn contracts(path: &Path) -> (Vec<Contract>, Vec<String>) {
         format!("Synced contracts in {} are skipped: {cause}. Run `scapi-run spec sync`.", path.display())
     };
     let (mut contracts, mut warnings) = (Vec::new(), Vec::new());
-    for stored in read(path).map_err(|cause| warnings.push(warning(cause))).unwrap_or_default() {
+    for stored in read(path).map_err(|cause| warnings.push(warning(cause.to_string()))).unwrap_or_default() {
         match stored.contract(Origin::Synced) {
             Ok(contract) => contracts.push(contract),
             Err(cause) => warnings.push(warning(format!("{}: {cause}", stored.id))),

@@ -26,14 +26,6 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub fn new(folders: &crate::config::Folders) -> Self {
-        Self::in_store(Arc::new(crate::store::FileStore::new(folders)))
-    }
-
-    pub fn open(&self, start: Start) -> RunJournal {
-        self.begin(start, RunContext::default())
-    }
-
     pub fn in_store(store: Arc<dyn Store>) -> Self {
         Self { store, queue: OnceLock::new() }
     }
@@ -113,10 +105,6 @@ impl RunJournal {
             unrecorded_reads: self.unrecorded_reads.load(Ordering::Relaxed),
         };
         queue.send(Message::Close(*id, Some(Line::End { end, made_plan: made_plan.map(str::to_owned) })));
-    }
-
-    pub fn close(self, status: &str, code: Option<Code>) {
-        self.end(RunStatus::from_word(status), code, None);
     }
 }
 

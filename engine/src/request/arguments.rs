@@ -5,8 +5,9 @@ use scapi_protocol::Failure;
 use scapi_spec::Catalog;
 use serde_json::{Map, Value};
 
-use super::invalid;
-use super::routes::not_found;
+use super::headers::{self, RequestHeaders};
+use super::path::{self, invalid};
+use crate::target::not_found;
 use crate::text::cut;
 
 const METHODS: [Method; 7] =
@@ -14,11 +15,14 @@ const METHODS: [Method; 7] =
 const USAGE: &str =
     "Use scapi.request({method, path, params, query, body}) or scapi.call(id, {params, query, body}).";
 
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     pub method: Method,
     pub path: String,
     pub params: Map<String, Value>,
     pub query: Map<String, Value>,
+    pub headers: RequestHeaders,
+    /// The number that `scapi.shopper` gave, if the request is that shopper's.
+    pub shopper: Option<u64>,
 }
 
 impl Arguments {
@@ -26,8 +30,9 @@ impl Arguments {
         let Ok(mut members) = serde_json::from_str::<Map<String, Value>>(json) else {
             return Err(invalid("A request must be an object.").with_hint(USAGE));
         };
-        let [operation, method, path, params, query] = ["operation", "method", "path", "params", "query"]
-            .map(|name| members.shift_remove(name).filter(|value| !value.is_null()));
+        let [operation, method, path, params, query, headers, shopper] =
+            ["operation", "method", "path", "params", "query", "headers", "shopper"]
+                .map(|name| members.shift_remove(name).filter(|value| !value.is_null()));
         if let Some(name) = members.keys().next() {
             return Err(unknown_member(name));
         }
@@ -44,15 +49,30 @@ impl Arguments {
             }
             (None, method, path) => (text("method", method)?, text("path", path)?),
         };
-        let method = METHODS
-            .into_iter()
-            .find(|known| method.eq_ignore_ascii_case(known.as_str()))
-            .ok_or_else(|| {
-                invalid(format!("{:?} is not a method.", cut(&method, 40)))
-                    .with_hint("Use GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS.")
-            })?;
-        Ok(Self { method, path, params: object("params", params)?, query: object("query", query)? })
+        Ok(Self {
+            method: method_named(&method)?,
+            path,
+            params: object("params", params)?,
+            query: object("query", query)?,
+            headers: headers::from_program(object("headers", headers)?)?,
+            shopper: shopper
+                .map(|number| number.as_u64().ok_or_else(|| unknown_member("shopper")))
+                .transpose()?,
+        })
     }
+
+    /// Puts `params` into the path.
+    pub fn fill_path(&mut self) -> Result<(), Failure> {
+        self.path = path::fill(&self.path, &self.params)?;
+        Ok(())
+    }
+}
+
+pub(super) fn method_named(name: &str) -> Result<Method, Failure> {
+    METHODS.into_iter().find(|known| name.eq_ignore_ascii_case(known.as_str())).ok_or_else(|| {
+        invalid(format!("{:?} is not a method.", cut(name, 40)))
+            .with_hint("Use GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS.")
+    })
 }
 
 fn text(name: &str, value: Option<Value>) -> Result<String, Failure> {
@@ -74,9 +94,8 @@ fn object(name: &str, value: Option<Value>) -> Result<Map<String, Value>, Failur
 
 fn unknown_member(name: &str) -> Failure {
     let hint = match name {
-        "headers" | "token" | "auth" => {
-            "Headers can't be set: the token and the content type are added for you."
-        }
+        "token" | "auth" => "The token is added for you.",
+        "shopper" => "Send a shopper's requests through `await scapi.shopper({login, password})`.",
         "url" | "endpoint" => "Give the `path`, as in spec.paths; the host is added for you.",
         "data" | "json" | "payload" | "requestBody" => "The request's content goes in `body`, as an object.",
         "parameters" | "pathParams" | "queryParams" | "searchParams" => {

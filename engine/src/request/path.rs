@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
-use scapi_protocol::Failure;
+use scapi_protocol::{Code, Failure};
 use serde_json::{Map, Value};
 
-use super::invalid;
 use crate::text::cut;
 
 const ORGANIZATION: &str = "organizationId";
@@ -39,6 +38,13 @@ pub(super) fn encode_id(id: &str) -> String {
     utf8_percent_encode(&id.replace('%', "%25").replace(',', "%2C"), COMPONENT).to_string()
 }
 
+/// Salesforce's help says that a `+` in a custom object's key must be encoded further too. If it is not, a DELETE
+/// answers 204 and leaves the object.
+fn encode_segment(id: &str, path: &str) -> String {
+    let encoded = encode_id(id);
+    if path.starts_with("/custom-object/") { encoded.replace("%2B", "%252B") } else { encoded }
+}
+
 /// Fills every placeholder but the organization's.
 pub(super) fn fill(path: &str, params: &Map<String, Value>) -> Result<String, Failure> {
     let (mut filled, mut rest, mut used) = (String::with_capacity(path.len()), path, HashSet::new());
@@ -50,7 +56,7 @@ pub(super) fn fill(path: &str, params: &Map<String, Value>) -> Result<String, Fa
                 return Err(invalid(format!("The path parameter `{name}` has no value."))
                     .with_hint(format!("Pass it as params: {{{name}: \"...\"}}.")));
             }
-            Some(Value::String(id)) if !id.is_empty() => encode_id(id),
+            Some(Value::String(id)) if !id.is_empty() => encode_segment(id, path),
             Some(id @ (Value::Number(_) | Value::Bool(_))) => encode_id(&id.to_string()),
             Some(_) => {
                 return Err(invalid(format!(
@@ -121,6 +127,10 @@ pub(super) fn finish(path: &str, organization_id: &str) -> Result<String, Failur
 /// Java servers drop what follows `;` before they resolve dots.
 fn is_dot_segment(segment: &[u8]) -> bool {
     matches!(segment.split(|byte| *byte == b';').next(), Some(b"." | b".."))
+}
+
+pub(super) fn invalid(message: impl Into<String>) -> Failure {
+    Failure::new(Code::ArgumentInvalid, message)
 }
 
 pub(super) fn foreign_organization(organization_id: &str) -> Failure {

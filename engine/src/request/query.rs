@@ -5,8 +5,7 @@ use scapi_protocol::Failure;
 use scapi_spec::{Parameter, ParameterLocation};
 use serde_json::{Map, Value};
 
-use super::invalid;
-use super::path::{COMPONENT, encode_id};
+use super::path::{COMPONENT, encode_id, invalid};
 
 /// `allowReserved`, short of what would end a value or change it.
 const RESERVED_ALLOWED: &AsciiSet = &COMPONENT

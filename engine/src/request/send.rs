@@ -1,132 +1,206 @@
-//! Sends a request, and again only when the server says that it did not take it.
+//! Sends an intent that policy allowed: journal, token, send, bound, scrub.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
-use reqwest::{Method, Request, StatusCode};
+use bytes::Bytes;
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderName, HeaderValue};
+use reqwest::{Method, StatusCode};
 use scapi_protocol::{Code, Failure};
 
-use super::Pipeline;
-use super::entry::Entry;
-use super::prepare::{Credential, Prepared};
-use super::response::{self, Response};
-use crate::auth::{AdminNeed, Token};
-use crate::http;
+use super::context::RequestContext;
+use super::headers;
+use super::intent::{Identity, Intent};
+use super::record::CallRecord;
+use super::response::{self, Diagnostic, READ_BACK, Response, TRY_AGAIN};
+use crate::background::parsing;
 use crate::journal::CallStatus;
+use crate::target::auth::{AdminNeed, Token};
+use crate::target::{Observer, Outgoing, Purpose, SendError, Step};
 
-const MAX_RETRIES: u32 = 5;
-/// A retry that leaves less than this would only turn an answer into a timeout.
-const TIME_TO_FINISH: Duration = Duration::from_millis(250);
+struct Attempts<'a> {
+    context: &'a RequestContext,
+    record: &'a mut CallRecord,
+    is_over_total: bool,
+}
 
-impl Pipeline<'_> {
-    pub(super) async fn send(&self, request: &Prepared, entry: &mut Entry<'_>) -> Result<Response, Failure> {
-        if request.write {
-            entry.commit().await?;
-        }
-        let (mut renewed, mut retries) = (false, 0);
-        loop {
-            let token = self.token(request).await?;
-            let (client, outgoing) = self.build(request, &token)?;
-            let before = entry.status();
-            entry.sending();
-            let incoming = match client.execute(outgoing).await {
-                Ok(incoming) => incoming,
-                Err(error) => {
-                    let never_left = error.is_connect();
-                    let (status, http_status) = if never_left { before } else { (CallStatus::Unknown, None) };
-                    entry.set_with(status, http_status);
-                    return Err(unanswered(request, error, never_left));
-                }
-            };
-            let status = incoming.status();
-            let headers = response::allowed_headers(incoming.headers(), &self.run.scrubber);
-            entry.answered(status.as_u16(), response::correlation_id(&headers));
-
-            if status == StatusCode::UNAUTHORIZED && !renewed {
-                renewed = true;
-                token.retire();
-                continue;
-            }
-            let not_taken = status == StatusCode::TOO_MANY_REQUESTS
-                || (status == StatusCode::SERVICE_UNAVAILABLE && !request.write);
-            if not_taken && retries < MAX_RETRIES {
-                let wait = http::retry_wait(incoming.headers(), retries);
-                if wait.saturating_add(TIME_TO_FINISH) < self.run.clock.left() {
-                    drop(incoming);
-                    retries += 1;
-                    tokio::time::sleep(wait).await;
-                    continue;
-                }
-            }
-            return self.receive(request, incoming, headers, &token, entry.is_listed()).await;
-        }
+impl Observer for Attempts<'_> {
+    fn time_left(&self) -> Duration {
+        self.context.clock.left()
     }
 
-    async fn token(&self, request: &Prepared) -> Result<Arc<Token>, Failure> {
-        let (run, operation) = (&self.run, request.operation.call_id());
-        match &request.credential {
-            Credential::Admin { scopes } => {
-                run.tokens
-                    .admin(run.config, &AdminNeed { operation: &operation, scopes, write: request.write })
-                    .await
-            }
-            Credential::Guest { scopes, site } => {
-                run.tokens.guest(run.config, site, run.caller).await.map_err(|failure| {
-                    let message = format!(
-                        "{operation} needs a guest with the scope {}. {}",
-                        scopes.join(" or "),
-                        failure.message
-                    );
-                    Failure { message, ..failure }
-                })
-            }
-        }
+    fn note(&mut self, step: Step<'_>) {
+        self.record.note(step);
     }
 
-    fn build(&self, request: &Prepared, token: &Token) -> Result<(reqwest::Client, Request), Failure> {
-        let mut builder = (self.run.http.request(request.method.clone(), request.url.clone())?)
-            .bearer_auth(token.bearer())
-            .header(ACCEPT, HeaderValue::from_static("application/json, text/*"))
-            .header("correlation-id", self.run.id.to_string());
-        if let (Credential::Admin { .. }, Some(client)) = (&request.credential, &self.run.config.admin) {
-            builder = builder.header("x-dw-client-id", &client.id);
+    /// Our own reads don't count toward the program's total.
+    fn admits(&mut self, bytes: usize) -> bool {
+        if let Some(limit) = self.context.limits.max_total_response_bytes.filter(|_| self.record.is_listed())
+        {
+            self.is_over_total =
+                self.context.response_bytes.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes) > limit;
         }
-        builder = match &request.body {
-            Some(body) => {
-                builder.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body.clone())
-            }
-            // Some gateways answer 411 to these without a length.
-            None if [Method::POST, Method::PUT, Method::PATCH].contains(&request.method) => {
-                builder.header(CONTENT_LENGTH, 0)
-            }
-            None => builder,
-        };
-        let (client, outgoing) = builder.build_split();
-        let outgoing = outgoing.map_err(|error| {
-            Failure::new(
-                Code::ArgumentInvalid,
-                format!("The request can't be sent: {}.", http::describe(error)),
-            )
-        })?;
-        Ok((client, outgoing))
+        !self.is_over_total
     }
 }
 
-fn unanswered(request: &Prepared, error: reqwest::Error, never_left: bool) -> Failure {
-    let (host, cause) = (request.url.host_str().unwrap_or_default(), http::describe(error));
-    let (message, hint) = match (never_left, request.write) {
-        (true, _) => (
-            format!("Can't connect to {host}: {cause}."),
-            "The request was not sent. Check the short code, the network, HTTPS_PROXY and SSL_CERT_FILE.",
+/// The caller holds one of the context's turns. `purpose` must be a write's if the intent is one.
+pub(crate) async fn send(
+    context: &Arc<RequestContext>,
+    intent: &Intent,
+    record: &mut CallRecord,
+    purpose: Purpose,
+) -> Result<Response, Failure> {
+    exchange(context, intent, record, purpose).await.map_err(|failure| record.fail(failure))
+}
+
+async fn exchange(
+    context: &Arc<RequestContext>,
+    intent: &Intent,
+    record: &mut CallRecord,
+    purpose: Purpose,
+) -> Result<Response, Failure> {
+    if intent.is_write() {
+        record.commit().await?;
+    }
+    let mut attempts = Attempts { context, record, is_over_total: false };
+    let mut is_renewed = false;
+    let (answer, token) = loop {
+        let token = context.stop.run_until_cancelled(token_for(context, intent)).await;
+        let token = token.ok_or_else(|| unanswered(intent, SendError::Stopped))??;
+        let outgoing = outgoing(context, intent, &token, purpose)?;
+        let answer = context
+            .target
+            .sender
+            .send(&outgoing, &mut attempts)
+            .await
+            .map_err(|error| unanswered(intent, error))?;
+        // A 401 says that the request was not taken, so even a write may be sent again.
+        if answer.status != StatusCode::UNAUTHORIZED || is_renewed {
+            break (answer, token);
+        }
+        token.reject();
+        is_renewed = true;
+    };
+    let (is_over_total, is_for_program) = (attempts.is_over_total, record.is_listed());
+    let (context, intent) = (context.clone(), intent.clone());
+    let (response, has_failures) =
+        parsing(answer.body.as_ref().map_or(0, Vec::len) + intent.body_bytes(), move || {
+            let mut response = response::receive(&context, &intent, answer, &token, is_over_total)?;
+            if is_for_program {
+                response
+                    .altered
+                    .warnings(&intent.operation.call_id())
+                    .for_each(|warning| context.warn(warning));
+                // An error's body may echo the token, but holds nothing that a program would write back.
+                response.ok.then(|| context.alterations.remember(&response.altered));
+            }
+            let has_failures =
+                intent.is_write() && response.ok && mark_failed_batch(&context, &intent, &mut response);
+            Ok::<_, Failure>((response, has_failures))
+        })
+        .await?;
+    if has_failures {
+        record.set(CallStatus::Failed, Some(response.status));
+    }
+    Ok(response)
+}
+
+/// The token that `intent` is sent with.
+pub(crate) async fn token_for(context: &RequestContext, intent: &Intent) -> Result<Arc<Token>, Failure> {
+    let (target, time_left, operation) = (&context.target, context.clock.left(), intent.operation.call_id());
+    match &intent.identity {
+        Identity::Admin { scopes } => {
+            let need = AdminNeed { operation: &operation, scopes, write: intent.is_write() };
+            target.tokens.admin(&target.config, &need, time_left).await
+        }
+        Identity::Guest { scopes, site } => {
+            let token = async {
+                target.tokens.guest(&target.config, site, &context.guest_owner)?.token(time_left).await
+            };
+            token.await.map_err(|failure| {
+                let message = format!(
+                    "{operation} needs a guest with the scope {}. {}",
+                    scopes.join(" or "),
+                    failure.message
+                );
+                Failure { message, ..failure }
+            })
+        }
+        Identity::LoggedIn { shopper, .. } => shopper.token(time_left).await,
+    }
+}
+
+fn outgoing(
+    context: &RequestContext,
+    intent: &Intent,
+    token: &Token,
+    purpose: Purpose,
+) -> Result<Outgoing, Failure> {
+    let mut headers = headers::allowed_in_request(&intent.headers)?;
+    let mut set = |name: HeaderName, text: &str| {
+        let mut value = HeaderValue::from_str(text).map_err(|_| {
+            Failure::new(
+                Code::ArgumentInvalid,
+                format!("The request can't be sent: its {name} is malformed."),
+            )
+        })?;
+        value.set_sensitive(name == AUTHORIZATION);
+        headers.insert(name, value);
+        Ok::<_, Failure>(())
+    };
+    set(AUTHORIZATION, &format!("Bearer {}", token.bearer()))?;
+    set(ACCEPT, "application/json, text/*")?;
+    set(HeaderName::from_static("correlation-id"), &context.execution_id.to_string())?;
+    if let (Identity::Admin { .. }, Some(client)) = (&intent.identity, &context.target.config.admin) {
+        set(HeaderName::from_static("x-dw-client-id"), &client.id)?;
+    }
+    match &intent.body {
+        Some(_) => set(CONTENT_TYPE, "application/json")?,
+        // Some gateways answer 411 to these without a length.
+        None if [Method::POST, Method::PUT, Method::PATCH].contains(&intent.method) => {
+            set(CONTENT_LENGTH, "0")?
+        }
+        None => {}
+    }
+    Ok(Outgoing {
+        purpose,
+        method: intent.method.clone(),
+        url: intent.url.clone(),
+        headers,
+        body: intent.body.clone().map(|body| Bytes::from_owner(Arc::<[u8]>::from(body))),
+        max_answer_bytes: context.limits.max_response_bytes,
+        timeout: None,
+        stop: context.stop.clone(),
+    })
+}
+
+/// Some batches answer 200 or 207, and list what failed in the body.
+fn mark_failed_batch(context: &RequestContext, intent: &Intent, response: &mut Response) -> bool {
+    let effect = context.target.routes.catalog().effect(&intent.to_request());
+    let answer =
+        effect.reports_failures_in_body().then(|| serde_json::from_str(&response.body).ok()).flatten();
+    let failure = answer.and_then(|answer| effect.failure_in(&answer));
+    response.diagnostic = failure.map(|message| Diagnostic { code: "SCAPI_BATCH_FAILED", message });
+    response.diagnostic.is_some()
+}
+
+fn unanswered(intent: &Intent, error: SendError) -> Failure {
+    let (message, hint) = match &error {
+        SendError::Local(failure) => return failure.clone(),
+        SendError::Stopped => {
+            return Failure::new(Code::ExecutionCancelled, "The run ended before the request was sent.");
+        }
+        SendError::NeverConnected(cause) => (
+            format!("Can't connect to {}: {cause}.", intent.url.host_str().unwrap_or_default()),
+            error
+                .certificate_hint()
+                .unwrap_or("The request was not sent. Check the short code, the network and HTTPS_PROXY."),
         ),
-        (false, write) => (
-            format!("{} {} got no answer: {cause}.", request.method, request.url.path()),
-            if write {
-                "It may have taken effect: read the data back before you repeat it."
-            } else {
-                "It is safe to try again."
-            },
+        SendError::Unanswered(cause) => (
+            format!("{} {} got no answer: {cause}.", intent.method, intent.url.path()),
+            if intent.is_write() { READ_BACK } else { TRY_AGAIN },
         ),
     };
     Failure::new(Code::NetworkError, message).with_hint(hint)

@@ -1,63 +1,116 @@
 //! Removes the secrets that we hold from whatever leaves the parent.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock};
 
-use memchr::memmem;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use parking_lot::Mutex;
 use scapi_protocol::Failure;
+use secrecy::{ExposeSecret, SecretString};
 
-use crate::lock;
+use crate::json_text::replace_scalars;
 
 /// What stands in for a secret.
 pub(crate) const REDACTED: &str = "[redacted]";
 /// Anything shorter would also match ordinary data, and no real credential is that short.
 pub(crate) const SHORTEST_SECRET: usize = 8;
 /// Far more than are alive at once, and few enough to search each response for.
-const REMEMBERED_TOKENS: usize = 128;
+const REMEMBERED_TOKENS: usize = 64;
 
-/// The tokens and encoded credentials that this process has handled lately.
-#[derive(Default)]
-pub(crate) struct Vault(Mutex<VecDeque<Arc<str>>>);
+/// A search for some secrets. It is built on first use, since most programs send no request.
+struct Search(LazyLock<Option<AhoCorasick>, Box<dyn FnOnce() -> Option<AhoCorasick> + Send>>);
 
-impl Vault {
-    pub fn remember(&self, token: &str) {
-        let mut tokens = lock(&self.0);
-        for spelling in spellings(token) {
-            if !tokens.iter().any(|known| **known == spelling) {
-                tokens.push_front(spelling.into());
-            }
-        }
-        tokens.truncate(REMEMBERED_TOKENS);
+impl Search {
+    fn new(secrets: Vec<SecretString>) -> Arc<Self> {
+        Arc::new(Self(LazyLock::new(Box::new(move || {
+            let patterns: Vec<_> =
+                secrets.iter().flat_map(|secret| spellings(secret.expose_secret())).collect();
+            let mut builder = AhoCorasick::builder();
+            // The longest match, so that a secret that contains another goes whole.
+            builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+            // Building fails only past two billion states.
+            (!patterns.is_empty()).then(|| builder.build(patterns).ok())?
+        }))))
+    }
+
+    fn finds(&self, text: &str) -> bool {
+        self.0.as_ref().is_some_and(|search| search.is_match(text))
+    }
+
+    fn replace<'text>(&self, text: Cow<'text, str>) -> Cow<'text, str> {
+        let Some(search) = self.0.as_ref().filter(|_| self.finds(&text)) else { return text };
+        let mut clean = String::with_capacity(text.len());
+        search.replace_all_with(&text, &mut clean, |_, _, clean| {
+            clean.push_str(REDACTED);
+            true
+        });
+        clean.into()
     }
 }
 
-/// Knows one configuration's secrets, and the vault's.
+/// The tokens and encoded credentials that this process has handled lately, newest first.
+pub(crate) struct Vault(Mutex<(VecDeque<SecretString>, Arc<Search>)>);
+
+impl Vault {
+    pub fn new() -> Self {
+        Self(Mutex::new((VecDeque::new(), Search::new(Vec::new()))))
+    }
+
+    pub fn remember(&self, token: &str) {
+        let (tokens, search) = &mut *self.0.lock();
+        if !tokens.iter().any(|known| known.expose_secret() == token) {
+            tokens.push_front(token.into());
+            tokens.truncate(REMEMBERED_TOKENS);
+            *search = Search::new(tokens.iter().cloned().collect());
+        }
+    }
+}
+
+/// Knows some configured secrets, and the vault's.
 #[derive(Clone)]
 pub(crate) struct Scrubber {
-    configured: Vec<Arc<str>>,
+    configured: Arc<Search>,
     vault: Arc<Vault>,
 }
 
 impl Scrubber {
     pub fn new(secrets: &[&str], vault: Arc<Vault>) -> Self {
-        Self {
-            configured: secrets.iter().flat_map(|secret| spellings(secret)).map(Arc::from).collect(),
-            vault,
-        }
+        Self { configured: Search::new(secrets.iter().map(|secret| (*secret).into()).collect()), vault }
     }
 
-    /// Replaces every known secret, and `bearer`, which a busy vault may have forgotten.
-    pub fn bytes(&self, bytes: Vec<u8>, bearer: Option<&str>) -> Vec<u8> {
-        let mut secrets = self.known();
-        secrets.extend(bearer.into_iter().flat_map(spellings).map(Arc::from));
-        // Longest first, so that a secret that contains another goes whole.
-        secrets.sort_unstable_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
-        secrets.dedup();
-        secrets.iter().fold(bytes, |bytes, secret| replace(bytes, secret))
+    /// Makes sure that `token` is known, which a busy vault may have forgotten since it was granted.
+    pub fn remember(&self, token: &str) {
+        self.vault.remember(token);
+    }
+
+    pub fn finds_secret(&self, text: &str) -> bool {
+        self.searches().iter().any(|search| search.finds(text))
     }
 
     pub fn text(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.bytes(text.into(), None)).into_owned()
+        self.searches().iter().fold(Cow::Borrowed(text), |text, search| search.replace(text)).into_owned()
+    }
+
+    /// Scrubs valid JSON so that it stays valid, and names the fields that changed. A number is replaced only
+    /// if it is a secret as a whole: the order number 9912345678 has nothing to do with the secret `12345678`.
+    pub fn json(&self, json: String) -> (String, Vec<String>) {
+        if !self.finds_secret(&json) {
+            return (json, Vec::new());
+        }
+        let mut fields = Vec::new();
+        let clean = replace_scalars(&json, |field, scalar| {
+            let clean = match serde_json::from_str::<String>(scalar) {
+                _ if !self.finds_secret(scalar) => return None,
+                Ok(text) => Some(self.text(&text)).filter(|clean| *clean != text)?,
+                // Half a surrogate pair can't be decoded, and hides no secret either.
+                Err(_) if scalar.starts_with('"') => REDACTED.to_owned(),
+                Err(_) => Some(self.text(scalar)).filter(|clean| clean == REDACTED)?,
+            };
+            fields.push(self.text(&field.to_string()));
+            Some(serde_json::Value::from(clean).to_string())
+        });
+        (clean, fields)
     }
 
     pub fn failure(&self, mut failure: Failure) -> Failure {
@@ -68,12 +121,9 @@ impl Scrubber {
         failure
     }
 
-    pub fn finds_secret(&self, text: &str) -> bool {
-        self.known().iter().any(|secret| text.contains(&**secret))
-    }
-
-    fn known(&self) -> Vec<Arc<str>> {
-        self.configured.iter().chain(lock(&self.vault.0).iter()).cloned().collect()
+    /// Tokens first, since one may contain a configured secret.
+    fn searches(&self) -> [Arc<Search>; 2] {
+        [self.vault.0.lock().1.clone(), self.configured.clone()]
     }
 }
 
@@ -99,21 +149,4 @@ pub(crate) fn json_escaped(text: &str) -> String {
 /// The text as a form carries it.
 pub(crate) fn form_encode(text: &str) -> String {
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
-}
-
-fn replace(bytes: Vec<u8>, secret: &str) -> Vec<u8> {
-    if bytes.len() < secret.len() {
-        return bytes;
-    }
-    let (mut clean, mut copied) = (Vec::new(), 0);
-    for start in memmem::find_iter(&bytes, secret) {
-        clean.extend_from_slice(&bytes[copied..start]);
-        clean.extend_from_slice(REDACTED.as_bytes());
-        copied = start + secret.len();
-    }
-    if copied == 0 {
-        return bytes;
-    }
-    clean.extend_from_slice(&bytes[copied..]);
-    clean
 }

@@ -32,6 +32,11 @@ pub(crate) fn json(value: &mut Value, scrubber: &Scrubber) -> Vec<String> {
     hidden
 }
 
+/// The same for a value that stands under a sensitive name, if `sensitive`.
+pub(crate) fn json_under(value: &mut Value, sensitive: bool, scrubber: &Scrubber) {
+    hide_leaves(value, sensitive, scrubber, &mut Vec::new());
+}
+
 fn hide_leaves(value: &mut Value, sensitive: bool, scrubber: &Scrubber, hidden: &mut Vec<String>) {
     match value {
         Value::Object(members) => {

@@ -66,13 +66,6 @@ impl Snippet {
         })
     }
 
-    /// The snippet, if [`Snippet::check_input`] passes. A schema can make that slow, so it gets a thread of its
-    /// own, where it holds up no deadline and no other run.
-    pub(crate) async fn admit(self, input: Option<Value>) -> Result<Self, Failure> {
-        let checking = tokio::task::spawn_blocking(move || self.check_input(input.as_ref()).map(|()| self));
-        checking.await.map_err(|_| Failure::new(Code::SnippetInput, "The input can't be checked."))?
-    }
-
     /// Checks the format's rules, apart from the name.
     pub(super) fn check_format(&self) -> Result<(), Flaw> {
         if self.description.trim().is_empty() || self.description.chars().count() > MAX_DESCRIPTION_CHARS {

@@ -80,3 +80,19 @@ fn cancel_takes_an_id_and_nothing_else() {
     let unread = client.call("scapi_execute", json!({ "action": "cancel", "executionId": id }));
     assert_eq!(unread["code"], "SCAPI_SKILL_REQUIRED");
 }
+
+#[test]
+fn a_signal_lets_a_write_in_flight_finish_and_its_caller_hears_of_it() {
+    for way in EVERY_WAY {
+        let world = World::new();
+        world.tenant.inject(Fault::new(Effect::Delay(std::time::Duration::from_secs(1))));
+        let mut client = Client::connect(mcp(&world), way);
+        let id = client.begin("tools/call", execution(super::THREE_WRITES));
+        eventually("the write arrives", || writes(&world) == 1);
+        let server = nix::unistd::Pid::from_raw(client.server_id() as i32);
+        nix::sys::signal::kill(server, nix::sys::signal::SIGTERM).unwrap();
+        let last = crate::support::envelope(&client.reply(id)["result"]);
+        assert_eq!((&last["status"], writes(&world)), (&json!("cancelled"), 1));
+        assert_eq!(last["writes"], json!({ "ok": 1, "failed": 0, "unknown": 0, "notSent": 0 }));
+    }
+}

@@ -1,0 +1,225 @@
+//! Runs a program that may send requests, from its configuration to its outcome.
+
+use std::sync::Arc;
+
+use scapi_protocol::{Class, Code};
+use uuid::Uuid;
+
+use super::dispatch::Dispatcher;
+use super::job::{Ending, Job, cancelled, in_time, unless_cancelled};
+use super::outcome::Outcome;
+use super::pause::Pauser;
+use super::requests::{ProgramRequests, Writes};
+use crate::background::blocking;
+use crate::changes::{DryRun, PlanHeader, PlanTarget, Source, UndoRecorder};
+use crate::config::Config;
+use crate::contracts::{Contracts, Shown};
+use crate::journal::{RunContext, RunStatus, Start, WriteCounts};
+use crate::request::{Clock, RequestContext};
+use crate::sandbox::session;
+use crate::secrets::named;
+use crate::target::Routes;
+
+const HELD_BACK_HINT: &str = "The dry run may be the cause: a write's response is only its own body, with no id that the server would assign.";
+
+/// What exists once the program has started.
+struct Started {
+    requests: Arc<ProgramRequests>,
+    contracts: Arc<Contracts>,
+}
+
+pub(crate) async fn execute(mut job: Job) -> Outcome {
+    if job.services.options.simulated {
+        job.outcome.warnings.push("The tenant is simulated: its data is invented.".to_owned());
+    }
+    job.outcome.plan = is_dry_run(&job).then(Vec::new);
+    let mut started = None;
+    let ending = unless_cancelled(job.monitor.clone(), run_program(&mut job, &mut started)).await;
+    started.iter().for_each(|started: &Started| started.requests.context.stop.cancel());
+    job.end(ending).await;
+    if let Some(started) = started {
+        conclude(&mut job, started).await;
+    }
+    job.into_outcome()
+}
+
+fn is_dry_run(job: &Job) -> bool {
+    job.services.options.dry_run || job.execution.dry_run
+}
+
+async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
+    let services = job.services.clone();
+    let (options, limits) = (&services.options, &services.options.limits);
+    job.check_size()?;
+    let slot = services.admission.admit().await?;
+    let (config, contracts) = match job.configure().await? {
+        (config, Some(contracts)) => (config, contracts),
+        (config, None) => {
+            services.load_contracts(&config, Shown::All).await.map(|contracts| (config, contracts))?
+        }
+    };
+    let globals = scapi_protocol::Run {
+        organization_id: config.tenant.as_ref().map(|tenant| tenant.organization_id().to_owned()),
+        site_id: config.site_id.clone(),
+        has_auth: config.slas.is_some() || options.allow_token_export,
+        ..Default::default()
+    };
+    let clock = Clock::start(limits.timeout);
+    in_time(&clock, limits.timeout, async {
+        let worker = job.start_worker(&contracts, globals).await?;
+        // The program is running by now, so what follows costs it nothing.
+        let context = Arc::new(request_context(job, config, &contracts, clock.clone()));
+        let pauser = Pauser::new(
+            job.events.clone(),
+            worker.process.freezer(),
+            services.admission.clone(),
+            slot,
+            options.approval_timeout,
+        );
+        let (writes, reads_only) = (writes_of(job, &context), job.execution.reads_only);
+        let requests = Arc::new(ProgramRequests::new(services.clone(), context, writes, pauser, reads_only));
+        *started = Some(Started { requests: requests.clone(), contracts });
+        let (worker, mut dispatcher) = Dispatcher::new(job, worker, Some(requests));
+        session::serve(worker, &mut dispatcher, limits).await
+    })
+    .await
+}
+
+fn request_context(job: &Job, config: Config, contracts: &Contracts, clock: Clock) -> RequestContext {
+    let (services, options) = (&job.services, &job.services.options);
+    let mut context = RequestContext::new(
+        services.connections.target(config, Routes::new(contracts.layers())),
+        options.limits,
+    );
+    (context.execution_id, context.calls, context.clock) = (job.monitor.id, job.monitor.calls.clone(), clock);
+    context.guest_owner.clone_from(&job.execution.caller);
+    if options.journal {
+        let program = named::program(&job.execution.code, &context.target.scrubber);
+        let start =
+            Start::new(job.monitor.id, program, &context.target.config, is_dry_run(job), options.simulated);
+        let run = RunContext {
+            caller: Some(job.caller.name().to_owned()),
+            client: job.caller.client.clone(),
+            approved_by_flag: services.change_options.approves_all,
+            ..RunContext::default()
+        };
+        context.journal = Arc::new(services.journal.begin(start, run));
+    }
+    context
+}
+
+fn writes_of(job: &Job, context: &RequestContext) -> Writes {
+    let (services, options, changes) = (&job.services, &job.services.options, &job.services.change_options);
+    if is_dry_run(job) {
+        let target =
+            PlanTarget::of(&context.target.config, options.simulated).ok().filter(|_| changes.saves_plans);
+        let header = target.map(|target| {
+            PlanHeader::new(Uuid::new_v4().simple().to_string(), target, job.caller.name(), None)
+        });
+        Writes::HeldBack(DryRun::start(
+            Arc::new(context.beside()),
+            changes.max_plan_writes,
+            header.map(|header| (services.store.clone(), header)),
+        ))
+    } else if options.journal && changes.records_undo {
+        Writes::Recorded(UndoRecorder::new(
+            services.store.clone(),
+            job.caller.name().to_owned(),
+            options.simulated,
+        ))
+    } else {
+        Writes::Unrecorded
+    }
+}
+
+/// Lets the writes in flight finish, completes a dry run's plan, and closes the journal.
+async fn conclude(job: &mut Job, Started { requests, contracts }: Started) {
+    requests.drain(&job.monitor.abort).await;
+    if let Writes::HeldBack(dry_run) = &requests.writes {
+        complete_plan(job, dry_run).await;
+    }
+    let (context, outcome) = (&requests.context, &mut job.outcome);
+    outcome.operations = context.calls.close();
+    outcome.warnings.extend(context.take_warnings());
+    if !outcome.operations.is_empty() && context.target.config.policy.has_rules() {
+        let target = context.target.clone();
+        outcome.warnings.extend(blocking(move || contracts.rule_warnings(&target.config.policy)).await);
+    }
+    let writes = outcome.writes().unwrap_or_default();
+    outcome.warnings.extend(warning_about(writes));
+    if let Err(failure) = &mut outcome.result {
+        let may_be_held_back = outcome.plan.as_ref().is_some_and(|plan| !plan.is_empty())
+            && matches!(failure.code, Code::ProgramError | Code::ArgumentInvalid);
+        let note = if may_be_held_back { Some(HELD_BACK_HINT.to_owned()) } else { hint_about(writes) };
+        failure.hint =
+            [failure.hint.take(), note].into_iter().flatten().reduce(|hint, note| format!("{hint} {note}"));
+    }
+    let code = outcome.result.as_ref().err().map(|failure| failure.code);
+    let status = match code.map(Code::class) {
+        None => RunStatus::Completed,
+        Some(Class::Interrupted) => RunStatus::Cancelled,
+        Some(Class::Refused) => RunStatus::Refused,
+        Some(Class::Failed | Class::Config | Class::Limit) => RunStatus::Failed,
+    };
+    context.journal.end(status, code, outcome.saved_plan.as_ref().map(|plan| plan.id.as_str()));
+}
+
+async fn complete_plan(job: &mut Job, dry_run: &DryRun) {
+    let (failure, cancel) = (job.outcome.result.as_ref().err().cloned(), &job.monitor.cancel);
+    // A run that was stopped must end soon, and its plan can't be applied anyway.
+    if failure.as_ref().is_some_and(|failure| failure.code == Code::ExecutionTimeout) {
+        dry_run.stop_reading();
+    }
+    let mut finishing = std::pin::pin!(
+        dry_run.finish(failure.as_ref(), vec![Source::new("program", job.execution.code.as_bytes())])
+    );
+    let ending = match cancel.run_until_cancelled(&mut finishing).await {
+        Some(ending) => ending,
+        None => {
+            dry_run.stop_reading();
+            if failure.is_none() {
+                (job.outcome.result, job.outcome.cancelled) = (Err(cancelled()), true);
+            }
+            finishing.await
+        }
+    };
+    match ending {
+        Ok(ending) => {
+            (job.outcome.plan, job.outcome.saved_plan) = (Some(ending.listed), ending.saved);
+            job.outcome.warnings.extend(ending.warnings);
+        }
+        Err(failure) => job.outcome.result = Err(failure),
+    }
+}
+
+fn warning_about(writes: WriteCounts) -> Option<String> {
+    let troubles = [(writes.failed, "failed"), (writes.unknown, "may or may not have taken effect")];
+    let troubles: Vec<_> = troubles
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
+    (!troubles.is_empty()).then(|| {
+        format!(
+            "Of {}, {}. `operations` has each one's status.",
+            counted(writes.total()),
+            troubles.join(" and ")
+        )
+    })
+}
+
+/// A failed run invites a second try, which is only harmless if it changed nothing.
+fn hint_about(writes: WriteCounts) -> Option<String> {
+    match (writes.ok + writes.unknown, writes.failed) {
+        (0, 0) => None,
+        (0, failed) => Some(format!("The tenant refused the {} that this run sent.", counted(failed))),
+        (sent, _) => Some(format!(
+            "This run sent {}: do not repeat it. Check `operations`, and read the data back.",
+            counted(sent)
+        )),
+    }
+}
+
+fn counted(writes: usize) -> String {
+    format!("{writes} write{}", if writes == 1 { "" } else { "s" })
+}

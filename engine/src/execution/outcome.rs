@@ -1,0 +1,75 @@
+//! How an execution ended.
+
+use scapi_protocol::Failure;
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use crate::changes::{PlannedWrite, SavedPlan};
+use crate::config::Resolution;
+use crate::contracts::SchemaFailure;
+use crate::journal::WriteCounts;
+use crate::request::Operation;
+
+/// Everything that is known of a finished execution.
+#[derive(Debug)]
+pub struct Outcome {
+    /// The execution's id, which is also its journal's.
+    pub id: Uuid,
+    /// What the program returned, as JSON, or why it didn't.
+    pub result: Result<Box<RawValue>, Failure>,
+    /// What fits of a result that was too large.
+    pub preview: Option<Box<RawValue>>,
+    /// Whether the run was stopped by a person or the host, not by a fault.
+    pub cancelled: bool,
+    /// Where the configuration came from, if it could be read.
+    pub resolution: Option<Resolution>,
+    /// Every call, in the program's order.
+    pub operations: Vec<Operation>,
+    /// The console's lines.
+    pub logs: Vec<String>,
+    /// In a dry run, the writes that were not sent: as many as it may make calls, from 20 to 10,000.
+    pub plan: Option<Vec<PlannedWrite>>,
+    /// In a dry run of an engine that saves plans, the whole plan.
+    pub saved_plan: Option<SavedPlan>,
+    /// Problems that didn't stop the run.
+    pub warnings: Vec<String>,
+    /// When live contracts were asked for: `live`, or `bundled` if they couldn't be had.
+    pub schema_source: Option<&'static str>,
+    /// Live contracts that couldn't be fetched.
+    pub schema_failures: Vec<SchemaFailure>,
+}
+
+impl Outcome {
+    /// An outcome with nothing but its result.
+    pub fn new(id: Uuid, result: Result<Box<RawValue>, Failure>) -> Self {
+        Self {
+            id,
+            result,
+            preview: None,
+            cancelled: false,
+            resolution: None,
+            operations: Vec::new(),
+            logs: Vec::new(),
+            plan: None,
+            saved_plan: None,
+            warnings: Vec::new(),
+            schema_source: None,
+            schema_failures: Vec::new(),
+        }
+    }
+
+    /// What became of the run's writes. `None` if it tried none.
+    pub fn writes(&self) -> Option<WriteCounts> {
+        let counts: WriteCounts = self.operations.iter().filter_map(Operation::write_fate).collect();
+        (counts.total() > 0).then_some(counts)
+    }
+
+    /// `completed`, `failed` or `cancelled`.
+    pub fn status(&self) -> &'static str {
+        match (&self.result, self.cancelled) {
+            (Ok(_), _) => "completed",
+            (Err(_), true) => "cancelled",
+            (Err(_), false) => "failed",
+        }
+    }
+}

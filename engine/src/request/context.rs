@@ -1,0 +1,83 @@
+//! What the requests of one run have in common.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use super::alterations::Alterations;
+use super::call_list::CallList;
+use super::clock::Clock;
+use crate::journal::RunJournal;
+use crate::options::Limits;
+use crate::target::Target;
+
+/// How long the writes in flight may take to finish once their run has ended.
+pub(crate) const GRACE: Duration = Duration::from_secs(5);
+/// A run that repeats a slip for each of thousands of rows need not say so each time.
+const MAX_WARNINGS: usize = 20;
+
+pub(crate) struct RequestContext {
+    pub target: Arc<Target>,
+    /// Sent as each request's `correlation-id`.
+    pub execution_id: Uuid,
+    /// Each caller has its own guest shoppers.
+    pub guest_owner: String,
+    pub limits: Limits,
+    pub calls: Arc<CallList>,
+    pub journal: Arc<RunJournal>,
+    pub clock: Clock,
+    /// Cancelled when the run ends. Nothing more is sent, while what is in flight may finish.
+    pub stop: CancellationToken,
+    /// One permit for each request that may be in flight.
+    pub turns: Arc<Semaphore>,
+    pub(super) alterations: Alterations,
+    pub(super) response_bytes: AtomicUsize,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl RequestContext {
+    /// One with no journal and no deadline.
+    pub fn new(target: Arc<Target>, limits: Limits) -> Self {
+        Self {
+            execution_id: Uuid::new_v4(),
+            guest_owner: String::new(),
+            calls: Arc::new(CallList::new()),
+            journal: Arc::new(RunJournal::off()),
+            clock: Clock::start(Duration::MAX),
+            stop: CancellationToken::new(),
+            turns: Arc::new(Semaphore::new(limits.max_concurrency.min(Semaphore::MAX_PERMITS))),
+            alterations: Alterations::new(target.gave_altered_text.clone()),
+            response_bytes: AtomicUsize::new(0),
+            warnings: Mutex::default(),
+            target,
+            limits,
+        }
+    }
+
+    /// The same run with no deadline and a `stop` of its own, for work that goes on beside its program.
+    pub fn beside(&self) -> Self {
+        Self {
+            execution_id: self.execution_id,
+            guest_owner: self.guest_owner.clone(),
+            journal: self.journal.clone(),
+            turns: self.turns.clone(),
+            ..Self::new(self.target.clone(), self.limits)
+        }
+    }
+
+    pub fn warn(&self, warning: String) {
+        let mut warnings = self.warnings.lock();
+        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut self.warnings.lock())
+    }
+}

@@ -1,0 +1,15 @@
+//! One tenant: where it is, how we sign in to it, which contracts and policy hold there, and how fast it is
+//! sent to.
+
+pub(crate) mod auth;
+mod connections;
+mod http;
+mod pacing;
+mod routes;
+mod sender;
+
+pub(crate) use self::connections::{Connections, Target};
+pub(crate) use self::http::BodyError;
+pub(crate) use self::pacing::PATIENCE;
+pub(crate) use self::routes::{ContractLayers, Routes, not_found};
+pub(crate) use self::sender::{Answer, Observer, Outgoing, Purpose, SendError, Sender, Step, back_off};
