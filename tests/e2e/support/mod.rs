@@ -14,7 +14,6 @@ pub use checks::{assert_fails, statuses};
 pub use client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initialize, is_reply};
 pub use http::{HttpServer, RUNTIME, TOKENS, http_client};
 pub use process::{PATIENCE, Process, descendants, eventually, is_alive};
-#[allow(unused_imports, reason = "for whichever tests have to skip")]
 pub use skip::{shared_contracts, skip};
 pub use terminal::Terminal;
 pub use world::{Finished, World, finish, system_tool};
