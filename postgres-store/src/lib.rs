@@ -1,0 +1,1 @@
+//! Keeps the journal, plans, undo records and snippets in PostgreSQL.

@@ -1,0 +1,1 @@
+//! Reads and writes CSV, TSV, xlsx and JSON Lines.
