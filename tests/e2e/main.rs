@@ -3,10 +3,13 @@
 
 mod authentication;
 mod changes;
+mod command_line;
 mod configuration;
 mod contracts;
+mod database;
 mod journal;
 mod mcp;
+mod pacing;
 mod policy;
 mod programs;
 mod released;
@@ -16,3 +19,5 @@ mod safety;
 mod simulated;
 mod snippets;
 mod support;
+mod tables;
+mod team;

@@ -1,0 +1,1 @@
+//! The journal, plans and snippets in PostgreSQL.

@@ -1,0 +1,1 @@
+//! Finding and keeping to a tenant's rate.

@@ -1,0 +1,1 @@
+//! A team server: callers, roles and OAuth.
