@@ -1,5 +1,7 @@
 //! What a project or a program supplies never loosens the user's policy.
 
+mod names;
+
 use scapi_demo::Options;
 use serde_json::{Value, json};
 
