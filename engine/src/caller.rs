@@ -1,8 +1,13 @@
-//! Who asks.
+//! Who asks, and what they may do.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use nix::unistd::{Uid, User};
+use scapi_protocol::{Code, Failure};
+
+use crate::config::{Config, Tenant};
+use crate::options::Limits;
+use crate::policy::Policy;
 
 static SYSTEM_USER: LazyLock<String> = LazyLock::new(|| {
     let id = Uid::current();
@@ -15,14 +20,58 @@ static SYSTEM_USER: LazyLock<String> = LazyLock::new(|| {
 pub struct Caller {
     /// The name that a server knows this caller by.
     name: Option<String>,
+    rights: Option<Arc<Rights>>,
     /// The program through which they ask, such as an MCP host's name.
     pub client: Option<String>,
 }
 
+/// How much a team's member may do. Each level includes the ones before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AccessLevel {
+    /// Reads and searches.
+    Read,
+    /// Makes dry runs and undo plans.
+    Plan,
+    /// Writes, applies plans, saves snippets and exports tokens.
+    Write,
+}
+
+/// What a team's member may do. It only ever tightens what the engine was started with.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Rights {
+    /// Reading, planning or writing.
+    pub access: AccessLevel,
+    /// Judges their requests as well as the configured policy.
+    pub policy: Option<Policy>,
+    /// The tenants that they may use. `None` is all of them.
+    pub tenants: Option<Vec<Tenant>>,
+    /// The tenants on which every write goes through a plan that somebody other than its author applies.
+    pub second_person: Vec<Tenant>,
+    /// Each of these holds where it is lower than the engine's. Memory is the same for all callers.
+    pub limits: Option<Limits>,
+}
+
+impl Rights {
+    /// Restricted by nothing but `access`.
+    pub fn new(access: AccessLevel) -> Self {
+        Self { access, policy: None, tenants: None, second_person: Vec::new(), limits: None }
+    }
+
+    fn covers(&self, tenant: Option<&Tenant>) -> bool {
+        self.tenants.as_ref().is_none_or(|tenants| tenant.is_some_and(|tenant| tenants.contains(tenant)))
+    }
+}
+
 impl Caller {
-    /// One of a server's callers. They see only their own runs and plans, and have their own guest shoppers.
+    /// One of a server's callers, with no role. They see only their own runs and plans.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), client: None }
+        Self { name: Some(name.into()), ..Self::default() }
+    }
+
+    /// A team's member. They see the runs and plans of their tenants.
+    pub fn member(name: impl Into<String>, rights: Rights) -> Self {
+        Self { rights: Some(Arc::new(rights)), ..Self::named(name) }
     }
 
     /// The name that journals and plans record.
@@ -30,8 +79,87 @@ impl Caller {
         self.name.as_deref().unwrap_or_else(|| &SYSTEM_USER)
     }
 
-    /// Whether they may look at a run or a plan of `author`.
-    pub(crate) fn may_see(&self, author: Option<&str>) -> bool {
-        self.name.is_none() || self.name.as_deref() == author
+    /// Whether they may look at a run or a plan that `author` made on that tenant.
+    pub fn may_see(&self, author: Option<&str>, organization_id: Option<&str>) -> bool {
+        match &self.rights {
+            Some(rights) => rights.covers(organization_id.and_then(Tenant::parse).as_ref()),
+            None => self.name.is_none() || self.name.as_deref() == author,
+        }
+    }
+
+    /// Whether they may add to the snippets, which everybody's programs can run.
+    pub fn may_save_snippets(&self) -> bool {
+        self.access() == AccessLevel::Write
+    }
+
+    /// Their name, unless they are the operating system's user, who shares the engine with nobody.
+    pub(crate) fn name_on_server(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub(crate) fn is_member(&self) -> bool {
+        self.rights.is_some()
+    }
+
+    pub(crate) fn access(&self) -> AccessLevel {
+        self.rights.as_ref().map_or(AccessLevel::Write, |rights| rights.access)
+    }
+
+    /// Fails unless they have `needed`. `action` completes "Your role does not let you ...".
+    pub(crate) fn require(&self, needed: AccessLevel, action: &str) -> Result<(), Failure> {
+        if self.access() >= needed {
+            return Ok(());
+        }
+        Err(Failure::new(Code::SafetyBlocked, format!("Your role does not let you {action}."))
+            .with_hint(ASK_THE_OWNER))
+    }
+
+    /// Whether every write to that tenant must go through a plan that somebody other than its author applies.
+    pub fn needs_second_person(&self, organization_id: &str) -> bool {
+        self.rights
+            .as_ref()
+            .zip(Tenant::parse(organization_id))
+            .is_some_and(|(rights, tenant)| rights.second_person.contains(&tenant))
+    }
+
+    pub(crate) fn needs_second_person_under(&self, config: &Config) -> bool {
+        config.tenant.as_ref().is_some_and(|tenant| self.needs_second_person(tenant.organization_id()))
+    }
+
+    /// The configuration under their role's policy too, if its tenant is one of theirs.
+    pub(crate) fn restrict(&self, mut config: Config) -> Result<Config, Failure> {
+        let Some(rights) = &self.rights else { return Ok(config) };
+        if let Some(tenant) = config.tenant.as_ref().filter(|tenant| !rights.covers(Some(tenant))) {
+            let message = format!("Your role does not let you use the tenant {}.", tenant.id());
+            return Err(Failure::new(Code::SafetyBlocked, message)
+                .with_hint(format!("Choose another with `instanceName`. {ASK_THE_OWNER}")));
+        }
+        if let Some(policy) = rights.policy.clone() {
+            config.policy = config.policy.retaining(policy);
+        }
+        Ok(config)
+    }
+
+    /// The lower of each limit, of the engine's and their role's.
+    pub fn limits(&self, engine: Limits) -> Limits {
+        let Some(role) = self.rights.as_ref().and_then(|rights| rights.limits) else { return engine };
+        let lower = |first: Option<usize>, second: Option<usize>| first.into_iter().chain(second).min();
+        Limits {
+            timeout: engine.timeout.min(role.timeout),
+            search_timeout: engine.search_timeout.min(role.search_timeout),
+            max_calls: engine.max_calls.min(role.max_calls),
+            max_concurrency: engine.max_concurrency.min(role.max_concurrency).max(1),
+            max_request_bytes: engine.max_request_bytes.min(role.max_request_bytes),
+            max_response_bytes: engine.max_response_bytes.min(role.max_response_bytes),
+            max_total_response_bytes: lower(engine.max_total_response_bytes, role.max_total_response_bytes),
+            max_result_bytes: engine.max_result_bytes.min(role.max_result_bytes),
+            max_console_bytes: lower(engine.max_console_bytes, role.max_console_bytes),
+            max_program_bytes: engine.max_program_bytes.min(role.max_program_bytes),
+            max_memory_mib: engine.max_memory_mib,
+            max_searches: engine.max_searches.min(role.max_searches),
+            max_snippet_calls: engine.max_snippet_calls.min(role.max_snippet_calls),
+        }
     }
 }
+
+const ASK_THE_OWNER: &str = "Whoever keeps the server's team file can change that.";

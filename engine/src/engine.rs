@@ -131,7 +131,13 @@ impl Engine {
     fn launch(&self, caller: Caller, mut execution: Execution, worker: Option<UnixStream>) -> Run {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
         let (cancel, abort) = (self.stopping.child_token(), CancellationToken::new());
-        let monitor = Monitor { id: Uuid::new_v4(), calls: Arc::new(CallList::new()), cancel, abort };
+        let monitor = Monitor {
+            id: Uuid::new_v4(),
+            calls: Arc::new(CallList::new()),
+            cancel,
+            abort,
+            program_ended: CancellationToken::new(),
+        };
         let search = execution.search.take();
         let job = Job::new(self.services.clone(), execution, caller, monitor.clone(), events.clone(), worker);
         let unfinished = self.tasks.token();
@@ -149,7 +155,7 @@ impl Engine {
     /// The plans and past changes of `caller`, under the configuration that `selection` chooses.
     pub async fn changes(&self, caller: Caller, selection: &Selection) -> Result<Changes, Failure> {
         let services = &self.services;
-        let (config, _) = services.configure(selection).await?;
+        let (config, _) = services.configure(&caller, selection).await?;
         Ok(Changes {
             caller,
             contracts: self.contracts(Some(&config)).await?.layers(),

@@ -40,7 +40,7 @@ pub mod text;
 
 pub use scapi_protocol::{Class, Code, Failure, Layer, Level, Location, Report, preview};
 
-pub use crate::caller::Caller;
+pub use crate::caller::{AccessLevel, Caller, Rights};
 pub use crate::changes::{Change, PlannedWrite};
 pub use crate::contracts::{Contracts, SchemaFailure, Synced};
 pub use crate::engine::{Engine, EngineBuilder};

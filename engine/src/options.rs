@@ -32,9 +32,9 @@ pub struct Options {
     pub spare_workers: usize,
     /// How many programs run at once. Others queue.
     pub max_running: usize,
-    /// How many programs may queue. Others are refused at once.
+    /// How many programs of one caller may queue. Others are refused at once.
     pub max_queued: usize,
-    /// How many programs may wait for an approval. They don't count as running.
+    /// How many programs of one caller may wait for an approval. They don't count as running.
     pub max_paused: usize,
     /// How long an approval stays open.
     pub approval_timeout: Duration,
@@ -170,4 +170,10 @@ impl Default for ChangeOptions {
 pub struct Grants {
     /// Lets `scapi.shopper({login, trusted: true})` act as any customer, without a password.
     pub trusted_shopper: bool,
+    /// The entries of `dw.json` that `scapi.instance(name)` may read.
+    pub instances: Vec<String>,
+    /// The table files, and folders of them, that `files.read` may open.
+    pub read_paths: Vec<PathBuf>,
+    /// Those that `files.write` may create or replace.
+    pub write_paths: Vec<PathBuf>,
 }

@@ -20,6 +20,7 @@ use super::report::{ApplyCounts, Exception, Report, WriteOutcome};
 use super::review::{Review, checked};
 use super::scope::record_of_plan;
 use crate::background::blocking;
+use crate::caller::AccessLevel;
 use crate::journal::{RunContext, RunStatus, Start};
 use crate::policy::Action;
 use crate::request::{GRACE, RequestContext, token_for};
@@ -110,6 +111,18 @@ impl Review {
         let changes = &self.changes;
         if changes.options.dry_run {
             return Err(Failure::new(Code::SafetyBlocked, "No plan is applied under --dry-run."));
+        }
+        changes.caller.require(AccessLevel::Write, "apply a plan")?;
+        if changes.caller.needs_second_person_under(&changes.config)
+            && self.summary.author == changes.caller.name()
+        {
+            return Err(Failure::new(
+                Code::SafetyBlocked,
+                "On this tenant a plan must be applied by somebody other than its author.",
+            )
+            .with_hint(
+                "Nothing was sent. Give its planId to a colleague; it is listed among the plans that wait.",
+            ));
         }
         if !self.summary.obstacles.is_empty() {
             return Err(self.obstacle_failure());

@@ -127,14 +127,16 @@ impl Changes {
                     Some(true) => PlanState::Applying,
                     Some(false) => PlanState::Attempted,
                 };
-                this.caller.may_see(Some(&header.author)).then_some(PlanHeading {
-                    id: stored.name,
-                    saved_at: stored.modified,
-                    author: header.author,
-                    organization_id: header.target.organization_id,
-                    undoes: header.undoes,
-                    state,
-                })
+                this.caller.may_see(Some(&header.author), Some(&header.target.organization_id)).then_some(
+                    PlanHeading {
+                        id: stored.name,
+                        saved_at: stored.modified,
+                        author: header.author,
+                        organization_id: header.target.organization_id,
+                        undoes: header.undoes,
+                        state,
+                    },
+                )
             });
             Ok(headings.skip(offset).take(limit).collect())
         })
@@ -161,13 +163,14 @@ impl Changes {
             let Some(record) = Record::read(&self.record(stored.name))? else { continue };
             for indexed in record.writes.iter().rev() {
                 let attempt = &record.attempts[indexed.attempt];
-                let is_wanted = self.caller.may_see(Some(&attempt.caller))
-                    && target.as_ref().is_none_or(|target| *target == attempt.target)
-                    && filter.caller.as_ref().is_none_or(|caller| *caller == attempt.caller)
-                    && filter
-                        .run
-                        .as_ref()
-                        .is_none_or(|run| attempt.execution_id.to_string().starts_with(run));
+                let is_wanted =
+                    self.caller.may_see(Some(&attempt.caller), Some(&attempt.target.organization_id))
+                        && target.as_ref().is_none_or(|target| *target == attempt.target)
+                        && filter.caller.as_ref().is_none_or(|caller| *caller == attempt.caller)
+                        && filter
+                            .run
+                            .as_ref()
+                            .is_none_or(|run| attempt.execution_id.to_string().starts_with(run));
                 let Some(write) = is_wanted.then(|| record.load(indexed)).transpose()? else { continue };
                 if !is_recent(write.at)
                     || pattern.as_ref().is_some_and(|pattern| !pattern.matches(&write.path))

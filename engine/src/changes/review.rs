@@ -53,7 +53,12 @@ impl Changes {
             };
             let review = Review::new(changes, file)?;
             match &location {
-                PlanLocation::Id(prefix) if !review.changes.caller.may_see(Some(&review.summary.author)) => {
+                PlanLocation::Id(prefix)
+                    if !review
+                        .changes
+                        .caller
+                        .may_see(Some(&review.summary.author), Some(&review.summary.organization_id)) =>
+                {
                     Err(not_found(prefix))
                 }
                 _ => Ok(review),

@@ -42,7 +42,7 @@ impl Changes {
     pub(super) fn context(&self, config: Config) -> RequestContext {
         RequestContext::new(
             self.connections.target(config, Routes::new(self.contracts.clone())),
-            self.options.limits,
+            self.caller.limits(self.options.limits),
         )
     }
 

@@ -9,6 +9,7 @@ use super::records::{Record, RecordedWrite};
 use super::review::{Review, checked};
 use super::scope::{Changes, record_of_plan, record_of_run};
 use crate::background::blocking;
+use crate::caller::AccessLevel;
 use crate::journal::History;
 use crate::policy::Action;
 use crate::private_files::digest;
@@ -21,6 +22,7 @@ impl Changes {
     ///
     /// The same run gives the same plan again, so an undo that was cut short is resumed by repeating it.
     pub async fn plan_undo(&self, run: &str, only: Option<&str>) -> Result<Review, Failure> {
+        self.caller.require(AccessLevel::Plan, "plan an undo")?;
         let (this, run, only) = (self.clone(), run.to_owned(), only.map(PathPattern::new).transpose()?);
         blocking(move || {
             let (name, undone, record) = this.record_to_undo(&run)?;
@@ -51,7 +53,7 @@ impl Changes {
     fn record_to_undo(&self, run: &str) -> Result<(String, Uuid, Record), Failure> {
         let (start, context) = History::in_store(self.store.clone()).context_of(run)?;
         let id = start.execution_id;
-        if !self.caller.may_see(context.caller.as_deref()) {
+        if !self.caller.may_see(context.caller.as_deref(), start.organization_id.as_deref()) {
             return Err(Failure::new(Code::ExecutionNotFound, format!("No run's id begins with {run}.")));
         }
         let unavailable =

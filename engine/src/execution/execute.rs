@@ -11,6 +11,7 @@ use super::outcome::Outcome;
 use super::pause::Pauser;
 use super::requests::{ProgramRequests, Writes};
 use crate::background::blocking;
+use crate::caller::AccessLevel;
 use crate::changes::{DryRun, PlanHeader, PlanTarget, Source, UndoRecorder};
 use crate::config::Config;
 use crate::contracts::{Contracts, Shown};
@@ -36,6 +37,7 @@ pub(crate) async fn execute(mut job: Job) -> Outcome {
     let mut started = None;
     let ending = unless_cancelled(job.monitor.clone(), run_program(&mut job, &mut started)).await;
     started.iter().for_each(|started: &Started| started.requests.context.stop.cancel());
+    job.monitor.program_ended.cancel();
     job.end(ending).await;
     if let Some(started) = started {
         conclude(&mut job, started).await;
@@ -49,15 +51,24 @@ fn is_dry_run(job: &Job) -> bool {
 
 async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
     let services = job.services.clone();
-    let (options, limits) = (&services.options, &services.options.limits);
+    let (options, limits) = (&services.options, &job.limits.clone());
     job.check_size()?;
-    let slot = services.admission.admit().await?;
+    if job.execution.dry_run {
+        job.caller.require(AccessLevel::Plan, "make a dry run")?;
+    }
+    let slot = services.admission.admit(&job.caller).await?;
     let (config, contracts) = match job.configure().await? {
         (config, Some(contracts)) => (config, contracts),
         (config, None) => {
             services.load_contracts(&config, Shown::All).await.map(|contracts| (config, contracts))?
         }
     };
+    let mut other_targets = Vec::new();
+    for name in &services.grants.instances {
+        // One that is broken, or not this caller's, fails only the requests that are made through it.
+        other_targets
+            .push((name.clone(), services.other_instance(&job.caller, &job.execution.selection, name).await));
+    }
     let globals = scapi_protocol::Run {
         organization_id: config.tenant.as_ref().map(|tenant| tenant.organization_id().to_owned()),
         site_id: config.site_id.clone(),
@@ -69,15 +80,23 @@ async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
         let worker = job.start_worker(&contracts, globals).await?;
         // The program is running by now, so what follows costs it nothing.
         let context = Arc::new(request_context(job, config, &contracts, clock.clone()));
-        let pauser = Pauser::new(
-            job.events.clone(),
-            worker.process.freezer(),
-            services.admission.clone(),
-            slot,
-            options.approval_timeout,
-        );
+        let pauser =
+            Pauser::new(job.events.clone(), worker.process.freezer(), slot, options.approval_timeout);
         let (writes, reads_only) = (writes_of(job, &context), job.execution.reads_only);
-        let requests = Arc::new(ProgramRequests::new(services.clone(), context, writes, pauser, reads_only));
+        let mut requests = ProgramRequests::new(
+            services.clone(),
+            job.caller.clone(),
+            context.clone(),
+            writes,
+            pauser,
+            reads_only,
+        );
+        requests.other_instances.extend(
+            other_targets
+                .into_iter()
+                .map(|(name, target)| (name, target.map(|target| Arc::new(context.on(target))))),
+        );
+        let requests = Arc::new(requests);
         *started = Some(Started { requests: requests.clone(), contracts });
         let (worker, mut dispatcher) = Dispatcher::new(job, worker, Some(requests));
         session::serve(worker, &mut dispatcher, limits).await
@@ -87,12 +106,10 @@ async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
 
 fn request_context(job: &Job, config: Config, contracts: &Contracts, clock: Clock) -> RequestContext {
     let (services, options) = (&job.services, &job.services.options);
-    let mut context = RequestContext::new(
-        services.connections.target(config, Routes::new(contracts.layers())),
-        options.limits,
-    );
+    let mut context =
+        RequestContext::new(services.connections.target(config, Routes::new(contracts.layers())), job.limits);
     (context.execution_id, context.calls, context.clock) = (job.monitor.id, job.monitor.calls.clone(), clock);
-    context.guest_owner.clone_from(&job.execution.caller);
+    context.guest_owner = job.caller.name_on_server().unwrap_or_default().to_owned();
     if options.journal {
         let program = named::program(&job.execution.code, &context.target.scrubber);
         let start =

@@ -76,6 +76,7 @@ pub struct Monitor {
     pub(crate) calls: Arc<CallList>,
     pub(crate) cancel: CancellationToken,
     pub(crate) abort: CancellationToken,
+    pub(crate) program_ended: CancellationToken,
 }
 
 impl Run {
@@ -125,6 +126,11 @@ impl Monitor {
     pub fn abort(&self) {
         self.cancel.cancel();
         self.abort.cancel();
+    }
+
+    /// Whether the program is over. A dry run may still be reading the earlier values for its plan.
+    pub fn has_program_ended(&self) -> bool {
+        self.program_ended.is_cancelled()
     }
 
     /// How many requests are done and under way.

@@ -29,6 +29,8 @@ pub(crate) struct Job {
     pub(super) services: Arc<Services>,
     pub(super) execution: Execution,
     pub(super) caller: Caller,
+    /// The engine's, as far as the caller's role doesn't lower them.
+    pub(super) limits: Limits,
     pub(super) monitor: Monitor,
     pub(super) events: mpsc::Sender<Event>,
     pub(super) console: Console,
@@ -47,14 +49,14 @@ impl Job {
         events: mpsc::Sender<Event>,
         supplied_worker: Option<UnixStream>,
     ) -> Self {
-        let (console, outcome) = (
-            Console::new(services.options.limits.max_console_bytes),
-            Outcome::new(monitor.id, Err(cancelled())),
-        );
+        let limits = caller.limits(services.options.limits);
+        let (console, outcome) =
+            (Console::new(limits.max_console_bytes), Outcome::new(monitor.id, Err(cancelled())));
         Self {
             services,
             execution,
             caller,
+            limits,
             monitor,
             events,
             console,
@@ -78,7 +80,7 @@ impl Job {
         too_large(
             "The program",
             code.len(),
-            self.services.options.limits.max_program_bytes,
+            self.limits.max_program_bytes,
             "Pass data as `input`, not as code.",
         )?;
         too_large(
@@ -96,7 +98,7 @@ impl Job {
 
     /// Reads the configuration, and gives its contracts too if they are at hand.
     pub(super) async fn configure(&mut self) -> Result<(Config, Option<Arc<Contracts>>), Failure> {
-        let (config, contracts) = self.services.configure(&self.execution.selection).await?;
+        let (config, contracts) = self.services.configure(&self.caller, &self.execution.selection).await?;
         self.outcome.warnings.extend(config.warnings.iter().cloned());
         self.outcome.resolution = Some(config.resolution.clone());
         self.config = Some(config.clone());
@@ -116,9 +118,9 @@ impl Job {
             source_bytes: code.len(),
             has_catalog: contracts.sealed_image().is_some(),
             simulated_operations: self.simulated_operations(),
-            max_result_bytes: options.limits.max_result_bytes,
-            max_request_bytes: options.limits.max_request_bytes,
-            max_searches: options.limits.max_searches,
+            max_result_bytes: self.limits.max_result_bytes,
+            max_request_bytes: self.limits.max_request_bytes,
+            max_searches: self.limits.max_searches,
             ..globals
         };
         let frame = scapi_protocol::encode(

@@ -8,6 +8,7 @@ use scapi_protocol::{Code, Failure};
 use serde_json::{Value, json};
 
 use super::requests::ProgramRequests;
+use crate::caller::AccessLevel;
 use crate::journal::{CallKind, CallStatus};
 use crate::request::CallRecord;
 use crate::sandbox::session::{PendingReply, Reply};
@@ -39,7 +40,7 @@ pub(super) fn admit(
     record.hide_secrets_in(options.as_bytes());
     // Unreadable options are refused with all other bad ones.
     let options: Value = serde_json::from_str(options).unwrap_or(Value::Bool(false));
-    let shopper = match (login, export_ban(&requests, login, reads_only)) {
+    let shopper = match (login, export_ban(&requests, login, &options, reads_only)) {
         (Login::Shopper, _) => Some(shopper(&requests, &options).map_err(|failure| record.fail(failure))?),
         (_, None) => None,
         (_, Some(ban)) => {
@@ -69,10 +70,23 @@ pub(super) fn admit(
 }
 
 /// Why no token may be exported, if that is so.
-fn export_ban(requests: &ProgramRequests, login: Login, reads_only: bool) -> Option<&'static str> {
-    let options = &requests.services.options;
+fn export_ban(
+    requests: &ProgramRequests,
+    login: Login,
+    asked: &Value,
+    reads_only: bool,
+) -> Option<&'static str> {
+    let (options, caller) = (&requests.services.options, &requests.caller);
+    // One API client often serves staging and production, so a tenant scope could reach past the role.
+    let names_a_tenant = || asked.to_string().to_ascii_uppercase().contains("SALESFORCE_COMMERCE_API");
     if options.launch.read_only || reads_only || requests.reads_only {
         Some("the run is held to reads")
+    } else if caller.access() < AccessLevel::Write {
+        Some("your role does not let you export a token")
+    } else if caller.needs_second_person_under(&requests.context.target.config) {
+        Some("every write to this tenant needs a second person")
+    } else if caller.is_member() && names_a_tenant() {
+        Some("on a team server the tenant scope comes only from `scapi: true`")
     } else if login == Login::ExportAccountManager && !options.allow_token_export {
         Some("scapi-run was not started with --allow-token-export")
     } else {

@@ -1,14 +1,13 @@
 //! Pauses a run while a person decides on one of its requests.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use scapi_protocol::{Code, Failure};
 use tokio::sync::{mpsc, oneshot};
 
-use super::admission::{Admission, Slot};
+use super::admission::Slot;
 use super::handle::Event;
 use crate::journal::Decision;
 use crate::request::{Approval, Clock, Prompt};
@@ -17,28 +16,14 @@ use crate::sandbox::Freezer;
 pub(super) struct Pauser {
     events: mpsc::Sender<Event>,
     worker: Freezer,
-    admission: Arc<Admission>,
-    slot: Mutex<Slot>,
+    slot: tokio::sync::Mutex<Slot>,
     timeout: Duration,
     approved_operations: Mutex<HashSet<String>>,
 }
 
 impl Pauser {
-    pub fn new(
-        events: mpsc::Sender<Event>,
-        worker: Freezer,
-        admission: Arc<Admission>,
-        slot: Slot,
-        timeout: Duration,
-    ) -> Self {
-        Self {
-            events,
-            worker,
-            admission,
-            slot: Mutex::new(slot),
-            timeout,
-            approved_operations: Mutex::default(),
-        }
+    pub fn new(events: mpsc::Sender<Event>, worker: Freezer, slot: Slot, timeout: Duration) -> Self {
+        Self { events, worker, slot: slot.into(), timeout, approved_operations: Mutex::default() }
     }
 
     pub async fn pause_and_ask(&self, prompt: Prompt, clock: &Clock) -> Result<Decision, Failure> {
@@ -46,8 +31,7 @@ impl Pauser {
         if self.approved_operations.lock().contains(&operation) {
             return Ok(Decision::ApproveOperation);
         }
-        // Trading the running slot for a paused one lets other programs take it.
-        *self.slot.lock() = self.admission.pause()?;
+        self.slot.lock().await.pause()?;
         self.worker.freeze();
         clock.stop();
 
@@ -68,8 +52,7 @@ impl Pauser {
             self.approved_operations.lock().insert(operation);
         }
         if matches!(decision, Decision::Approve | Decision::ApproveOperation) {
-            let slot = self.admission.resume().await?;
-            *self.slot.lock() = slot;
+            self.slot.lock().await.resume().await;
             clock.resume();
             self.worker.thaw();
         }

@@ -1,6 +1,7 @@
 //! The way of a program's request, from top to bottom: check, count, policy, approval, and then a dry run's plan
 //! or the tenant.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -14,6 +15,7 @@ use tokio_util::task::TaskTracker;
 use super::job::cancelled;
 use super::pause::Pauser;
 use super::services::Services;
+use crate::caller::{AccessLevel, Caller};
 use crate::changes::{DryRun, HeldWrite, UndoRecorder};
 use crate::contracts::tenant::register_if_contract;
 use crate::journal::{CallKind, CallStatus, Decision};
@@ -23,6 +25,7 @@ use crate::request::{Arguments, CallRecord, GRACE, Intent, Prompt, RequestContex
 use crate::sandbox::session::{Refusal, Reply};
 use crate::target::Purpose;
 use crate::target::auth::Shopper;
+use crate::text::cut;
 
 /// What becomes of a run's writes.
 pub(super) enum Writes {
@@ -35,7 +38,10 @@ pub(super) enum Writes {
 /// The requests of one program.
 pub(super) struct ProgramRequests {
     pub services: Arc<Services>,
+    pub caller: Caller,
     pub context: Arc<RequestContext>,
+    /// The tenants that `scapi.instance` may read, by name.
+    pub other_instances: HashMap<String, Result<Arc<RequestContext>, Failure>>,
     pub writes: Writes,
     pub reads_only: bool,
     /// Those who logged in through `scapi.shopper`. The program knows each by its place here.
@@ -51,6 +57,8 @@ pub(super) struct ProgramRequests {
 
 /// A request that passed every check that needs no waiting.
 pub(super) struct Admitted {
+    /// The run's own, or a second tenant's.
+    context: Arc<RequestContext>,
     intent: Intent,
     verdict: Verdict,
     record: CallRecord,
@@ -62,6 +70,7 @@ pub(super) struct Admitted {
 impl ProgramRequests {
     pub fn new(
         services: Arc<Services>,
+        caller: Caller,
         context: Arc<RequestContext>,
         writes: Writes,
         pauser: Pauser,
@@ -70,7 +79,9 @@ impl ProgramRequests {
         let (shoppers, order, calls, writes_in_flight, give_up_writes) = Default::default();
         Self {
             services,
+            caller,
             context,
+            other_instances: HashMap::new(),
             writes,
             reads_only,
             shoppers,
@@ -91,16 +102,16 @@ impl ProgramRequests {
 
     /// Checks, counts and judges a request. `arguments` is its JSON, without the body.
     pub fn admit(&self, arguments: &str, body: Body<'_>, reads_only: bool) -> Result<Admitted, Failure> {
-        let mut asked = None;
-        let checked = self.check(arguments, body, &mut asked);
+        let (mut context, mut asked) = (self.context.clone(), None);
+        let checked = self.check(arguments, body, &mut context, &mut asked);
         let is_write = checked.as_ref().is_ok_and(Intent::is_write);
-        let breaks_promise = is_write && (reads_only || self.reads_only);
-        let held = match self.dry_run().filter(|_| is_write && !breaks_promise) {
+        let ban = is_write.then(|| self.ban_on_writes(&context, reads_only)).flatten();
+        let held = match self.dry_run().filter(|_| is_write && ban.is_none()) {
             Some(dry_run) => Some(dry_run.admit()?),
             None => self.count_call().map(|()| None)?,
         };
 
-        let mut record = CallRecord::listed(&self.context, CallKind::Request);
+        let mut record = CallRecord::listed(&context, CallKind::Request);
         if let Some((method, path)) = asked {
             let looks_like_write =
                 || access(method.as_str(), &path.replace(['{', '}'], ""), "") != Access::Reads;
@@ -114,7 +125,7 @@ impl ProgramRequests {
             [arguments.as_bytes(), body.json].iter().for_each(|json| record.hide_secrets_in(json));
             record.fail(failure)
         })?;
-        let verdict = if breaks_promise { held_to_reads() } else { intent.judge(&self.context.target) };
+        let verdict = ban.unwrap_or_else(|| intent.judge(&context.target));
         record.describe(&intent, &verdict);
         self.dry_run().inspect(|dry_run| dry_run.inspect(&intent));
         match verdict.action {
@@ -127,25 +138,72 @@ impl ProgramRequests {
             }
             Action::Allow | Action::Confirm => {}
         }
-        Ok(Admitted { intent, verdict, record, held, position: self.dry_run().map_or(0, DryRun::position) })
+        Ok(Admitted {
+            context,
+            intent,
+            verdict,
+            record,
+            held,
+            position: self.dry_run().map_or(0, DryRun::position),
+        })
     }
 
-    /// `asked` gets the method and the path as soon as they are known, so that even a refused call is listed by them.
+    /// `context` and `asked` get the tenant, the method and the path as soon as they are known, so that even a
+    /// refused call is listed by them.
     fn check(
         &self,
         arguments: &str,
         body: Body<'_>,
+        context: &mut Arc<RequestContext>,
         asked: &mut Option<(reqwest::Method, String)>,
     ) -> Result<Intent, Failure> {
-        let mut arguments = Arguments::parse(arguments, &self.context.target.routes.catalog())?;
+        let (members, instance) = Arguments::split_instance(arguments)?;
+        if let Some(name) = &instance {
+            *context = self.other_instances.get(name).ok_or_else(|| not_granted(name))?.clone()?;
+        }
+        let mut arguments = Arguments::parse(members, &context.target.routes.catalog())?;
         let filled = arguments.fill_path();
         *asked = Some((arguments.method.clone(), arguments.path.clone()));
         filled?;
         let shopper = arguments.shopper.map(|number| {
-            let shopper = self.shoppers.lock().get(number as usize).cloned();
+            // A token goes only to the tenant that granted it.
+            let shopper = self.shoppers.lock().get(number as usize).filter(|_| instance.is_none()).cloned();
             shopper.ok_or_else(|| Failure::new(Code::ArgumentInvalid, "No such shopper has logged in."))
         });
-        check::call(&self.context, arguments, body, shopper.transpose()?)
+        check::call(context, arguments, body, shopper.transpose()?)
+    }
+
+    /// What forbids a write whatever policy says.
+    fn ban_on_writes(&self, context: &Arc<RequestContext>, reads_only: bool) -> Option<Verdict> {
+        let (cause, hint) = if !Arc::ptr_eq(context, &self.context) {
+            (
+                "scapi.instance only reads",
+                "A run writes to one tenant. Select this one with --instance, and read the other through scapi.instance.",
+            )
+        } else if reads_only || self.reads_only {
+            (
+                "the snippet's effect is `read`, or because scapi.paginate only reads",
+                "Save a snippet again with the effect `write` or `destructive`. Send a write with scapi.request.",
+            )
+        } else if self.caller.access() == AccessLevel::Read {
+            ("your role only reads", "Ask somebody whose role may write.")
+        } else if self.dry_run().is_some() {
+            return None;
+        } else if self.caller.access() == AccessLevel::Plan {
+            ("your role only plans", "Make a dry run, and give its planId to somebody whose role may write.")
+        } else if self.caller.needs_second_person_under(&context.target.config) {
+            (
+                "every write to this tenant needs a second person",
+                "Make a dry run, and give its planId to a colleague to apply.",
+            )
+        } else {
+            return None;
+        };
+        Some(Verdict {
+            action: Action::Block,
+            reason: format!("blocked because {cause}"),
+            hint: Some(hint.to_owned()),
+        })
     }
 
     pub fn count_call(&self) -> Result<(), Failure> {
@@ -174,7 +232,7 @@ impl ProgramRequests {
 
     /// Gets an admitted request approved, and then held back or sent.
     pub async fn perform(self: Arc<Self>, admitted: Admitted) -> Result<Reply, Refusal> {
-        let Admitted { intent, verdict, mut record, held, position } = admitted;
+        let Admitted { context, intent, verdict, mut record, held, position } = admitted;
         let in_order = self.order.lock().await;
         if let (Some(held), Some(dry_run)) = (held, self.dry_run()) {
             return Ok(reply(
@@ -183,7 +241,7 @@ impl ProgramRequests {
             ));
         }
         if verdict.action == Action::Confirm {
-            let approved = self.approve(&intent, &verdict, &mut record).await;
+            let approved = self.approve(&context, &intent, &verdict, &mut record).await;
             approved.map_err(|failure| Refusal::Run(Box::new(record.fail(failure))))?;
         }
         drop(in_order);
@@ -197,13 +255,14 @@ impl ProgramRequests {
                 .flatten()
                 .unwrap_or_else(|| Err(cancelled()))?
         } else {
-            Box::pin(self.read(&intent, &mut record, position)).await?
+            Box::pin(self.read(&context, &intent, &mut record, position)).await?
         };
         Ok(reply(response, turn))
     }
 
     async fn approve(
         &self,
+        context: &RequestContext,
         intent: &Intent,
         verdict: &Verdict,
         record: &mut CallRecord,
@@ -212,7 +271,7 @@ impl ProgramRequests {
             record.decided(Decision::Approve);
             return Ok(());
         }
-        let (context, scrubber) = (&self.context, &self.context.target.scrubber);
+        let scrubber = &context.target.scrubber;
         let (tenant, _) = context.target.config.target()?;
         let prompt = Prompt {
             execution_id: context.execution_id,
@@ -235,14 +294,13 @@ impl ProgramRequests {
 
     async fn read(
         &self,
+        context: &Arc<RequestContext>,
         intent: &Intent,
         record: &mut CallRecord,
         position: usize,
     ) -> Result<Response, Failure> {
-        let response = send(&self.context, intent, record, Purpose::Read).await?;
-        register_if_contract(&self.context, intent, &response)
-            .await
-            .map_err(|failure| record.fail(failure))?;
+        let response = send(context, intent, record, Purpose::Read).await?;
+        register_if_contract(context, intent, &response).await.map_err(|failure| record.fail(failure))?;
         match self.dry_run() {
             Some(dry_run) => dry_run.overlay(intent, response, position).await,
             None => Ok(response),
@@ -286,14 +344,8 @@ fn reply(response: Response, turn: Option<OwnedSemaphorePermit>) -> Reply {
     Reply { response, payload, turn }
 }
 
-fn held_to_reads() -> Verdict {
-    Verdict {
-        action: Action::Block,
-        reason: "blocked because the snippet's effect is `read`, or because scapi.paginate only reads"
-            .to_owned(),
-        hint: Some(
-            "Save a snippet again with the effect `write` or `destructive`. Send a write with scapi.request."
-                .to_owned(),
-        ),
-    }
+fn not_granted(instance: &str) -> Failure {
+    let instance = cut(instance, 80);
+    Failure::new(Code::SafetyBlocked, format!("The instance {instance:?} was not granted."))
+        .with_hint(format!("The user can start scapi-run with --with-instance {instance:?}."))
 }

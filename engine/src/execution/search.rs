@@ -27,7 +27,7 @@ pub(crate) async fn search(mut job: Job, search: Search) -> Outcome {
 async fn run_program(job: &mut Job, search: Search) -> Ending {
     let services = job.services.clone();
     job.check_size()?;
-    let _slot = services.admission.admit().await?;
+    let _slot = services.admission.admit(&job.caller).await?;
     // Discovery sends nothing, so without a configuration it goes on with the built-in contracts.
     let at_hand = job
         .configure()
@@ -42,7 +42,7 @@ async fn run_program(job: &mut Job, search: Search) -> Ending {
             contracts.catalog().view(Filter { api: api.clone(), auth_type: auth_type.clone(), outline });
         view.map_err(|error| Failure::new(Code::SearchArgumentInvalid, error.to_string()))?;
     }
-    let limits = &services.options.limits;
+    let limits = &job.limits.clone();
     in_time(&Clock::start(limits.search_timeout), limits.search_timeout, async {
         let worker = job
             .start_worker(&contracts, scapi_protocol::Run { api, auth_type, outline, ..Default::default() })

@@ -6,6 +6,7 @@ use scapi_protocol::{Code, Failure};
 
 use super::admission::Admission;
 use crate::background::blocking;
+use crate::caller::Caller;
 use crate::config::{self, Config, Folders, Selection};
 use crate::contracts::{ContractLibrary, Contracts, Shown};
 use crate::journal::Journal;
@@ -13,7 +14,7 @@ use crate::options::{ChangeOptions, Grants, Options};
 use crate::sandbox::WorkerPool;
 use crate::snippets::Snippets;
 use crate::store::Store;
-use crate::target::Connections;
+use crate::target::{Connections, Routes, Target};
 
 /// Says, for a method and a path template, whether the simulated tenant has that operation.
 pub(crate) type IsSimulated = fn(&str, &str) -> bool;
@@ -26,7 +27,7 @@ pub(crate) struct Services {
     pub folders: Folders,
     pub store: Arc<dyn Store>,
     pub pool: Arc<WorkerPool>,
-    pub(super) admission: Arc<Admission>,
+    pub(super) admission: Admission,
     pub connections: Arc<Connections>,
     pub contracts: Arc<ContractLibrary>,
     pub journal: Arc<Journal>,
@@ -48,7 +49,7 @@ impl Services {
             Folders { data: folders.data.clone().filter(|_| !options.simulated), ..folders.clone() };
         Self {
             pool: Arc::new(WorkerPool::new(&options)),
-            admission: Arc::new(Admission::new(&options)),
+            admission: Admission::new(&options),
             contracts: Arc::new(ContractLibrary::new(for_contracts, connections.sender_elsewhere())),
             journal: Arc::new(Journal::in_store(store.clone())),
             snippets: Snippets::in_store(store.clone()),
@@ -65,15 +66,32 @@ impl Services {
     /// Reads the configuration, and gives its contracts too if they are at hand, which saves a trip to a thread.
     pub async fn configure(
         self: &Arc<Self>,
+        caller: &Caller,
         selection: &Selection,
     ) -> Result<(Config, Option<Arc<Contracts>>), Failure> {
-        let (services, selection) = (self.clone(), selection.clone());
+        let (services, caller, selection) = (self.clone(), caller.clone(), selection.clone());
         blocking(move || {
-            let config = config::resolve(&services.options.launch, &selection)?;
+            let config = caller.restrict(config::resolve(&services.options.launch, &selection)?)?;
             let contracts = services.contracts.at_hand(&config);
             Ok((config, contracts))
         })
         .await
+    }
+
+    /// The second tenant that the entry `name` describes, under its own policy and with its own contracts.
+    pub async fn other_instance(
+        self: &Arc<Self>,
+        caller: &Caller,
+        selection: &Selection,
+        name: &str,
+    ) -> Result<Arc<Target>, Failure> {
+        let (services, selection, name) = (self.clone(), selection.clone(), name.to_owned());
+        let config = caller.restrict(
+            blocking(move || config::resolve_other_instance(&services.options.launch, &selection, &name))
+                .await?,
+        )?;
+        let contracts = self.load_contracts(&config, Shown::All).await?;
+        Ok(self.connections.target(config, Routes::new(contracts.layers())))
     }
 
     /// Fetches and compiles the contracts, for as long as a program may run.

@@ -26,10 +26,16 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    pub fn parse(json: &str, catalog: &Catalog) -> Result<Self, Failure> {
-        let Ok(mut members) = serde_json::from_str::<Map<String, Value>>(json) else {
-            return Err(invalid("A request must be an object.").with_hint(USAGE));
-        };
+    /// The request's members, and apart from them the name that it was given by `scapi.instance`.
+    pub fn split_instance(json: &str) -> Result<(Map<String, Value>, Option<String>), Failure> {
+        let mut members: Map<String, Value> = serde_json::from_str(json)
+            .map_err(|_| invalid("A request must be an object.").with_hint(USAGE))?;
+        let instance =
+            members.shift_remove("instance").map(|name| text("instance", Some(name))).transpose()?;
+        Ok((members, instance))
+    }
+
+    pub fn parse(mut members: Map<String, Value>, catalog: &Catalog) -> Result<Self, Failure> {
         let [operation, method, path, params, query, headers, shopper] =
             ["operation", "method", "path", "params", "query", "headers", "shopper"]
                 .map(|name| members.shift_remove(name).filter(|value| !value.is_null()));

@@ -21,6 +21,7 @@ pub(crate) const GRACE: Duration = Duration::from_secs(5);
 /// A run that repeats a slip for each of thousands of rows need not say so each time.
 const MAX_WARNINGS: usize = 20;
 
+#[derive(Clone)]
 pub(crate) struct RequestContext {
     pub target: Arc<Target>,
     /// Sent as each request's `correlation-id`.
@@ -35,9 +36,9 @@ pub(crate) struct RequestContext {
     pub stop: CancellationToken,
     /// One permit for each request that may be in flight.
     pub turns: Arc<Semaphore>,
-    pub(super) alterations: Alterations,
-    pub(super) response_bytes: AtomicUsize,
-    warnings: Mutex<Vec<String>>,
+    pub(super) alterations: Arc<Alterations>,
+    pub(super) response_bytes: Arc<AtomicUsize>,
+    warnings: Arc<Mutex<Vec<String>>>,
 }
 
 impl RequestContext {
@@ -51,12 +52,17 @@ impl RequestContext {
             clock: Clock::start(Duration::MAX),
             stop: CancellationToken::new(),
             turns: Arc::new(Semaphore::new(limits.max_concurrency.min(Semaphore::MAX_PERMITS))),
-            alterations: Alterations::new(target.gave_altered_text.clone()),
-            response_bytes: AtomicUsize::new(0),
-            warnings: Mutex::default(),
+            alterations: Arc::new(Alterations::new(target.gave_altered_text.clone())),
+            response_bytes: Arc::default(),
+            warnings: Arc::default(),
             target,
             limits,
         }
+    }
+
+    /// The same run, on a second tenant.
+    pub fn on(&self, target: Arc<Target>) -> Self {
+        Self { target, ..self.clone() }
     }
 
     /// The same run with no deadline and a `stop` of its own, for work that goes on beside its program.

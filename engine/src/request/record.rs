@@ -14,10 +14,13 @@ use crate::journal::{Call, CallKind, CallStatus, Decision, WriteFate};
 use crate::policy::Verdict;
 use crate::secrets::named;
 use crate::target::Step;
-use crate::text::cut;
+use crate::text::{cut, printable};
 
 /// As much of a refused path as is worth recording.
 const RECORDED_PATH_CHARS: usize = 500;
+
+/// The `tracing` target of the trace of requests.
+const TRACE_TARGET: &str = "scapi_requests";
 
 /// The last record is written on drop, so a cancelled call has one too.
 pub(crate) struct CallRecord {
@@ -27,6 +30,8 @@ pub(crate) struct CallRecord {
     is_journalled: bool,
     call: Call,
     first_sent: Option<Instant>,
+    /// The method and the redacted path, if somebody listens to the trace.
+    traced: Option<String>,
     /// What still holds if the present attempt never connects.
     before_attempt: (CallStatus, Option<u16>),
 }
@@ -59,6 +64,7 @@ impl CallRecord {
             before_attempt: (call.status, None),
             call,
             first_sent: None,
+            traced: None,
         }
     }
 
@@ -77,6 +83,10 @@ impl CallRecord {
 
     pub fn describe(&mut self, intent: &Intent, verdict: &Verdict) {
         self.call.write = intent.is_write();
+        let shown = || {
+            format!("{} {}", intent.method, printable(&intent.shown_path(&self.context.target.scrubber).0))
+        };
+        self.traced = tracing::enabled!(target: TRACE_TARGET, tracing::Level::INFO).then(shown);
         if !self.is_journalled {
             return;
         }
@@ -131,6 +141,7 @@ impl CallRecord {
     }
 
     pub fn note(&mut self, step: Step<'_>) {
+        self.trace(&step);
         match step {
             Step::Sending => {
                 if self.first_sent.is_none() {
@@ -150,6 +161,19 @@ impl CallRecord {
                 }
             }
         }
+    }
+
+    /// The line that `--verbose` shows.
+    fn trace(&self, step: &Step<'_>) {
+        let Some(request) = &self.traced else { return };
+        let milliseconds = self.first_sent.map_or(0, |sent| sent.elapsed().as_millis());
+        let event = match step {
+            Step::Sending => "sent".to_owned(),
+            Step::NeverConnected => "could not connect".to_owned(),
+            Step::Unanswered => "got no answer".to_owned(),
+            Step::Answered(status, _) => format!("HTTP {} after {milliseconds} ms", status.as_u16()),
+        };
+        tracing::info!(target: TRACE_TARGET, "{request}: {event}");
     }
 
     /// What has become of it, if it is a write.
