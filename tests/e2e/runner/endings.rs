@@ -121,6 +121,20 @@ fn a_server_outlives_its_spare_workers_and_its_fork_server() {
 }
 
 #[test]
+fn a_first_interrupt_lets_the_writes_in_flight_finish_and_sends_no_more() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::Delay(Duration::from_secs(2))).method("PATCH"));
+    let mut command = world.command();
+    command.args(["-e", &format!("{WRITE}; {WRITE}")]).stderr(Stdio::piped());
+    let mut runner = Process(command.spawn().unwrap());
+    eventually("the write arrives", || world.tenant.api_requests().len() == 1);
+    runner.signal(Signal::SIGTERM);
+    let told = std::io::read_to_string(runner.0.stderr.take().unwrap()).unwrap();
+    assert!(told.contains("for 1 write in flight") && told.ends_with("1 write: 1 ok.\n"), "{told}");
+    assert_eq!((runner.exit_status().code(), world.tenant.api_requests().len()), (Some(130), 1));
+}
+
+#[test]
 fn a_second_interrupt_aborts_the_requests_and_still_reports_them() {
     for signal in [Signal::SIGINT, Signal::SIGTERM] {
         let world = World::new();

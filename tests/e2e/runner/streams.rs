@@ -1,6 +1,6 @@
 //! Standard streams that are slow, stalled or full.
 
-use std::io::{Read, read_to_string};
+use std::io::{Read, Write, read_to_string};
 use std::process::Stdio;
 
 use nix::sys::signal::Signal;
@@ -67,7 +67,7 @@ fn a_debug_log_that_nobody_reads_holds_up_nothing() {
     let world = World::new();
     let (_unread, mut pipe) = std::io::pipe().unwrap();
     let capacity = nix::fcntl::fcntl(&pipe, nix::fcntl::FcntlArg::F_GETPIPE_SZ).unwrap();
-    std::io::Write::write_all(&mut pipe, &vec![0; capacity as usize]).unwrap();
+    pipe.write_all(&vec![0; capacity as usize]).unwrap();
     let mut command = world.command();
     command.env("SCAPI_LOG", "debug").args(["--json", "-e", "(await scapi.call('getCatalogs')).status"]);
     let mut runner = Process(command.stdout(Stdio::piped()).stderr(pipe).spawn().unwrap());
@@ -104,6 +104,16 @@ fn a_program_or_input_that_never_ends_does_not_outlast_the_timeout() {
         assert_eq!(runner.exit_status().code(), Some(4));
         assert_fails(&envelope(&mut runner), "SCAPI_EXECUTION_TIMEOUT", &["Nothing ran"]);
     }
+}
+
+#[test]
+fn a_program_that_never_ends_does_not_outlast_a_signal() {
+    let world = World::new();
+    let mut runner = piped(&world, &["-"]);
+    // More than a pipe holds, so the runner is reading by the time that this returns.
+    runner.0.stdin.as_mut().unwrap().write_all(&vec![b' '; 1_000_000]).unwrap();
+    runner.signal(Signal::SIGTERM);
+    assert!(!runner.exit_status().success());
 }
 
 #[test]
