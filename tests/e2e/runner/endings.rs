@@ -30,6 +30,10 @@ fn kill_now(id: u32) {
     kill(Pid::from_raw(id as i32), Signal::SIGKILL).unwrap();
 }
 
+fn writes_received(world: &World) -> usize {
+    world.tenant.api_requests().iter().filter(|request| request.method == "PATCH").count()
+}
+
 /// A runner whose write has reached the tenant, which will never answer it.
 fn stalled_runner(world: &World) -> Process {
     world.tenant.inject(Fault::new(Effect::Stall).method("PATCH"));
@@ -39,7 +43,7 @@ fn stalled_runner(world: &World) -> Process {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    eventually("the write arrives", || world.tenant.api_requests().len() == 2);
+    eventually("the write arrives", || writes_received(world) == 1);
     Process(runner)
 }
 
@@ -127,11 +131,11 @@ fn a_first_interrupt_lets_the_writes_in_flight_finish_and_sends_no_more() {
     let mut command = world.command();
     command.args(["-e", &format!("{WRITE}; {WRITE}")]).stderr(Stdio::piped());
     let mut runner = Process(command.spawn().unwrap());
-    eventually("the write arrives", || world.tenant.api_requests().len() == 1);
+    eventually("the write arrives", || writes_received(&world) == 1);
     runner.signal(Signal::SIGTERM);
     let told = std::io::read_to_string(runner.0.stderr.take().unwrap()).unwrap();
     assert!(told.contains("for 1 write in flight") && told.ends_with("1 write: 1 ok.\n"), "{told}");
-    assert_eq!((runner.exit_status().code(), world.tenant.api_requests().len()), (Some(130), 1));
+    assert_eq!((runner.exit_status().code(), writes_received(&world)), (Some(130), 1));
 }
 
 #[test]
