@@ -136,3 +136,16 @@ fn overwritten_built_ins_change_nothing() {
         "{overwritten}"
     );
 }
+
+#[test]
+fn search_under_demo_says_which_operations_are_not_simulated() {
+    let world = crate::support::World::new();
+    let code = "for (const id of ['updateProduct', 'createCacheRule']) \
+        console.log((await spec.search(id))[0].unsupported ?? 'works')";
+    let lines = |flags: &[&str]| {
+        let run = crate::support::finish(world.bare_command().args(flags).args(["-e", code]));
+        run.stderr.lines().take(2).map(String::from).collect::<Vec<_>>()
+    };
+    assert_eq!(lines(&["--demo"]), ["works", "not simulated under --demo"]);
+    assert_eq!(lines(&[]), ["works", "works"]);
+}

@@ -9,7 +9,7 @@ use memmap2::MmapOptions;
 use nix::unistd::{Whence, lseek};
 use scapi_protocol::{Code, Failure, Run};
 use scapi_spec::behaviour::{Access, access};
-use scapi_spec::{Catalog, Filter, Operation, View};
+use scapi_spec::{Catalog, Filter, Hit, Operation, View};
 use serde_json::{Value, json};
 
 use crate::process::socket;
@@ -86,6 +86,17 @@ fn map(image: Option<&OwnedFd>) -> Result<Catalog, Box<dyn std::error::Error>> {
     // SAFETY: the parent seals the image, so it neither changes nor shrinks under the mapping.
     let bytes = unsafe { MmapOptions::new().len(length).map_copy_read_only(image.as_raw_fd()) }?;
     Ok(Catalog::from_image(Arc::new(bytes))?)
+}
+
+/// Under `--demo`, marks the hits whose operation the simulated tenant lacks.
+pub fn mark_unsimulated(mut hits: Vec<Hit>, run: &Run) -> Vec<Hit> {
+    let Some(simulated) = &run.simulated_operations else { return hits };
+    for hit in &mut hits {
+        if !simulated.contains(&format!("{} {}", hit.method.to_uppercase(), hit.path)) {
+            hit.unsupported.get_or_insert_with(|| "not simulated under --demo".to_owned());
+        }
+    }
+    hits
 }
 
 /// The operation with this id or, without one, at this path.

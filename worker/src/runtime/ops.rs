@@ -161,7 +161,10 @@ fn op_spec_resolve<'s>(scope: &Scope<'s, '_>, [json, api]: [Value; 2]) -> Answer
 fn op_spec_search<'s>(scope: &Scope<'s, '_>, [words, limit]: [Value; 2]) -> Answer<'s> {
     let (state, words, limit) = (State::of(scope), text(scope, words), number(limit) as usize);
     state.contracts.borrow_mut().count_search(&state.run.borrow())?;
-    read_view(scope, |view| Ok(serde_json::to_string(&view.search(&words, limit)).unwrap_or("null".into())))
+    read_view(scope, |view| {
+        let hits = contracts::mark_unsimulated(view.search(&words, limit), &state.run.borrow());
+        Ok(serde_json::to_string(&hits).unwrap_or("null".into()))
+    })
 }
 
 fn op_spec_paging<'s>(scope: &Scope<'s, '_>, [id, method, path]: [Value; 3]) -> Answer<'s> {
