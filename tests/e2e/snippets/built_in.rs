@@ -336,15 +336,9 @@ fn page_push_saves_a_page_of_the_tenant_s_own_types_as_a_draft() {
 
 #[test]
 fn attribute_create_and_group_reports_what_the_service_did_not_store() {
-    let world = World::new();
-    let stored = json!({"id": "fabric", "valueType": "string", "displayName": {"default": "Fabric"}});
-    answer_once(&world, "GET /attribute-definitions/fabric", 404, &json!({}));
-    answer_once(&world, "PUT /attribute-definitions/fabric", 201, &stored);
-    answer_once(&world, "GET /attribute-definitions/fabric", 200, &stored);
-    let mut input = new_attribute();
-    input.as_object_mut().unwrap().remove("groupId");
-    let result = run(&world, "attribute-create-and-group", &input);
-    assert_eq!((&result["ok"], &result["differs"]), (&json!(false), &json!(["localizable"])));
+    let input = with(new_attribute(), "properties", json!({"minLength": 3}));
+    let result = run(&World::new(), "attribute-create-and-group", &input);
+    assert_eq!((&result["ok"], &result["differs"]), (&json!(false), &json!(["minLength"])));
 }
 
 /// A tenant with one page type and two component types.
