@@ -1,5 +1,7 @@
 //! The JSON that `scapi_execute` and `scapi_search` return, and that `--json` prints.
 
+mod bounds;
+pub mod changes;
 mod parts;
 
 use scapi_engine::{Code, Failure, Operation, Outcome, WriteFate, preview};
@@ -7,6 +9,9 @@ use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use uuid::Uuid;
+
+pub use self::bounds::Bounds;
+use self::changes::{PlannedWriteJson, SummaryJson};
 
 /// Where a model reads how to use the tools.
 pub const SKILL_URI: &str = "skill://mcp/b2c-mcp-scapi/SKILL.md";
@@ -31,6 +36,15 @@ const AUTHENTICATION_CODES: [Code; 13] = [
 ];
 /// Room for a part to say that it was left out.
 const SMALLEST_PART_BYTES: usize = 120;
+/// Reads before writes, and writes of unknown fate last.
+const LEAST_NEEDED_FIRST: [Option<WriteFate>; 5] =
+    [None, Some(WriteFate::NotSent), Some(WriteFate::Ok), Some(WriteFate::Failed), Some(WriteFate::Unknown)];
+/// A plan of up to this many writes lists every one, however little room there is.
+const ALWAYS_LISTED_WRITES: usize = 20;
+/// The reply to a larger plan, which is there to be summarized and paged.
+const LARGE_PLAN_REPLY_BYTES: usize = 9500;
+/// What a plan leaves to the console's lines, the warnings and the calls.
+const BESIDE_PLAN_BYTES: usize = 2000;
 
 /// An envelope's keys, in their order. As released, `executionId` stands before `resolution`
 /// after a success, and behind it after a failure.
@@ -73,8 +87,47 @@ pub struct Envelope<'a> {
     operations_omitted: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     logs: Option<Box<RawValue>>,
+    #[serde(flatten)]
+    plan: Option<Plan<'a>>,
+    /// For making `plan` again, shorter.
+    #[serde(skip)]
+    outcome: Option<&'a Outcome>,
+}
+
+/// What a dry run adds.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Plan<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    plan: Option<Box<RawValue>>,
+    plan_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<SummaryJson<'a>>,
+    plan: Vec<PlannedWriteJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan_omitted: Option<usize>,
+}
+
+impl<'a> Plan<'a> {
+    fn of(outcome: &'a Outcome, bounds: Bounds) -> Option<Self> {
+        let (writes, saved) = (outcome.plan.as_ref()?, outcome.saved_plan.as_ref());
+        let total = planned_writes(outcome);
+        let most = if total <= ALWAYS_LISTED_WRITES { total } else { bounds.entries };
+        let plan: Vec<_> =
+            writes.iter().take(most).map(|write| changes::planned_write(write, bounds)).collect();
+        Some(Self {
+            plan_id: saved.map(|saved| saved.id.as_str()),
+            summary: saved.map(|saved| changes::summary(&saved.summary, bounds)),
+            plan_omitted: Some(total.saturating_sub(plan.len())).filter(|omitted| *omitted > 0),
+            plan,
+        })
+    }
+}
+
+fn planned_writes(outcome: &Outcome) -> usize {
+    match (&outcome.saved_plan, &outcome.plan) {
+        (Some(saved), _) => saved.summary.writes,
+        (None, listed) => listed.as_ref().map_or(0, Vec::len),
+    }
 }
 
 impl<'a> Envelope<'a> {
@@ -113,16 +166,25 @@ impl<'a> Envelope<'a> {
 
     /// For a program that may send requests.
     pub fn of_execution(outcome: &'a Outcome) -> Self {
-        let plan = outcome.plan.as_ref().map(|plan| plan.iter().map(parts::plan_item).collect::<Vec<_>>());
         Self {
             completed_id: outcome.result.is_ok().then_some(outcome.id),
             failed_id: outcome.result.is_err().then_some(outcome.id),
             status: Some(outcome.status()),
             writes: outcome.writes().map(parts::writes),
             operations: Some(outcome.operations.iter().collect()),
-            plan: plan.and_then(|plan| to_raw_value(&plan).ok()),
+            plan: Plan::of(outcome, Bounds::NONE),
+            outcome: Some(outcome),
             ..Self::of_search(outcome)
         }
+    }
+
+    /// For a program that returned, but whose command failed afterwards. The result stays.
+    pub fn failed_by(self, failure: &'a Failure) -> Self {
+        if self.error.is_some() {
+            return self;
+        }
+        let Self { error, code, hint, .. } = Self::of_failure(failure);
+        Self { error, code, hint, status: Some("failed"), ..self }
     }
 
     /// The envelope as compact JSON.
@@ -131,15 +193,25 @@ impl<'a> Envelope<'a> {
     }
 
     /// The same within `max_bytes`. The result and the counts of writes are never cut; what is cut says so.
-    pub fn into_json_within(mut self, max_bytes: usize) -> String {
+    pub fn into_json_within(mut self, mut max_bytes: usize) -> String {
+        let result_bytes = self.result.map_or(0, |result| result.get().len());
+        if self.outcome.is_some_and(|outcome| planned_writes(outcome) > ALWAYS_LISTED_WRITES) {
+            max_bytes = max_bytes.min(LARGE_PLAN_REPLY_BYTES.max(result_bytes + 3 * BESIDE_PLAN_BYTES));
+        }
         let whole = self.to_json();
         if whole.len() <= max_bytes {
             return whole;
         }
-        let mut excess = whole.len() - max_bytes;
-        let Self { logs, schema_failures, warnings, plan, preview, .. } = &mut self;
+        if let Some(outcome) = self.outcome.filter(|_| self.plan.is_some()) {
+            let room = max_bytes.saturating_sub(result_bytes + BESIDE_PLAN_BYTES);
+            self.plan = Plan::of(outcome, Bounds::fitting(room, |bounds| Plan::of(outcome, bounds)));
+            // The plan and `writes` have said what was held back.
+            self.omit_operations(self.to_json().len().saturating_sub(max_bytes), &[Some(WriteFate::NotSent)]);
+        }
+        let mut excess = self.to_json().len().saturating_sub(max_bytes);
+        let Self { logs, schema_failures, warnings, preview, .. } = &mut self;
         let mut shrinkable: Vec<_> =
-            [logs, schema_failures, warnings, plan, preview].into_iter().flatten().collect();
+            [logs, schema_failures, warnings, preview].into_iter().flatten().collect();
         // Small parts stay whole, and large ones share what room is left.
         shrinkable.sort_by_key(|part| part.get().len());
         let mut room = shrinkable.iter().map(|part| part.get().len()).sum::<usize>().saturating_sub(excess);
@@ -150,7 +222,7 @@ impl<'a> Envelope<'a> {
         }
         excess = self.to_json().len().saturating_sub(max_bytes);
         if excess > 0 {
-            self.omit_operations(excess);
+            self.omit_operations(excess, &LEAST_NEEDED_FIRST);
             excess = self.to_json().len().saturating_sub(max_bytes);
         }
         if let Some(error) = self.error.as_mut().filter(|_| excess > 0) {
@@ -161,19 +233,12 @@ impl<'a> Envelope<'a> {
         self.to_json()
     }
 
-    /// Leaves out reads before writes, and writes of unknown fate last. The journal has them all.
-    fn omit_operations(&mut self, excess: usize) {
-        let Some(operations) = &mut self.operations else { return };
-        let listed = operations.len();
+    /// Leaves out the calls that have one of `fates`, in that order. The journal has them all.
+    fn omit_operations(&mut self, excess: usize, fates: &[Option<WriteFate>]) {
+        let Some(operations) = self.operations.as_mut().filter(|_| excess > 0) else { return };
+        let listed = operations.len() + self.operations_omitted.unwrap_or(0);
         let mut wanted = excess + r#","operationsOmitted":18446744073709551615"#.len();
-        let least_needed_first = [
-            None,
-            Some(WriteFate::NotSent),
-            Some(WriteFate::Ok),
-            Some(WriteFate::Failed),
-            Some(WriteFate::Unknown),
-        ];
-        for fate in least_needed_first {
+        for &fate in fates {
             operations.retain(|operation| {
                 let omit = wanted > 0 && operation.write_fate() == fate;
                 if omit {

@@ -2,9 +2,7 @@
 //! field, so that a rename there can't change the JSON.
 
 use scapi_engine::config::Resolution;
-use scapi_engine::{
-    CallKind, CallStatus, Change, Location, Operation, PlannedWrite, SchemaFailure, WriteCounts,
-};
+use scapi_engine::{CallKind, CallStatus, Location, Operation, SchemaFailure, WriteCounts};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -19,33 +17,6 @@ pub struct OperationJson<'a> {
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     http_status: Option<u16>,
-}
-
-#[derive(Serialize)]
-pub struct PlanItemJson<'a> {
-    operation: &'a str,
-    method: &'a str,
-    path: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<&'a Value>,
-    verdict: &'static str,
-    reason: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    exists: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    changes: Option<Vec<ChangeJson<'a>>>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    warnings: &'a [String],
-}
-
-/// A side that is left out has no value, which is not the same as `null`.
-#[derive(Serialize)]
-struct ChangeJson<'a> {
-    field: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    before: Option<&'a Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    after: Option<&'a Value>,
 }
 
 pub fn operation(operation: &Operation) -> OperationJson<'_> {
@@ -66,24 +37,6 @@ pub fn operation(operation: &Operation) -> OperationJson<'_> {
         },
         http_status: operation.http_status,
     }
-}
-
-pub fn plan_item(write: &PlannedWrite) -> PlanItemJson<'_> {
-    PlanItemJson {
-        operation: &write.operation,
-        method: &write.method,
-        path: &write.path,
-        body: write.body.as_ref(),
-        verdict: write.verdict.name(),
-        reason: &write.reason,
-        exists: write.exists,
-        changes: write.changes.as_ref().map(|changes| changes.iter().map(change).collect()),
-        warnings: &write.warnings,
-    }
-}
-
-fn change(change: &Change) -> ChangeJson<'_> {
-    ChangeJson { field: &change.field, before: change.before.as_ref(), after: change.after.as_ref() }
 }
 
 pub fn writes(counts: WriteCounts) -> Value {
