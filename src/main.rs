@@ -7,6 +7,7 @@ mod envelope;
 mod mcp;
 mod output;
 mod signals;
+mod since;
 
 use std::process::ExitCode;
 

@@ -1,7 +1,12 @@
 //! The commands, and which flags each one takes. To add one, list it here and in `dispatch`.
 
-use clap::{CommandFactory, Parser, Subcommand};
+use std::path::Path;
 
+use clap::{CommandFactory, Parser, Subcommand};
+use scapi_engine::Failure;
+
+use super::changes::{apply, plan, show, undo};
+use super::exit::usage;
 use super::flags::{DemoFlags, ProgramFlags, SharedFlags};
 use super::{log, snippet, spec};
 use crate::mcp;
@@ -24,6 +29,14 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Save what a program would write as a plan, and send none of it
+    Plan(plan::Arguments),
+    /// Show a plan: its summary, and its writes
+    Show(show::Arguments),
+    /// Send a plan's writes, after one question. Applying again resumes
+    Apply(apply::Arguments),
+    /// Put back what a run or an apply changed
+    Undo(undo::Arguments),
     /// Serve the MCP tools, on standard streams unless --http is given
     Mcp(mcp::Arguments),
     /// Find operations, fetch the tenant's contracts, or write types for an editor
@@ -32,7 +45,7 @@ pub enum Command {
     /// List, show, run or remove saved programs
     #[command(subcommand)]
     Snippet(snippet::Command),
-    /// Show what past runs sent
+    /// Show what past runs sent, or what they changed
     Log(log::Arguments),
     /// Check the configuration, policy, credentials and confinement
     Doctor,
@@ -45,17 +58,29 @@ pub enum Command {
     },
 }
 
+/// Commands that came after the first release, in which each of these words named a program's file.
+const LATER_COMMANDS: [&str; 5] = ["plan", "show", "apply", "undo", "call"];
+
+/// The command line of a run, which has no command.
+#[derive(Parser)]
+struct RunArguments {
+    #[command(flatten)]
+    program: ProgramFlags,
+    #[command(flatten)]
+    shared: SharedFlags,
+}
+
 impl Arguments {
     /// Like `parse`, but a subcommand's help leaves out the shared flags that do nothing for it.
     pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|error| {
+        Self::for_file_named_like_command().map_or_else(Self::try_parse, Ok).unwrap_or_else(|error| {
             let mut command = Self::command();
             command.build();
             let command = command.mut_subcommands(|subcommand| {
                 let name = subcommand.get_name().to_owned();
                 subcommand.mut_args(|flag| {
                     let applies = match name.as_str() {
-                        _ if flag.get_id() == "fail" => name == "snippet",
+                        _ if !takes(&name, flag.get_id().as_str()) => false,
                         "log" => ["json", "instance", "demo", "dry_run", "read_only"]
                             .contains(&flag.get_id().as_str()),
                         "demo" => flag.get_id() == "json",
@@ -67,5 +92,50 @@ impl Arguments {
             });
             command.try_get_matches().err().unwrap_or(error).exit()
         })
+    }
+
+    /// With no operand, `scapi-run plan` still runs the file `plan`, if there is one.
+    fn for_file_named_like_command() -> Option<Self> {
+        let is_such_file =
+            |name: &Path| LATER_COMMANDS.iter().any(|word| name.as_os_str() == *word) && name.is_file();
+        std::env::args_os().find(|word| is_such_file(Path::new(word)))?;
+        let RunArguments { program, shared } = RunArguments::try_parse().ok()?;
+        program.file.as_deref().is_some_and(is_such_file).then_some(Self { program, command: None, shared })
+    }
+
+    /// Refuses what `command` would ignore, though whoever gave it relies on it.
+    pub fn check_flags(&self, command: &Command) -> Result<(), Failure> {
+        if self.program.is_given() {
+            return Err(usage(
+                "A program and its --input can't go with a subcommand.",
+                "Give one or the other.",
+            ));
+        }
+        let name = match command {
+            Command::Snippet(snippet::Command::Run { .. }) => "snippet",
+            Command::Plan(_) => "plan",
+            Command::Apply(_) => "apply",
+            Command::Undo(_) => "undo",
+            _ => "",
+        };
+        let flags = [
+            ("fail", self.shared.fail, "a program, `snippet run` or `call`"),
+            ("yes", self.shared.yes, "a program, `snippet run`, `call`, `apply` or `undo`"),
+        ];
+        match flags.iter().find(|(flag, is_given, _)| *is_given && !takes(name, flag)) {
+            Some((flag, _, places)) => {
+                Err(usage(format!("--{flag} goes only with {places}."), "Leave it out."))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Whether a command can take a flag that most can't.
+fn takes(command: &str, flag: &str) -> bool {
+    match flag {
+        "fail" => matches!(command, "snippet" | "plan" | "call"),
+        "yes" => matches!(command, "snippet" | "plan" | "call" | "apply" | "undo"),
+        _ => true,
     }
 }

@@ -1,8 +1,11 @@
 //! Turns the flags into a ready engine.
 
+use std::path::PathBuf;
+
 use scapi_demo::Tenant;
-use scapi_engine::config::{Config, Launch, Selection, settings};
-use scapi_engine::{ChangeOptions, Code, Engine, Failure, Grants, Limits, Options};
+use scapi_engine::changes::Changes;
+use scapi_engine::config::{Config, Folders, Launch, Selection, settings};
+use scapi_engine::{Caller, ChangeOptions, Code, Engine, Failure, Grants, Limits, Options};
 
 use super::exit::usage;
 use super::flags::SharedFlags;
@@ -14,6 +17,10 @@ const FOLDER_VARIABLES: [&str; 3] = [settings::HOME, settings::XDG_DATA_HOME, se
 pub enum Role {
     /// Runs at most one program.
     Runner,
+    /// Runs one as a dry run, and saves its plan.
+    Planner,
+    /// Applies a plan, or undoes a run.
+    Applier,
     /// Runs many, for an assistant.
     Server,
 }
@@ -22,23 +29,13 @@ pub struct Context {
     pub engine: Engine,
     /// Whether output is for programs to read.
     pub json: bool,
-    /// Whether a failed or unknown write makes the exit code 1.
-    pub fail_on_writes: bool,
+    pub flags: SharedFlags,
     /// Serves for as long as it is held.
     _simulated: Option<Tenant>,
 }
 
 impl Context {
     pub fn new(flags: &SharedFlags, role: Role) -> Result<Self, Failure> {
-        Self::with_demo_options(flags, role, scapi_demo::Options::default())
-    }
-
-    /// Under `--demo`, the simulated tenant starts from `demo`, which can name a file of earlier writes.
-    pub fn with_demo_options(
-        flags: &SharedFlags,
-        role: Role,
-        demo: scapi_demo::Options,
-    ) -> Result<Self, Failure> {
         let mut launch = Launch {
             selection: Selection {
                 project_directory: flags.project_directory.clone(),
@@ -51,10 +48,11 @@ impl Context {
             ..Launch::from_process()
         };
         let journal = !flags.no_journal && journal_is_on(&launch)?;
-        let simulated = flags.demo.then(|| simulate(&mut launch, demo)).transpose()?;
+        let simulated = flags.demo.then(|| simulate(&mut launch, role)).transpose()?;
+        launch.environment.extend(flags.site.clone().map(|site| ("SFCC_SITE_ID".to_owned(), site)));
         let defaults = Options::new(launch, limits(flags, role));
         let options = Options {
-            dry_run: flags.dry_run,
+            dry_run: flags.dry_run || role == Role::Planner,
             allow_token_export: flags.allow_token_export,
             journal,
             simulated: flags.demo,
@@ -64,22 +62,25 @@ impl Context {
             approval_timeout: flags.approval_timeout.unwrap_or(defaults.approval_timeout),
             ..defaults
         };
-        let mut grants = Grants::default();
-        grants.trusted_shopper = flags.allow_trusted_shopper;
-        let mut engine = Engine::builder(options).changes(change_options(flags, role)).grants(grants);
+        let mut engine = Engine::builder(options).changes(change_options(flags, role)).grants(grants(flags));
         if flags.demo {
             engine = engine.simulated_operations(scapi_demo::is_simulated);
         }
-        Ok(Self {
-            engine: engine.build(),
-            json: flags.json,
-            fail_on_writes: flags.fail,
-            _simulated: simulated,
-        })
+        Ok(Self { engine: engine.build(), json: flags.json, flags: flags.clone(), _simulated: simulated })
     }
 
     pub fn configuration(&self) -> Result<Config, Failure> {
         self.engine.configuration(&Selection::default())
+    }
+
+    pub async fn changes(&self) -> Result<Changes, Failure> {
+        self.engine.changes(Caller::default(), &Selection::default()).await
+    }
+
+    /// The worker then boots while the program and its input are read.
+    pub async fn boot_worker(&self) {
+        self.engine.warm_up();
+        tokio::task::yield_now().await;
     }
 
     /// Does `work`, and then ends the workers and writes out the journal.
@@ -90,10 +91,20 @@ impl Context {
     }
 }
 
+fn grants(flags: &SharedFlags) -> Grants {
+    let mut grants = Grants::default();
+    grants.trusted_shopper = flags.allow_trusted_shopper;
+    grants.instances.clone_from(&flags.with_instance);
+    grants.read_paths.clone_from(&flags.allow_read);
+    grants.write_paths.clone_from(&flags.allow_write);
+    grants
+}
+
 fn change_options(flags: &SharedFlags, role: Role) -> ChangeOptions {
     let mut options = ChangeOptions::default();
     options.records_undo = !flags.no_undo;
-    options.saves_plans = role == Role::Server;
+    options.saves_plans = matches!(role, Role::Server | Role::Planner);
+    options.approves_all = flags.yes && role == Role::Runner;
     // A script that was given --max-calls to bound its dry run stays bounded by it.
     let for_runner = flags.max_calls.unwrap_or(ChangeOptions::SCRIPT_PLAN_WRITES);
     let default_writes = if role == Role::Server {
@@ -137,18 +148,28 @@ fn journal_is_on(launch: &Launch) -> Result<bool, Failure> {
 }
 
 /// Starts a simulated tenant, and points `launch` at it and at nothing else.
-fn simulate(launch: &mut Launch, options: scapi_demo::Options) -> Result<Tenant, Failure> {
+fn simulate(launch: &mut Launch, role: Role) -> Result<Tenant, Failure> {
     if launch.selection != Selection::default() || launch.dotenv_file.is_some() {
         return Err(usage(
             "--demo reads no configuration, so it can't take a project, file or instance.",
             "Leave out one or the other.",
         ));
     }
-    let tenant = start_simulated_tenant(options)?;
+    let tenant = start_simulated_tenant(scapi_demo::Options {
+        // A server's tenant lives as long as its conversation, and each one starts from the seed.
+        kept_writes: kept_demo_writes(&Folders::of(launch)).filter(|_| role != Role::Server),
+        keeps_new_writes: role == Role::Applier,
+        ..Default::default()
+    })?;
     launch.environment.retain(|name, _| FOLDER_VARIABLES.contains(&name.as_str()));
     launch.environment.extend(tenant.environment());
     launch.isolated = true;
     Ok(tenant)
+}
+
+/// The file of what `apply` and `undo` have written under `--demo`.
+pub fn kept_demo_writes(folders: &Folders) -> Option<PathBuf> {
+    folders.data.as_ref().map(|data| data.join("demo-writes.jsonl"))
 }
 
 pub fn start_simulated_tenant(options: scapi_demo::Options) -> Result<Tenant, Failure> {
@@ -157,7 +178,7 @@ pub fn start_simulated_tenant(options: scapi_demo::Options) -> Result<Tenant, Fa
         let message = format!("The simulated tenant can't start on {listen}: {error}.");
         // Port 0 is any free one, so the cause is then something else, such as a damaged file of writes.
         if listen.port() == 0 {
-            return Failure::new(Code::UsageInvalid, message);
+            return usage(message, "`scapi-run demo --reset` forgets the writes that it has kept.");
         }
         usage(message, "Choose another port with `demo --listen`.")
     })

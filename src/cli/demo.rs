@@ -1,11 +1,14 @@
 //! `scapi-run demo`: the simulated tenant, for other processes to use.
 
-use scapi_demo::{Options, Tenant};
-use scapi_engine::Failure;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use std::io::ErrorKind;
 
-use super::context::start_simulated_tenant;
+use jiff::Timestamp;
+use scapi_demo::{Options, Tenant};
+use scapi_engine::{Code, Failure, store};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::context::{Context, kept_demo_writes, start_simulated_tenant};
 use super::exit::{Exit, usage};
 use super::flags::DemoFlags;
 use super::terminal;
@@ -32,6 +35,33 @@ pub async fn run(flags: &DemoFlags, json: bool) -> Result<Exit, Failure> {
     let tenant = start_simulated_tenant(Options { listen, products, ..defaults })?;
     show_how_to_connect(&tenant, json)?;
     stopped.await;
+    Ok(Exit::SUCCESS)
+}
+
+/// The records go too, or a plan that was applied before would count as done on the fresh store.
+pub fn reset(context: &Context) -> Result<Exit, Failure> {
+    if context.flags.dry_run || context.flags.read_only {
+        let message = "`demo --reset` deletes files, so it can't take --dry-run or --read-only.";
+        return Err(usage(message, "Leave out the flag."));
+    }
+    if store::prune(&**context.engine.store(), Timestamp::MAX, true, false)?.in_use > 0 {
+        return Err(Failure::new(
+            Code::PlanBusy,
+            "A simulated run is still going, so the store was not reset.",
+        )
+        .with_hint("Wait for its end."));
+    }
+    if let Some(path) = kept_demo_writes(context.engine.folders())
+        && let Err(error) = std::fs::remove_file(&path)
+        && error.kind() != ErrorKind::NotFound
+    {
+        return Err(Failure::new(Code::StorageFailed, format!("Can't delete {}: {error}.", path.display())));
+    }
+    if context.json {
+        terminal::print_json(&json!({ "reset": true }))?;
+    } else {
+        terminal::note("The simulated store is as it was seeded.");
+    }
     Ok(Exit::SUCCESS)
 }
 

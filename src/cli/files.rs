@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::deadline;
 use super::exit::usage;
 
-const JSON_HINT: &str = r#"Names and strings take double quotes, as in --input '{"id": "a"}'. JSON has no comments, trailing commas, NaN or Markdown fence."#;
+const JSON_HINT: &str = r#"Names and strings take double quotes, as in '{"id": "a"}'. JSON has no comments, trailing commas, NaN or Markdown fence."#;
 
 /// The way out when a file can't be taken.
 struct Hints {
@@ -23,7 +23,7 @@ const PROGRAM_HINTS: Hints = Hints {
     too_large: "Put large data in a JSON file, and pass it with --input @FILE.",
 };
 const INPUT_HINTS: Hints = Hints {
-    unreadable: "--input @FILE takes a JSON file, or - for standard input.",
+    unreadable: "After @ comes the name of a file, or - for standard input.",
     too_large: "Split the input over several runs.",
 };
 
@@ -75,17 +75,17 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// The value of `--input`: JSON, or `@` and the file that holds it.
-pub fn read_input(argument: &str) -> Result<Box<RawValue>, Failure> {
+/// The value of `--input` or `--body`: JSON, or `@` and the file that holds it.
+pub fn read_json(flag: &str, argument: &str) -> Result<Box<RawValue>, Failure> {
     let file = argument.strip_prefix('@');
     let text =
         file.map(|path| read_text(Path::new(path), Limits::MAX_INPUT_BYTES, &INPUT_HINTS)).transpose()?;
-    let (json, name) = (text.as_deref().unwrap_or(argument), file.unwrap_or("--input"));
+    let (json, name) = (text.as_deref().unwrap_or(argument), file.unwrap_or(flag));
     serde_json::from_str(json).map_err(|error| {
         if json.trim().is_empty() {
-            usage(format!("{name} is empty."), "Give JSON, or leave --input out.")
+            usage(format!("{name} is empty."), format!("Give JSON, or leave {flag} out."))
         } else if file.is_none() && Path::new(argument).is_file() {
-            usage("--input is a file's name, not JSON.", format!("Write --input @{argument}."))
+            usage(format!("{flag} is a file's name, not JSON."), format!("Write {flag} @{argument}."))
         } else {
             usage(format!("{name} is not JSON: {error}."), JSON_HINT)
         }

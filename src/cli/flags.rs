@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, ValueHint};
 
 const TARGET: &str = "Target";
@@ -41,14 +41,20 @@ pub struct DemoFlags {
     /// How many products to seed [default: 300]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub products: Option<u32>,
+    /// Serve nothing. Forget what `apply` and `undo` wrote under --demo, and the simulated runs and plans
+    #[arg(long, conflicts_with_all = ["listen", "products"])]
+    pub reset: bool,
 }
 
 /// The flags that may stand before or after any subcommand.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct SharedFlags {
     /// Print JSON for programs to read. For a run: the envelope of scapi_execute
     #[arg(long, global = true)]
     pub json: bool,
+    /// Trace each request and its answer on standard error
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 
     /// Use a simulated tenant, and read no configuration
     #[arg(long, global = true, help_heading = TARGET)]
@@ -62,6 +68,12 @@ pub struct SharedFlags {
     /// A named entry of that file [env: SFCC_INSTANCE]
     #[arg(long, global = true, help_heading = TARGET, value_name = "NAME")]
     pub instance: Option<String>,
+    /// The site, for the operations that take one [env: SFCC_SITE_ID]
+    #[arg(long, global = true, help_heading = TARGET, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    pub site: Option<String>,
+    /// Let programs read this other entry, with scapi.instance(NAME). Repeatable
+    #[arg(long, global = true, help_heading = TARGET, value_name = "NAME")]
+    pub with_instance: Vec<String>,
     /// Read this instead of the project's .env [env: SFCC_DOTENV_FILE]
     #[arg(long, global = true, help_heading = TARGET, value_name = "FILE")]
     pub dotenv_file: Option<PathBuf>,
@@ -75,9 +87,18 @@ pub struct SharedFlags {
     /// Refuse writes, whatever any file says
     #[arg(long, global = true, help_heading = SAFETY)]
     pub read_only: bool,
+    /// Approve without being asked. It lifts no block, and the journal records it
+    #[arg(short, long, global = true, help_heading = SAFETY)]
+    pub yes: bool,
     /// Exit with 1 if a write failed or its fate is unknown, even though the program returned
     #[arg(long, global = true, help_heading = SAFETY)]
     pub fail: bool,
+    /// Let programs read this table file, or those in this folder. Repeatable
+    #[arg(long, global = true, help_heading = SAFETY, value_name = "PATH")]
+    pub allow_read: Vec<PathBuf>,
+    /// Let programs write this table file, or those in this folder. Repeatable
+    #[arg(long, global = true, help_heading = SAFETY, value_name = "PATH")]
+    pub allow_write: Vec<PathBuf>,
     /// Let programs call auth.accountManager(), whose token no policy binds
     #[arg(long, global = true, help_heading = SAFETY)]
     pub allow_token_export: bool,

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attend;
+mod changes;
 mod context;
 mod deadline;
 mod demo;
@@ -10,6 +11,7 @@ mod exit;
 mod files;
 mod flags;
 mod log;
+mod program;
 mod runner;
 mod snippet;
 mod spec;
@@ -23,15 +25,17 @@ use nix::sys::signal::{SigSet, Signal};
 use scapi_engine::{Code, Failure};
 
 use self::arguments::{Arguments, Command};
+use self::changes::{apply, plan, show, undo};
 use self::context::{Context, Role};
 use self::exit::Exit;
+use self::program::Program;
 use crate::mcp;
 
 pub fn main() -> ExitCode {
     // Past `ulimit -f`, a write then fails with an error that we can show, instead of killing the process.
     let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
     let arguments = Arguments::read();
-    terminal::start_debug_log();
+    terminal::start_debug_log(arguments.shared.verbose);
     // One thread: every step here waits on a socket, and a hop between threads costs more than it does.
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
@@ -53,22 +57,28 @@ pub fn main() -> ExitCode {
 }
 
 async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.command.as_ref().map(|command| arguments.check_flags(command)).transpose()?;
     let Arguments { program, command, shared } = arguments;
     let context = || Context::new(&shared, Role::Runner);
     let Some(command) = command else {
         let context = context()?;
-        return context.closing(runner::run(&program, &context)).await;
+        let run = async { runner::run(Program::of_flags(&program, &context).await?, &context).await };
+        return context.closing(run).await;
     };
-    if program.is_given() {
-        return Err(exit::usage(
-            "A program and its --input can't go with a subcommand.",
-            "Give one or the other.",
-        ));
-    }
-    if shared.fail && !matches!(command, Command::Snippet(snippet::Command::Run { .. })) {
-        return Err(exit::usage("--fail goes only with a program or `snippet run`.", "Leave it out."));
-    }
     match command {
+        Command::Plan(arguments) => {
+            let context = Context::new(&shared, Role::Planner)?;
+            context.closing(plan::run(&arguments, &context)).await
+        }
+        Command::Show(arguments) => show::run(&arguments, &context()?).await,
+        Command::Apply(arguments) => {
+            let context = Context::new(&shared, Role::Applier)?;
+            context.closing(apply::run(&arguments, &context)).await
+        }
+        Command::Undo(arguments) => {
+            let context = Context::new(&shared, Role::Applier)?;
+            context.closing(undo::run(&arguments, &context)).await
+        }
         Command::Mcp(_) if shared.json => {
             Err(exit::usage("`mcp` takes no --json.", "Its output is always JSON."))
         }
@@ -85,11 +95,12 @@ async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
             let context = context()?;
             context.closing(snippet::run(command, &context)).await
         }
-        Command::Log(arguments) => log::run(&arguments, &context()?),
+        Command::Log(arguments) => log::run(&arguments, &context()?).await,
         Command::Doctor => {
             let context = context()?;
             context.closing(doctor::run(&context)).await
         }
+        Command::Demo(arguments) if arguments.reset => demo::reset(&context()?),
         Command::Demo(arguments) => demo::run(&arguments, shared.json).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

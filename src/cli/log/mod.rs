@@ -1,19 +1,22 @@
 //! `scapi-run log`: what past runs sent, and freeing the space that their records take.
 
+mod changes;
 mod json;
 mod show;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use scapi_engine::changes::ChangeFilter;
 use scapi_engine::journal::{History, RunContext, Start};
-use scapi_engine::store::{self, FileStore, Store};
+use scapi_engine::store::{self, Store};
 use scapi_engine::{Failure, Limits, Options};
 
 use super::context::Context;
 use super::exit::{Exit, usage};
 use super::terminal;
+
+const LISTED_RUNS: usize = 20;
 
 #[derive(clap::Args)]
 #[command(
@@ -24,9 +27,15 @@ pub struct Arguments {
     /// Show this run in full. The start of its id will do
     #[arg(conflicts_with_all = ["limit", "writes", "caller"])]
     execution_id: Option<String>,
-    /// How many runs to list, newest first
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
-    limit: usize,
+    /// How many to list, newest first [default: 20 runs, or all changes]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+    /// List the changes to matching paths, such as 'products/SKU-0001*', with their values before and after
+    #[arg(long, value_name = "GLOB", conflicts_with_all = ["prune", "older_than"])]
+    path: Option<String>,
+    /// List the changes since then: an age such as 1d, or a date or time in UTC such as 2026-03-01
+    #[arg(long, value_name = "WHEN", value_parser = crate::since::parse, conflicts_with_all = ["prune", "older_than"])]
+    since: Option<Timestamp>,
     /// List only the runs that sent a write
     #[arg(long)]
     writes: bool,
@@ -42,17 +51,32 @@ pub struct Arguments {
     older_than: Option<Duration>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
-    let store: Arc<dyn Store> = Arc::new(FileStore::new(context.engine.folders()));
+impl Arguments {
+    fn lists_changes(&self) -> bool {
+        self.path.is_some() || self.since.is_some()
+    }
+}
+
+pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
+    let store = context.engine.store().clone();
     for flag in flags_without_effect(arguments, context.engine.options()) {
         terminal::warning(&format!("{flag} has no effect on this use of `log`."));
     }
     match (&arguments.execution_id, arguments.older_than) {
+        _ if arguments.lists_changes() => list_changes(arguments, context).await?,
         (Some(id), _) => show_run(&History::in_store(store), id, context)?,
         (None, Some(age)) => prune(&*store, age, context)?,
         (None, None) => list_runs(&History::in_store(store), arguments, context)?,
     }
     Ok(Exit::SUCCESS)
+}
+
+async fn list_changes(arguments: &Arguments, context: &Context) -> Result<(), Failure> {
+    let mut filter = ChangeFilter::default();
+    (filter.path, filter.since) = (arguments.path.clone(), arguments.since);
+    filter.run = arguments.execution_id.as_deref().map(str::to_ascii_lowercase);
+    filter.caller.clone_from(&arguments.caller);
+    changes::list(filter, arguments.limit.unwrap_or(usize::MAX), context).await
 }
 
 fn show_run(history: &History, id: &str, context: &Context) -> Result<(), Failure> {
@@ -75,7 +99,7 @@ fn list_runs(history: &History, arguments: &Arguments, context: &Context) -> Res
     let runs: Vec<_> = history
         .summaries(arguments.writes, is_wanted)?
         .filter_map(|run| run.inspect_err(|failure| terminal::warning(&failure.message)).ok())
-        .take(arguments.limit)
+        .take(arguments.limit.unwrap_or(LISTED_RUNS))
         .collect();
     if context.json {
         return terminal::print_json(&runs.iter().map(json::ListedRun::new).collect::<Vec<_>>());
@@ -108,12 +132,13 @@ fn prune(store: &dyn Store, age: Duration, context: &Context) -> Result<(), Fail
 /// Every subcommand accepts the shared flags. These were given, and change nothing here.
 fn flags_without_effect(arguments: &Arguments, options: &Options) -> Vec<&'static str> {
     let (launch, shows_one_run) = (&options.launch, arguments.execution_id.is_some());
+    let ignores_project = !arguments.prune && !arguments.lists_changes();
     let defaults = Options::new(launch.clone(), Limits::SCRIPT);
     let flags = [
         ("--instance", shows_one_run && launch.selection.instance_name.is_some()),
-        ("--dry-run", shows_one_run && options.dry_run),
-        ("--project-directory", !arguments.prune && launch.selection.project_directory.is_some()),
-        ("--config", !arguments.prune && launch.selection.config_path.is_some()),
+        ("--dry-run", (shows_one_run || arguments.lists_changes()) && options.dry_run),
+        ("--project-directory", ignores_project && launch.selection.project_directory.is_some()),
+        ("--config", ignores_project && launch.selection.config_path.is_some()),
         ("--read-only", !arguments.prune && launch.read_only),
         ("--dotenv-file", launch.dotenv_file.is_some()),
         ("--scapi-schemas", !launch.scapi_schemas.is_empty()),

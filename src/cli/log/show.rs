@@ -10,7 +10,7 @@ use scapi_engine::text::printable;
 use crate::cli::terminal::{self, counted, word};
 
 /// Enough of an id to tell it from thousands of others.
-const SHORT_ID_CHARS: usize = 8;
+pub const SHORT_ID_CHARS: usize = 8;
 
 pub fn table_of_runs(runs: &[RunSummary]) -> String {
     let header =
@@ -139,6 +139,6 @@ fn tenant(start: &Start) -> String {
     format!("{organization_id}{}", if start.simulated { " (simulated)" } else { "" })
 }
 
-fn time(time: Timestamp) -> String {
+pub fn time(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

@@ -2,12 +2,12 @@
 
 mod show;
 
-use scapi_engine::snippets::{Effect, Snippet};
-use scapi_engine::{Code, Execution, Failure};
+use scapi_engine::Failure;
 
 use super::context::Context;
 use super::exit::{Exit, usage};
-use super::{files, runner};
+use super::program::Program;
+use super::runner;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -18,7 +18,7 @@ pub enum Command {
         /// Such as `builtin/failed-job-triage`
         name: String,
     },
-    /// Run a snippet. One whose effect is `read` can't write
+    /// Run a snippet. One whose effect is `read` can't write. `plan --snippet NAME` plans it instead
     Run {
         /// Such as `builtin/failed-job-triage`
         name: String,
@@ -38,23 +38,12 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit, Failure> {
     match command {
         Command::List => show::list(&snippets.list(), context.json)?,
         Command::Show { name } => show::snippet(&snippets.get(&name)?, context.json)?,
-        Command::Run { name, input } => return execute(snippets.get(&name)?, &input, context).await,
+        Command::Run { name, input } => {
+            return runner::run(Program::of_snippet(&name, Some(&input), context).await?, context).await;
+        }
         Command::Rm { name } => remove(&name, context)?,
     }
     Ok(Exit::SUCCESS)
-}
-
-async fn execute(snippet: Snippet, input: &str, context: &Context) -> Result<Exit, Failure> {
-    // The worker boots while the input is checked.
-    context.engine.warm_up();
-    tokio::task::yield_now().await;
-    let input = files::read_input(input)?;
-    let value = serde_json::from_str(input.get())
-        .map_err(|error| Failure::new(Code::SnippetInput, format!("The input can't be checked: {error}.")))?;
-    snippet.check_input(Some(&value))?;
-    let reads_only = snippet.effect == Effect::Read;
-    let execution = Execution { code: snippet.code, input: Some(input), reads_only, ..Execution::default() };
-    runner::execute(execution, &snippet.name, context).await
 }
 
 fn remove(name: &str, context: &Context) -> Result<(), Failure> {

@@ -53,7 +53,7 @@ pub fn show_outcome(outcome: &Outcome, name: &str, json: bool) -> Result<(), Fai
     Ok(())
 }
 
-fn show_failure(failure: &Failure, name: &str) {
+pub fn show_failure(failure: &Failure, name: &str) {
     let label = styled(format!("error: {}:", failure.code)).red().bold();
     say(format_args!("{label} {}", styled(escape_lines(&failure.message)).bold()));
     if let Some(location) = &failure.location {

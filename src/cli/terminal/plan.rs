@@ -1,5 +1,6 @@
-//! Shows a dry run's plan as a diff.
+//! Shows planned writes and past changes as a diff.
 
+use console::Style;
 use scapi_engine::policy::Action;
 use scapi_engine::text::{cut, printable};
 use scapi_engine::{Change, PlannedWrite, preview};
@@ -16,38 +17,45 @@ const SHOWN_BODY_BYTES: usize = 2000;
 pub fn show_plan(plan: &[PlannedWrite]) {
     say(styled(format!("Dry run: {} held back.", counted(plan.len(), "write"))).bold());
     for (index, write) in plan.iter().enumerate() {
-        let title = format!("{}. {} {}", index + 1, write.method, printable(&write.path));
-        let verdict = styled(printable(&write.reason));
-        let verdict = match write.verdict {
-            Action::Allow => verdict.dim(),
-            Action::Confirm => verdict.yellow(),
-            Action::Block => verdict.red(),
-        };
-        say(format_args!("\n{}\n   {}, {verdict}", styled(title).bold(), printable(&write.operation)));
-        match (&write.changes, &write.body) {
-            (Some(changes), _) => changes.iter().for_each(show_change),
-            (None, Some(body)) => say(format_args!("   body: {}", shown(body, SHOWN_BODY_BYTES))),
-            (None, None) => {}
-        }
-        for warning in &write.warnings {
-            say(format_args!("   {} {}", styled("warning:").yellow().bold(), printable(warning)));
-        }
+        say(format_args!("\n{}", describe_write(index + 1, write, &[], &Style::new().for_stderr())));
     }
     if !plan.is_empty() {
         say("");
     }
 }
 
-fn show_change(change: &Change) {
-    let line = |sign: char, text: String| styled(format!("   {sign} {}: {text}", printable(&change.field)));
+/// `plain` is the empty style of the stream that the lines are for.
+pub fn describe_write(number: usize, write: &PlannedWrite, remarks: &[String], plain: &Style) -> String {
+    let title = plain.apply_to(format!("{number}. {} {}", write.method, printable(&write.path))).bold();
+    let verdict = plain.apply_to(printable(&write.reason));
+    let verdict = match write.verdict {
+        Action::Allow => verdict.dim(),
+        Action::Confirm => verdict.yellow(),
+        Action::Block => verdict.red(),
+    };
+    let mut lines = vec![format!("{title}\n   {}, {verdict}", printable(&write.operation))];
+    match (&write.changes, &write.body) {
+        (Some(changes), _) => lines.extend(changes.iter().map(|change| describe_change(change, plain))),
+        (None, Some(body)) => lines.push(format!("   body: {}", shown(body, SHOWN_BODY_BYTES))),
+        (None, None) => {}
+    }
+    let label = plain.apply_to("warning:").yellow().bold();
+    lines.extend(write.warnings.iter().map(|warning| format!("   {label} {}", printable(warning))));
+    lines.extend(remarks.iter().map(|remark| format!("   {}", printable(remark))));
+    lines.join("\n")
+}
+
+pub fn describe_change(change: &Change, plain: &Style) -> String {
+    let line =
+        |sign: char, text: String| plain.apply_to(format!("   {sign} {}: {text}", printable(&change.field)));
     let short = |value: &Value| shown(value, SHOWN_VALUE_BYTES);
     let [before, after] = match (&change.before, &change.after) {
-        (Some(before), Some(after)) if before == after => return say(line(' ', short(after)).dim()),
+        (Some(before), Some(after)) if before == after => return line(' ', short(after)).dim().to_string(),
         (Some(before), Some(after)) => from_first_difference([before, after].map(Value::to_string)).map(Some),
         (before, after) => [before, after].map(|value| value.as_ref().map(short)),
     };
-    before.into_iter().for_each(|before| say(line('-', before).red()));
-    after.into_iter().for_each(|after| say(line('+', after).green()));
+    let sides = [before.map(|before| line('-', before).red()), after.map(|after| line('+', after).green())];
+    sides.iter().flatten().map(ToString::to_string).collect::<Vec<_>>().join("\n")
 }
 
 /// Two long values that were cut at their start could look the same.

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use console::{StyledObject, style};
 use scapi_engine::config::settings::SCAPI_LOG;
+use scapi_engine::text::printable;
 use scapi_engine::{Code, Failure, Level};
 use serde::Serialize;
 
@@ -27,6 +28,11 @@ pub fn check_stdout() -> Result<(), Failure> {
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
     print_json_text(&serde_json::to_string(value).unwrap_or_default())
+}
+
+/// Compact JSON that is safe on a terminal too.
+pub fn json_text(value: &impl Serialize) -> String {
+    printable(&serde_json::to_string(value).unwrap_or_default()).into_owned()
 }
 
 /// On one line for a pipe, indented for a terminal.
@@ -61,13 +67,16 @@ pub fn interrupted() -> Result<impl Future<Output = ()> + use<>, Failure> {
 }
 
 /// Only our own crates may log: the libraries beneath them would print headers and bodies.
-pub fn start_debug_log() {
+pub fn start_debug_log(traces_requests: bool) {
     use tracing_subscriber::filter::{LevelFilter, Targets};
     use tracing_subscriber::prelude::*;
 
     let debugging = std::env::var_os(SCAPI_LOG).is_some_and(|level| level == "debug");
-    let ours =
+    let mut ours =
         Targets::new().with_target("scapi", if debugging { LevelFilter::DEBUG } else { LevelFilter::WARN });
+    if traces_requests {
+        ours = ours.with_target("scapi_requests", LevelFilter::DEBUG);
+    }
     let log = tracing_subscriber::fmt().with_writer(|| DebugLog).without_time().with_target(false);
     log.log_internal_errors(false).with_max_level(LevelFilter::DEBUG).finish().with(ours).init();
 }

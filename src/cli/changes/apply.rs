@@ -1,0 +1,206 @@
+//! `scapi-run apply`: asks once, sends a plan's writes, and says what became of each.
+
+use std::path::PathBuf;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::Fuse;
+use scapi_engine::changes::{Application, ApplyOptions, ApplyProgress, Approver, OnConflict, Report, Review};
+use scapi_engine::{Code, Decision, Failure};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{next_step, plan_file, show};
+use crate::cli::context::Context;
+use crate::cli::deadline;
+use crate::cli::exit::{Exit, usage};
+use crate::cli::terminal::{self, Progress, counted};
+use crate::envelope::{Bounds, changes};
+use crate::output::say;
+use crate::signals::stop_requested_again;
+
+/// A SHA-256 in hexadecimal.
+const ID_CHARS: usize = 64;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A plan's id, the start of one, or a file
+    plan: PathBuf,
+    /// Refuse any plan but the one with this whole id
+    #[arg(long, value_name = "ID")]
+    expect: Option<String>,
+    #[command(flatten)]
+    sending: SendingFlags,
+}
+
+#[derive(clap::Args)]
+pub struct SendingFlags {
+    /// What to do with a write whose fields somebody else has changed since
+    #[arg(long, value_enum, value_name = "WHAT", default_value_t = ConflictChoice::Skip)]
+    on_conflict: ConflictChoice,
+    /// Repeat a write that can't be read back, such as starting a job, if its fate is unknown
+    #[arg(long)]
+    resend_unknown: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum ConflictChoice {
+    Skip,
+    Stop,
+    Overwrite,
+}
+
+pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
+    let expected = arguments.expect.as_deref().map(str::trim);
+    if expected.is_some_and(|id| id.len() != ID_CHARS) {
+        return Err(usage(
+            format!("--expect takes a plan's whole id, of {ID_CHARS} characters."),
+            "A short one could be matched by a forged plan. `plan` and `show` print the whole id.",
+        ));
+    }
+    let review = plan_file::open(&arguments.plan, context).await?;
+    if expected.is_some_and(|id| !id.eq_ignore_ascii_case(review.id())) {
+        let message = format!("This is plan {}, not the one that --expect names.", review.id());
+        return Err(Failure::new(Code::PlanInvalid, message).with_hint("Nothing was sent."));
+    }
+    ask_and_apply(review, &arguments.sending, context).await
+}
+
+pub async fn ask_and_apply(review: Review, flags: &SendingFlags, context: &Context) -> Result<Exit, Failure> {
+    let writes = review.summary().writes;
+    if let Some(most) = context.flags.max_calls.filter(|most| writes > *most) {
+        let message = format!("The plan has {}, and --max-calls allows {most}.", counted(writes, "write"));
+        return Err(
+            Failure::new(Code::CallLimit, message).with_hint("Nothing was sent. Leave out --max-calls.")
+        );
+    }
+    let mut options = ApplyOptions::default();
+    options.resend_unknown = flags.resend_unknown;
+    options.on_conflict = match flags.on_conflict {
+        ConflictChoice::Skip => OnConflict::Skip,
+        ConflictChoice::Stop => OnConflict::Stop,
+        ConflictChoice::Overwrite => OnConflict::Overwrite,
+    };
+    terminal::unless_stopped(review.check()).await?;
+    options.approver = terminal::unless_interrupted(approver(&review, flags, context)).await?;
+    let report = watch(terminal::unless_stopped(review.apply(options)).await?).await?;
+    if context.json {
+        terminal::print_json(&changes::report(&report, Bounds::NONE))?;
+    } else {
+        terminal::show_report(&report)?;
+        say_what_can_follow(&report, context);
+    }
+    Ok(match &report.stopped_by {
+        _ if report.is_complete() => Exit::SUCCESS,
+        Some(stop) if matches!(stop.code, Code::ExecutionCancelled | Code::ExecutionTimeout) => {
+            Exit::of(stop)
+        }
+        _ => Exit::FAILED,
+    })
+}
+
+async fn approver(review: &Review, flags: &SendingFlags, context: &Context) -> Result<Approver, Failure> {
+    let (summary, cautions) = (review.summary(), cautions(flags, context));
+    let heading = show::heading(review.id(), summary, show::SUMMARY_ENTRIES) + &cautions;
+    let show_unasked = || (!context.json).then(|| say(format_args!("{heading}\n")));
+    if context.flags.yes || summary.writes == 0 {
+        show_unasked();
+        return Ok(if context.flags.yes { Approver::Flag } else { Approver::Nobody });
+    }
+    let kind = if summary.production { " (PRODUCTION)" } else { "" };
+    let question =
+        format!("Apply {} to {}{kind}?", counted(summary.writes, "write"), summary.organization_id);
+    let asked_at = Instant::now();
+    let decision =
+        timeout(context.engine.options().approval_timeout, terminal::confirm(&heading, &question)).await;
+    deadline::postpone(asked_at.elapsed());
+    let (code, message) = match decision {
+        Ok(Decision::Approve | Decision::ApproveOperation) => return Ok(Approver::Person),
+        Ok(Decision::Decline) => (Code::ApprovalDeclined, "The plan was declined."),
+        Ok(Decision::Dismiss) => (Code::ApprovalCancelled, "The question got no answer."),
+        Err(_) => (Code::ApprovalExpired, "The question got no answer in time."),
+        Ok(Decision::Unsupported) => {
+            show_unasked();
+            let message = "A plan needs a person's approval, and there is no terminal to ask on.";
+            let hint =
+                "Nothing was sent. Run this on a terminal, or add --yes if the plan has been approved.";
+            return Err(Failure::new(Code::ConfirmationUnsupported, message).with_hint(hint));
+        }
+    };
+    Err(Failure::new(code, message).with_hint("Nothing was sent."))
+}
+
+/// What this command adds to the risks that the summary names, a line each.
+fn cautions(flags: &SendingFlags, context: &Context) -> String {
+    let is_recorded = context.engine.options().journal && !context.flags.no_undo;
+    let cautions = [
+        (flags.on_conflict == ConflictChoice::Overwrite, "Other people's later edits will be OVERWRITTEN."),
+        (
+            flags.resend_unknown,
+            "A write whose fate is unknown will be sent again, and may then happen TWICE.",
+        ),
+        (!is_recorded, "No earlier values will be recorded, so NOTHING of this can be undone."),
+    ];
+    cautions.iter().filter(|(applies, _)| *applies).map(|(_, caution)| format!("\n{caution}")).collect()
+}
+
+/// Shows progress until the end, and passes on Ctrl-C and the end of `--timeout`.
+async fn watch(application: Application) -> Result<Report, Failure> {
+    let monitor = application.monitor();
+    let mut first_signal = pin!(terminal::interrupted()?.fuse());
+    let mut second_signal = pin!(Fuse::terminated());
+    let mut time_limit = pin!(sleep(deadline::time_left()));
+    let mut finished = pin!(application.finish());
+    let (mut progress, mut is_late) = (Progress::new(), false);
+    let mut report = loop {
+        tokio::select! {
+            report = &mut finished => break report?,
+            () = &mut first_signal => {
+                monitor.cancel();
+                second_signal.set(stop_requested_again().fuse());
+                terminal::note("Stopping. Waiting up to 5 s for the writes in flight; Ctrl-C again ends at once.");
+            }
+            () = &mut second_signal => monitor.abort(),
+            () = &mut time_limit, if !is_late => {
+                monitor.cancel();
+                is_late = true;
+            }
+            () = progress.due() => progress.show(&describe_progress(monitor.progress())),
+        }
+    };
+    if let Some(stop) =
+        report.stopped_by.as_mut().filter(|stop| is_late && stop.code == Code::ExecutionCancelled)
+    {
+        (stop.code, stop.message) =
+            (Code::ExecutionTimeout, "The apply was stopped by --timeout.".to_owned());
+    }
+    Ok(report)
+}
+
+fn describe_progress(progress: ApplyProgress) -> String {
+    let (done, counts) = (progress.counts.total(), progress.counts);
+    let troubled = done - counts.applied - counts.unchanged;
+    let mut line = format!("{done} of {} done", counted(progress.total, "write"));
+    line.extend((troubled > 0).then(|| format!(", {troubled} not in place")));
+    let whole_seconds =
+        |time: Duration| humantime::format_duration(Duration::from_secs(time.as_secs().max(1)));
+    line.extend(progress.time_left.map(|time| format!(", about {} left", whole_seconds(time))));
+    line
+}
+
+fn say_what_can_follow(report: &Report, context: &Context) {
+    let (counts, flags) = (report.counts, &context.flags);
+    if counts.failed + counts.unknown + counts.not_sent > 0 {
+        terminal::note(&format!(
+            "To try the rest again: {}",
+            next_step::command("apply", &report.plan_id, flags)
+        ));
+    }
+    if counts.conflict > 0 {
+        terminal::note("For the conflicts, make a new plan, or apply again with --on-conflict overwrite.");
+    }
+    if counts.applied + counts.unknown > 0 && context.engine.options().journal && !flags.no_undo {
+        let run = report.execution_id.to_string();
+        terminal::note(&format!("To put it back: {}", next_step::command("undo", &run, flags)));
+    }
+}

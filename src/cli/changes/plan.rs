@@ -1,0 +1,118 @@
+//! `scapi-run plan`: a dry run whose plan is saved.
+
+use std::path::PathBuf;
+
+use scapi_engine::changes::{PlanLocation, SavedPlan, Summary};
+use scapi_engine::text::printable;
+use scapi_engine::{Code, Failure, Outcome, preview};
+
+use super::{next_step, plan_file, show};
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::flags::ProgramFlags;
+use crate::cli::program::Program;
+use crate::cli::{runner, terminal};
+use crate::envelope::Envelope;
+
+const SHOWN_RESULT_BYTES: usize = 2000;
+
+#[derive(clap::Args)]
+#[command(override_usage = "scapi-run plan [OPTIONS] <FILE | - | -e CODE | --snippet NAME>")]
+pub struct Arguments {
+    #[command(flatten)]
+    program: ProgramFlags,
+    /// Plan a saved program, such as `builtin/prices-from-sheet`
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["file", "eval"])]
+    snippet: Option<String>,
+    /// Also write the plan to this file, to review or apply it elsewhere
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// List every write, not only a sample
+    #[arg(long)]
+    all: bool,
+}
+
+pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
+    arguments.out.as_deref().map(plan_file::check_destination).transpose()?;
+    let program = match &arguments.snippet {
+        Some(name) => Program::of_snippet(name, arguments.program.input.as_deref(), context).await?,
+        None => Program::of_flags(&arguments.program, context).await?,
+    };
+    let name = program.name.clone();
+    let outcome = runner::run_to_end(program, context).await?;
+    if !context.json {
+        outcome.warnings.iter().for_each(|text| terminal::warning(text));
+    }
+    let shown = match &outcome.saved_plan {
+        Some(saved) if !outcome.cancelled => save_and_show(saved, arguments, context).await,
+        _ => Ok(()),
+    };
+    let failure = match (&outcome.result, &outcome.saved_plan) {
+        (Err(failure), _) => Some(failure.clone()),
+        (Ok(_), Some(saved)) => shown.err().or_else(|| refusal(&saved.summary, context)),
+        (Ok(_), None) => Some(not_saved(context)),
+    };
+    match (&failure, context.json) {
+        (None, true) => terminal::print_json(&Envelope::of_execution(&outcome))?,
+        (Some(failure), true) => terminal::print_json(&Envelope::of_execution(&outcome).failed_by(failure))?,
+        (None, false) => show_ending(&outcome, context)?,
+        (Some(failure), false) => terminal::show_failure(failure, &name),
+    }
+    Ok(failure.as_ref().map_or_else(|| runner::exit_of(&outcome, context), Exit::of))
+}
+
+/// A plan that can't be applied is written too, or an older one in that file could be applied in its place.
+async fn save_and_show(saved: &SavedPlan, arguments: &Arguments, context: &Context) -> Result<(), Failure> {
+    let is_shown = !context.json && (saved.summary.writes > 0 || saved.summary.obstacles.is_empty());
+    if !is_shown && arguments.out.is_none() {
+        return Ok(());
+    }
+    let review = context.changes().await?.review(PlanLocation::Id(saved.id.clone())).await?;
+    if let Some(path) = &arguments.out {
+        review.save_to(path).await?;
+    }
+    if is_shown {
+        show::print(&review, &saved.summary, arguments.all, false).await?;
+    }
+    Ok(())
+}
+
+/// Why an apply would refuse the plan. Whoever plans under `--read-only` means to apply without it.
+pub fn refusal(summary: &Summary, context: &Context) -> Option<Failure> {
+    if !summary.obstacles.is_empty() {
+        let message = format!("The plan can't be applied. {}", summary.obstacles.join(" "));
+        return Some(Failure::new(Code::PlanInvalid, message).with_hint("Nothing was sent."));
+    }
+    let blocked = summary.blocked.first().filter(|_| !context.flags.read_only)?;
+    let message = format!("The plan can't be applied under this policy: it has writes that are {blocked}.");
+    Some(
+        Failure::new(Code::SafetyBlocked, message)
+            .with_hint("Nothing was sent. Make a plan without those writes."),
+    )
+}
+
+fn not_saved(context: &Context) -> Failure {
+    let without_tenant = context.configuration().and_then(|config| config.target().map(drop)).err();
+    without_tenant.unwrap_or_else(|| {
+        Failure::new(Code::StorageFailed, "The plan was not saved, so it can't be applied.")
+            .with_hint("The warning says why. Nothing was sent.")
+    })
+}
+
+fn show_ending(outcome: &Outcome, context: &Context) -> Result<(), Failure> {
+    if let Some(result) = outcome.result.as_ref().ok().filter(|result| result.get() != "null") {
+        terminal::print(&format!("\nResult: {}", printable(&preview(result.get(), SHOWN_RESULT_BYTES))))?;
+    }
+    outcome.saved_plan.iter().for_each(|saved| say_how_to_apply(&saved.id, &saved.summary, context));
+    Ok(())
+}
+
+pub fn say_how_to_apply(id: &str, summary: &Summary, context: &Context) {
+    if summary.writes == summary.unchanged {
+        return terminal::note("\nNothing was sent, and there is nothing to change.");
+    }
+    terminal::note(&format!(
+        "\nNothing was sent. To apply it: {}",
+        next_step::command("apply", id, &context.flags)
+    ));
+}

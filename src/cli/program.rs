@@ -1,0 +1,57 @@
+//! Turns flags, or a snippet's name, into a program that is ready to run.
+
+use std::path::Path;
+
+use scapi_engine::snippets::Effect;
+use scapi_engine::{Code, Execution, Failure};
+
+use super::context::Context;
+use super::exit::usage;
+use super::files;
+use super::flags::ProgramFlags;
+
+pub struct Program {
+    pub execution: Execution,
+    /// What errors call it.
+    pub name: String,
+}
+
+impl Program {
+    pub async fn of_flags(flags: &ProgramFlags, context: &Context) -> Result<Self, Failure> {
+        if flags.file.as_deref().is_some_and(files::is_stdin) && flags.input.as_deref() == Some("@-") {
+            return Err(usage(
+                "The program and its input can't both come from standard input.",
+                "Put one in a file.",
+            ));
+        }
+        context.boot_worker().await;
+        let code = match (&flags.file, &flags.eval) {
+            (Some(file), _) => files::read_program(file, context.engine.options().limits.max_program_bytes)?,
+            (None, Some(code)) => code.clone(),
+            (None, None) => {
+                return Err(usage(
+                    "No program was given.",
+                    "Name a file, or - for standard input, or use -e CODE.",
+                ));
+            }
+        };
+        let input = flags.input.as_deref().map(|input| files::read_json("--input", input)).transpose()?;
+        let file = flags.file.as_deref().filter(|file| !files::is_stdin(file));
+        let name = file.map_or("program".into(), Path::to_string_lossy).into_owned();
+        Ok(Self { execution: Execution { code, input, ..Execution::default() }, name })
+    }
+
+    pub async fn of_snippet(name: &str, input: Option<&str>, context: &Context) -> Result<Self, Failure> {
+        let snippet = context.engine.snippets().get(name)?;
+        context.boot_worker().await;
+        let input = files::read_json("--input", input.unwrap_or("{}"))?;
+        let value = serde_json::from_str(input.get()).map_err(|error| {
+            Failure::new(Code::SnippetInput, format!("The input can't be checked: {error}."))
+        })?;
+        snippet.check_input(Some(&value))?;
+        let reads_only = snippet.effect == Effect::Read;
+        let execution =
+            Execution { code: snippet.code, input: Some(input), reads_only, ..Execution::default() };
+        Ok(Self { execution, name: snippet.name })
+    }
+}
