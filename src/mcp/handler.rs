@@ -95,6 +95,7 @@ impl ServerHandler for Handler {
             let (engine, caller) = (engine.clone(), self.caller.clone());
             (tool.answer)(ToolCall {
                 engine,
+                identity: caller.identity(&context),
                 caller,
                 arguments,
                 input,

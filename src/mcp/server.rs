@@ -26,7 +26,7 @@ impl Server {
     }
 
     pub fn add_caller(&self, name: String) -> Arc<CallerState> {
-        let caller = Arc::new(CallerState { name, ..CallerState::default() });
+        let caller = Arc::new(CallerState::new(name));
         self.callers.lock().push(caller.clone());
         caller
     }

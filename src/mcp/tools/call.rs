@@ -8,7 +8,7 @@ use std::time::Duration;
 use rmcp::RoleServer;
 use rmcp::model::{InputResponses, ProgressNotificationParam};
 use rmcp::service::RequestContext;
-use scapi_engine::{Engine, Monitor};
+use scapi_engine::{Caller, Engine, Monitor};
 use serde_json::value::RawValue;
 
 use super::arguments::ToolArguments;
@@ -19,6 +19,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 pub struct ToolCall {
     pub engine: Engine,
     pub caller: Arc<CallerState>,
+    /// Who asks, with their rights at the time of this call.
+    pub identity: Caller,
     pub arguments: ToolArguments,
     /// The text of the `input` argument. `arguments` has only a stand-in for it.
     pub input: Option<Box<RawValue>>,

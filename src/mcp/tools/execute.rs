@@ -70,20 +70,22 @@ async fn answer(call: ToolCall) -> ToolReply {
 async fn start(mut call: ToolCall) -> ToolReply {
     // A message that repeats the key `input` keeps it among the arguments.
     let input = call.input.take().or_else(|| to_raw_value(call.arguments.values.get("input")?).ok());
-    let ToolCall { engine, caller, arguments, .. } = &call;
+    let ToolCall { engine, caller, identity, arguments, .. } = &call;
     if arguments.has("executionId") {
         return Err(arguments.invalid("`executionId` goes only with `action: \"cancel\"`."));
     }
     let code = arguments.text("code").ok_or_else(|| arguments.invalid("`code` is required."))?;
     let program = ExecutedProgram { code: code.into(), selection: arguments.selection()? };
-    let run = engine.start(Execution {
-        code: program.code.clone(),
-        input,
-        selection: program.selection.clone(),
-        dry_run: arguments.flag("dryRun"),
-        caller: caller.name.clone(),
-        ..Execution::default()
-    });
+    let run = engine.start_for(
+        identity.clone(),
+        Execution {
+            code: program.code.clone(),
+            input,
+            selection: program.selection.clone(),
+            dry_run: arguments.flag("dryRun"),
+            ..Execution::default()
+        },
+    );
     let (limits, warning) = (engine.options().limits, arguments.warning());
     let execution = caller.executions.track(run, program, move |mut outcome| {
         outcome.warnings.extend(warning);

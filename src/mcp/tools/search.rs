@@ -53,7 +53,7 @@ Schemas are huge and a result may take {} bytes: return ids first, then only the
 }
 
 async fn answer(call: ToolCall) -> ToolReply {
-    let ToolCall { engine, caller, arguments, .. } = &call;
+    let ToolCall { engine, identity, arguments, .. } = &call;
     let live = arguments.text("schemas") == Some("live");
     if arguments.flag("refresh") && !live {
         return Err(arguments.invalid("`refresh` goes only with `schemas: \"live\"`."));
@@ -65,13 +65,15 @@ async fn answer(call: ToolCall) -> ToolReply {
         live,
         refresh: arguments.flag("refresh"),
     };
-    let run = engine.start(Execution {
-        code: arguments.text("code").unwrap_or_default().into(),
-        selection: arguments.selection()?,
-        search: Some(search),
-        caller: caller.name.clone(),
-        ..Execution::default()
-    });
+    let run = engine.start_for(
+        identity.clone(),
+        Execution {
+            code: arguments.text("code").unwrap_or_default().into(),
+            selection: arguments.selection()?,
+            search: Some(search),
+            ..Execution::default()
+        },
+    );
     let mut outcome = call.supervise(&run.monitor(), run.finish()).await;
     outcome.warnings.extend(arguments.warning());
     Ok(reply::of_search(&outcome, &engine.options().limits).into())
