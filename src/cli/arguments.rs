@@ -8,7 +8,7 @@ use scapi_engine::Failure;
 use super::changes::{apply, plan, show, undo};
 use super::exit::usage;
 use super::flags::{DemoFlags, ProgramFlags, SharedFlags};
-use super::{log, snippet, spec};
+use super::{call, log, snippet, spec};
 use crate::mcp;
 
 /// Run JavaScript or TypeScript against the Salesforce B2C Commerce API, in a disposable, confined V8
@@ -37,6 +37,8 @@ pub enum Command {
     Apply(apply::Arguments),
     /// Put back what a run or an apply changed
     Undo(undo::Arguments),
+    /// Send one request, and print the body of its answer
+    Call(call::Arguments),
     /// Serve the MCP tools, on standard streams unless --http is given
     Mcp(mcp::Arguments),
     /// Find operations, fetch the tenant's contracts, or write types for an editor
@@ -113,6 +115,7 @@ impl Arguments {
         }
         let name = match command {
             Command::Snippet(snippet::Command::Run { .. }) => "snippet",
+            Command::Call(_) => "call",
             Command::Plan(_) => "plan",
             Command::Apply(_) => "apply",
             Command::Undo(_) => "undo",

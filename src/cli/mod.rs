@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attend;
+mod call;
 mod changes;
 mod context;
 mod deadline;
@@ -66,6 +67,10 @@ async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
         return context.closing(run).await;
     };
     match command {
+        Command::Call(arguments) => {
+            let context = context()?;
+            context.closing(call::run(&arguments, &context)).await
+        }
         Command::Plan(arguments) => {
             let context = Context::new(&shared, Role::Planner)?;
             context.closing(plan::run(&arguments, &context)).await
