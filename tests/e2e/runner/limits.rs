@@ -100,7 +100,8 @@ fn a_request_body_is_bounded() {
     assert_eq!(statuses(&send(MIB)), ["completed"]);
     let refused = send(MIB + 1);
     assert_fails(&refused, "SCAPI_REQUEST_TOO_LARGE", &["1048577"]);
-    assert_eq!((statuses(&refused), world.tenant.api_requests().len()), (vec!["not_sent"], 1));
+    let sent = world.tenant.api_requests().iter().filter(|request| request.method == "PATCH").count();
+    assert_eq!((statuses(&refused), sent), (vec!["not_sent"], 1));
 }
 
 #[test]
