@@ -44,9 +44,9 @@ fn builtin_image() -> Result<Vec<u8>, Box<dyn Error>> {
     if manifest["formatVersion"] != 1 {
         return Err("bundle/manifest.json has an unknown formatVersion".into());
     }
-    let mut notes = AnnotationFile::read("notes.txt")?;
-    let mut purposes = AnnotationFile::read("purposes.txt")?;
-    let mut registered = AnnotationFile::read("registered-shoppers.txt")?;
+    let mut notes = AnnotationFile::read("notes.txt", " ")?;
+    let mut purposes = AnnotationFile::read("purposes.txt", ";")?;
+    let mut registered = AnnotationFile::read("registered-shoppers.txt", "")?;
     let mut apis = Vec::new();
     for entry in manifest["schemas"].as_array().ok_or("the manifest has no schemas")? {
         let id = entry["id"].as_str().ok_or("a manifest entry has no id")?;
@@ -57,7 +57,7 @@ fn builtin_image() -> Result<Vec<u8>, Box<dyn Error>> {
             let annotation = Annotation {
                 builtin_id: operation_id.into(),
                 note: notes.text(api, operation_id).unwrap_or_default(),
-                purpose: ["*", operation_id].map(|key| purposes.text(api, key).unwrap_or_default()).join(" "),
+                purpose: ["*", operation_id].map(|key| purposes.text(api, key).unwrap_or_default()).join(";"),
                 needs_registered_shopper: registered.text(api, operation_id).is_some(),
             };
             (route_key(&declared), annotation)
@@ -75,14 +75,15 @@ fn builtin_image() -> Result<Vec<u8>, Box<dyn Error>> {
 
 /// A file of `annotations/`, by `family/name/operationId`.
 struct AnnotationFile {
-    texts: BTreeMap<String, Vec<String>>,
+    texts: BTreeMap<String, String>,
     unused: BTreeSet<String>,
 }
 
 impl AnnotationFile {
-    fn read(name: &str) -> Result<Self, Box<dyn Error>> {
+    /// `separator` joins the texts of an operation that is on several lines.
+    fn read(name: &str, separator: &str) -> Result<Self, Box<dyn Error>> {
         let content = fs::read_to_string(Path::new("annotations").join(name))?;
-        let (mut api, mut texts) = ("", BTreeMap::<_, Vec<_>>::new());
+        let (mut api, mut texts) = ("", BTreeMap::<_, String>::new());
         for line in content.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             if let Some(heading) = line.strip_prefix('[') {
                 api = heading.trim_end_matches(']');
@@ -90,7 +91,8 @@ impl AnnotationFile {
             }
             let (ids, text) = line.split_once(':').ok_or_else(|| format!("{name} has no `:` in: {line}"))?;
             for id in ids.split(' ') {
-                texts.entry(format!("{api}/{id}")).or_default().push(text.trim().to_owned());
+                let joined = texts.entry(format!("{api}/{id}")).and_modify(|earlier| *earlier += separator);
+                *joined.or_default() += text.trim();
             }
         }
         Ok(Self { unused: texts.keys().cloned().collect(), texts })
@@ -99,7 +101,7 @@ impl AnnotationFile {
     fn text(&mut self, api: &str, operation_id: &str) -> Option<String> {
         let key = format!("{api}/{operation_id}");
         self.unused.remove(&key);
-        self.texts.get(&key).map(|texts| texts.join(" "))
+        self.texts.get(&key).cloned()
     }
 }
 

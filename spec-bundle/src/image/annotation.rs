@@ -21,7 +21,7 @@ pub struct Annotations {
 pub struct Annotation {
     pub builtin_id: String,
     pub note: String,
-    /// Words for the search index.
+    /// Its lines of `purposes.txt`, joined by `;`.
     pub purpose: String,
     /// The contract's scheme would also admit a guest.
     pub needs_registered_shopper: bool,

@@ -61,7 +61,12 @@ fn schemes(security: &Value) -> Vec<&str> {
 fn alternatives(security: &Value) -> impl Iterator<Item = (&str, Vec<String>)> {
     items(security).iter().filter_map(|requirement| {
         let [(scheme, scopes)] = members(requirement).collect::<Vec<_>>()[..] else { return None };
-        Some((scheme, items(scopes).iter().filter_map(Value::as_str).map(String::from).collect()))
+        // `sfcc_inventory_availability` and the like are for a Salesforce org's token, not Account Manager's.
+        let scopes = items(scopes)
+            .iter()
+            .filter_map(Value::as_str)
+            .filter(|scope| !scope.starts_with("sfcc_inventory"));
+        Some((scheme, scopes.map(String::from).collect()))
     })
 }
 

@@ -56,7 +56,14 @@ pub fn compile(
     set(Section::Entry, entry(id, document, origin, status, &annotations.note).to_string().into());
     set(
         Section::Rows,
-        per_operation(&|source| Row::write(&source.facts, &source.access, alias(source, &sources, origin))),
+        per_operation(&|source| {
+            Row::write(
+                &source.facts,
+                &source.access,
+                alias(source, &sources, origin),
+                &source.annotation.purpose,
+            )
+        }),
     );
     let (terms, postings) =
         terms::index(sources.iter().map(|source| (&source.facts, &source.declared, &source.annotation)));

@@ -6,6 +6,7 @@
 //!
 //! The build script includes this module too, so it uses nothing else of the crate.
 
+pub mod action;
 pub mod annotation;
 pub mod auth;
 mod compile;
@@ -161,15 +162,18 @@ impl<'a> Api<'a> {
 pub struct Row<'a>(Table<'a>);
 
 impl<'a> Row<'a> {
-    fn write(facts: &operation::Operation, access: &auth::Access, alias: &str) -> Vec<u8> {
+    fn write(facts: &operation::Operation, access: &auth::Access, alias: &str, purpose: &str) -> Vec<u8> {
         let operation::Operation { api, method, path, operation_id, summary, .. } = facts;
         let json = serde_json::json!([path, method.to_lowercase(), api, operation_id, summary]).to_string();
         let id = operation_id.as_deref().unwrap_or_default();
-        let flags = [access.types.0, access.is_callable.into(), terms::Action::of(facts) as u8];
+        let flags = [access.types.0, access.is_callable.into(), purpose.contains("@common").into()];
+        let tagged = action::Action::ALL.into_iter().filter(|action| purpose.contains(action.tag()));
+        let actions: Vec<_> =
+            tagged.chain(action::Action::of(facts).iter().copied()).map(|action| action as u8).collect();
         let shopper = serde_json::to_vec(&access.shopper).unwrap_or_default();
         let [method, path, id, json, alias] =
             [method.as_str(), path, id, &json[1..], alias].map(str::as_bytes);
-        table::write([method, path, id, &flags, json, alias, &shopper])
+        table::write([method, path, id, &flags, json, alias, &shopper, &actions])
     }
 
     /// In upper case.
@@ -203,8 +207,13 @@ impl<'a> Row<'a> {
         self.0.bytes(3).get(1) == Some(&1)
     }
 
-    pub fn action(self) -> terms::Action {
-        terms::Action::from_byte(self.0.bytes(3).get(2).copied().unwrap_or(0))
+    /// Whether it is everyday work, such as changing a price.
+    pub fn is_common(self) -> bool {
+        self.0.bytes(3).get(2) == Some(&1)
+    }
+
+    pub fn actions(self) -> impl Iterator<Item = action::Action> {
+        self.0.bytes(7).iter().filter_map(|&number| action::Action::ALL.get(usize::from(number)).copied())
     }
 }
 

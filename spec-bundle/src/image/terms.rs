@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
+use super::action::Action;
 use super::annotation::Annotation;
 use super::document::{Declared, follow, items, members};
 use super::operation::Operation;
@@ -11,53 +12,20 @@ use super::{table, words};
 
 // How much a word counts, in percent, by the best place in which an operation has it.
 const SUBJECT: u8 = 100;
+const OTHER_NAME: u8 = 85;
 const CONTEXT: u8 = 80;
-const SUMMARY: u8 = 65;
+const SUMMARY: u8 = 60;
 const API: u8 = 65;
 const PATH: u8 = 55;
 const PURPOSE: u8 = 55;
+/// Two words in a row, such as "price book", on top of what each counts alone.
+const PAIR: u8 = 50;
 const PART_OF_COMPOUND: u8 = 45;
 const INPUT: u8 = 40;
 const OUTPUT: u8 = 25;
 const PROSE: u8 = 25;
 /// Further on, a description turns to details and to other operations.
 const DESCRIPTION_WORDS: usize = 60;
-
-/// What an operation does, whichever method it uses for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Read,
-    List,
-    Create,
-    Update,
-    Delete,
-}
-
-impl Action {
-    pub fn of(operation: &Operation) -> Self {
-        let name = words::split(operation.operation_id.as_deref().unwrap_or_default());
-        let has = |verbs: &[&str]| name.iter().any(|word| verbs.contains(&word.as_str()));
-        let is_plural = |word: &String| word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
-        let is_collection = || !operation.path.ends_with('}') && name.iter().any(is_plural);
-        match operation.method.as_str() {
-            "DELETE" => Self::Delete,
-            "PATCH" => Self::Update,
-            "PUT" if has(&["create", "assign", "add", "register", "upload"]) => Self::Create,
-            "PUT" => Self::Update,
-            "POST" if has(&["search"]) => Self::List,
-            "POST" if has(&["get", "lookup"]) => Self::Read,
-            "POST" if has(&["update"]) => Self::Update,
-            "POST" => Self::Create,
-            _ if has(&["search"]) || is_collection() => Self::List,
-            _ => Self::Read,
-        }
-    }
-
-    pub fn from_byte(byte: u8) -> Self {
-        let others = [Self::List, Self::Create, Self::Update, Self::Delete];
-        others.into_iter().find(|&action| action as u8 == byte).unwrap_or(Self::Read)
-    }
-}
 
 /// One operation's claim to a term.
 #[derive(Clone, Copy, Default)]
@@ -109,7 +77,7 @@ impl Bag {
         bag.add(facts.summary.as_deref().unwrap_or_default(), SUMMARY);
         bag.add(super::split_version(&facts.api).0, API);
         bag.add(own_path, PATH);
-        bag.add(&annotation.purpose, PURPOSE);
+        annotation.purpose.split(';').for_each(|line| bag.add_purpose(line));
         bag.add(declared.method, OUTPUT);
         for tag in items(&declared.operation["tags"]).iter().filter_map(Value::as_str) {
             bag.add(tag, PATH);
@@ -126,7 +94,7 @@ impl Bag {
             }
         }
         match Action::of(facts) {
-            Action::Read | Action::List => {
+            [Action::Read | Action::List] => {
                 declared.successes().for_each(|response| bag.add_results(declared, response));
             }
             _ => {
@@ -157,6 +125,7 @@ impl Bag {
                 nouns.push((words::stem(word), weight));
             }
         }
+        self.add_pairs(&nouns.iter().map(|(noun, _)| noun.clone()).collect::<Vec<_>>());
         let portion = |weight: u8| if weight == SUBJECT { 3 } else { 1 };
         let whole: usize = nouns.iter().map(|&(_, weight)| portion(weight)).sum();
         for (noun, weight) in nouns {
@@ -164,6 +133,29 @@ impl Bag {
             posting.weight = posting.weight.max(weight);
             posting.share += (100 * portion(weight) / whole) as u8;
         }
+    }
+
+    /// A line such as `@common stock, stock level | units, sold out`.
+    fn add_purpose(&mut self, line: &str) {
+        let line = line.split(' ').filter(|word| !word.starts_with('@')).collect::<Vec<_>>().join(" ");
+        let (names, related) = line.split_once('|').unwrap_or(("", &line));
+        for phrase in related.split(',') {
+            self.add(phrase, PURPOSE);
+            self.add_pairs(&words::stems(phrase));
+        }
+        for name in names.split(',') {
+            let stems = words::stems(name);
+            self.add(name, OTHER_NAME);
+            self.add_pairs(&stems);
+            for stem in &stems {
+                let posting = self.0.entry(stem.clone()).or_default();
+                posting.share = posting.share.max((100 / stems.len()) as u8);
+            }
+        }
+    }
+
+    fn add_pairs(&mut self, stems: &[String]) {
+        words::pairs(stems).for_each(|pair| self.0.entry(pair).or_default().weight = PAIR);
     }
 
     /// The fields of a response, or of its items if it is a page.

@@ -63,26 +63,31 @@ pub fn stem(word: &str) -> String {
     }
 }
 
+/// The stems of the words that are no fillers.
+pub fn stems(text: &str) -> Vec<String> {
+    split(text).iter().filter(|word| !is_filler(word)).map(|word| stem(word)).collect()
+}
+
+/// Each two neighbours as one term, with a space between them.
+pub fn pairs(stems: &[String]) -> impl Iterator<Item = String> {
+    stems.windows(2).map(|pair| pair.join(" "))
+}
+
 /// Whether a word says nothing of which operation is meant.
 pub fn is_filler(word: &str) -> bool {
     is_preposition(word)
         || matches!(word, "a" | "an" | "the" | "and" | "or" | "but" | "if" | "as" | "at" | "into" | "about")
-        || matches!(
-            word,
-            "i" | "we" | "me" | "us" | "my" | "our" | "you" | "your" | "their" | "they" | "it" | "its"
-        )
-        || matches!(
-            word,
-            "is" | "are" | "was" | "were" | "be" | "been" | "do" | "does" | "did" | "has" | "have"
-        )
-        || matches!(
-            word,
-            "can" | "will" | "would" | "should" | "want" | "wants" | "need" | "please" | "s" | "t"
-        )
-        || matches!(
-            word,
-            "this" | "that" | "these" | "those" | "there" | "some" | "any" | "one" | "id" | "ids"
-        )
+        || matches!(word, "i" | "we" | "me" | "us" | "my" | "our" | "you" | "your" | "it" | "its")
+        || matches!(word, "they" | "them" | "their" | "he" | "him" | "his" | "she" | "her")
+        || matches!(word, "is" | "are" | "was" | "were" | "be" | "been" | "do" | "does" | "did")
+        || matches!(word, "has" | "have" | "can" | "will" | "would" | "should" | "want" | "wants")
+        || matches!(word, "need" | "please" | "now" | "right" | "just" | "still" | "too" | "so" | "also")
+        || matches!(word, "then" | "than" | "really" | "currently" | "only" | "s" | "t" | "id" | "ids")
+        || matches!(word, "this" | "that" | "these" | "those" | "there" | "some" | "any" | "one")
+}
+
+pub fn is_plural(word: &str) -> bool {
+    word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us") && !is_filler(word)
 }
 
 pub fn is_preposition(word: &str) -> bool {

@@ -1,6 +1,6 @@
 //! What a task wants done, and how well an operation's action suits that.
 
-use crate::image::terms::Action::{self, Create, Delete, List, Read, Update};
+use crate::image::action::Action::{self, Create, Delete, List, Read, Update};
 
 /// How many words may come before a verb that still leads the task.
 const LEADING_WORDS: usize = 1;
@@ -9,7 +9,7 @@ const LEADING_WORDS: usize = 1;
 pub(super) enum Intent {
     /// No verb, as in "orders from last week", which is mostly a question.
     Unstated,
-    /// A verb that we don't know, which more likely changes something than reads it.
+    /// "The sale should end on Sunday", or a verb that we don't know, which more likely changes something than reads it.
     SomeChange,
     /// A verb deep in the sentence, which may not be what is asked.
     Hinted(Action),
@@ -28,19 +28,22 @@ impl Intent {
         }
     }
 
-    /// A factor for the score, up to 1.
-    pub(super) fn fit(self, action: Action) -> f32 {
+    /// A factor for the score, up to 1. `is_plural` tells "show the catalogs" from "show the catalog".
+    pub(super) fn fit(self, action: Action, is_plural: bool) -> f32 {
         match (self, action) {
+            (Self::Stated(Read), List) if is_plural => 1.0,
+            (Self::Stated(Read), Read) if is_plural => 0.9,
+            (Self::Stated(Read), List) => 0.85,
             (Self::Stated(wanted) | Self::Hinted(wanted), _) if wanted == action => 1.0,
             (Self::Hinted(_), _) => 0.8,
-            (Self::Unstated | Self::Stated(Read), List) => 0.95,
+            (Self::Unstated, List) => 0.95,
             (Self::Unstated, Read) => 0.9,
             (Self::Unstated, _) => 0.8,
             (Self::SomeChange, Update | Create) => 1.0,
             (Self::SomeChange, _) => 0.7,
             (Self::Stated(List), Read) | (Self::Stated(Create), Update) => 0.7,
             (Self::Stated(Update), Create | Delete) | (Self::Stated(Delete), Update | Create) => 0.6,
-            (Self::Stated(_), _) => 0.4,
+            (Self::Stated(_), _) => 0.45,
         }
     }
 }

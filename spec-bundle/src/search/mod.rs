@@ -43,7 +43,7 @@ pub struct Hit {
 }
 
 impl View {
-    /// The operations that best fit `query`, best first. `limit` is clamped to 1-50. An operation that
+    /// The operations that best fit `query`, best first, or none if nothing fits. `limit` is clamped to 1-50. An operation that
     /// several versions of an API have appears once, in the latest.
     pub fn search(&self, query: &str, limit: usize) -> Vec<Hit> {
         let mut scores = rank::scores(self, Query::parse(query));

@@ -1,8 +1,10 @@
 //! Reads a task: what it wants done, and to which things.
 
+use std::collections::BTreeSet;
+
 use super::intent::Intent;
+use crate::image::action::Action;
 use crate::image::table::Table;
-use crate::image::terms::Action;
 use crate::image::words;
 
 /// `vocabulary.txt`, compiled by the build script.
@@ -22,10 +24,18 @@ const DESCRIBING_WEIGHT: f32 = 0.6;
 pub(super) struct Query {
     pub(super) intent: Intent,
     pub(super) concepts: Vec<Concept>,
+    /// Each two neighbouring words, as a term.
+    pub(super) pairs: BTreeSet<String>,
+    pub(super) has_plural: bool,
 }
 
-/// The ways of saying one word or phrase of the query, as typed first.
-pub(super) type Concept = Vec<Wording>;
+/// One word or phrase of the query.
+#[derive(PartialEq)]
+pub(super) struct Concept {
+    /// The ways of saying it, as typed first.
+    pub(super) wordings: Vec<Wording>,
+    pub(super) is_verb: bool,
+}
 
 #[derive(PartialEq)]
 pub(super) struct Wording {
@@ -35,10 +45,16 @@ pub(super) struct Wording {
 
 impl Query {
     pub(super) fn parse(text: &str) -> Self {
-        let mut typed = words::split(&text.chars().take(MAX_QUERY_CHARS).collect::<String>());
+        let text: String = text.chars().take(MAX_QUERY_CHARS).collect();
+        let mut typed = words::split(&text);
         join_particles(&mut typed);
         let stems: Vec<_> = typed.iter().map(|word| words::stem(word)).collect();
-        let mut query = Self { intent: Intent::Unstated, concepts: Vec::new() };
+        let mut query = Self {
+            intent: if is_question(&typed) { Intent::Stated(Action::Read) } else { Intent::Unstated },
+            concepts: Vec::new(),
+            pairs: words::pairs(&words::stems(&text)).collect(),
+            has_plural: typed.iter().any(|word| words::is_plural(word)),
+        };
         let mut start = 0;
         while start < stems.len() {
             let longest = (start + 1..=stems.len().min(start + MAX_PHRASE_WORDS))
@@ -58,11 +74,20 @@ impl Query {
                 query.intent = if removes { Intent::Hinted(Action::Delete) } else { Intent::SomeChange };
             }
         }
+        for term in text.split_whitespace().filter_map(kind_of_value) {
+            let wordings = vec![Wording { terms: vec![term.into()], weight: DESCRIBING_WEIGHT }];
+            query.push(Concept { wordings, is_verb: false });
+        }
         query
     }
 
     fn add(&mut self, terms: Vec<String>, meanings: &str, describes: bool) {
-        let verb = meanings.split(',').find_map(action_named);
+        let verb =
+            meanings.split(',').find_map(|one| Action::ALL.into_iter().find(|action| action.tag() == one));
+        let asks_for_change = meanings.contains("@change");
+        if asks_for_change && !describes && verb.is_none() && self.intent == Intent::Unstated {
+            self.intent = Intent::SomeChange;
+        }
         let action = verb.filter(|_| !describes);
         let decides = self.intent == Intent::Unstated && action.is_some();
         if let Some(action) = action {
@@ -81,10 +106,32 @@ impl Query {
         if verb.is_some() && describes {
             concept.iter_mut().for_each(|wording| wording.weight *= DESCRIBING_WEIGHT);
         }
-        if !concept.is_empty() && !self.concepts.contains(&concept) {
+        self.push(Concept { wordings: concept, is_verb: verb.is_some() || asks_for_change });
+    }
+
+    fn push(&mut self, concept: Concept) {
+        if !concept.wordings.is_empty() && !self.concepts.contains(&concept) {
             self.concepts.push(concept);
         }
     }
+}
+
+/// `$20` and `19.99` are prices, and `/sale` is a path.
+fn kind_of_value(word: &str) -> Option<&'static str> {
+    let has_cents =
+        word.split_once('.').is_some_and(|(_, cents)| cents.len() == 2) && word.parse::<f32>().is_ok();
+    if has_cents || word.contains(['$', '€', '£']) {
+        Some("price")
+    } else {
+        (word.starts_with('/') && word.len() > 1).then_some("path")
+    }
+}
+
+/// As in "has the import finished". "Are there" asks for a list, and "have the site use it" for a change.
+fn is_question(typed: &[String]) -> bool {
+    let [first, second, ..] = typed else { return false };
+    matches!(first.as_str(), "is" | "are" | "was" | "were" | "does" | "did" | "has" | "have")
+        && !matches!((first.as_str(), second.as_str()), ("are", "there") | ("have", "the"))
 }
 
 /// Whether the first word stands where a verb does, as in "archive the order".
@@ -118,15 +165,4 @@ fn join_particles(typed: &mut [String]) {
 fn meanings(phrase: &str) -> Option<&'static str> {
     let vocabulary = Table::new(VOCABULARY);
     vocabulary.table(0).find(phrase).map(|number| vocabulary.table(1).text(number))
-}
-
-fn action_named(meaning: &str) -> Option<Action> {
-    match meaning {
-        "@read" => Some(Action::Read),
-        "@list" => Some(Action::List),
-        "@create" => Some(Action::Create),
-        "@update" => Some(Action::Update),
-        "@delete" => Some(Action::Delete),
-        _ => None,
-    }
 }

@@ -14,6 +14,11 @@ use crate::view::{Place, View};
 /// What an operation keeps of its score when the query names none of its name.
 const UNCOVERED: f32 = 0.6;
 const UNCALLABLE: f32 = 0.85;
+const COMMON: f32 = 1.15;
+/// Below this, a score may rest on one stray word, such as "today" in "what is the weather today".
+const CONVINCING_SCORE: f32 = 2.0;
+/// Rarity is measured against about the size of the bundle, so that a score means the same in any view.
+const USUAL_OPERATIONS: f32 = 660.0;
 const GUESS_WEIGHT: f32 = 0.6;
 const MAX_GUESSES: usize = 4;
 
@@ -25,15 +30,14 @@ struct Matches {
 
 /// The view's APIs, each with the index of its first operation.
 struct Index<'a> {
-    view: &'a View,
     apis: Vec<(Api<'a>, usize, &'a [Place])>,
 }
 
-/// A score for each operation of the view; 0 where nothing matches.
+/// A score for each operation of the view: 0 where nothing matches, and everywhere if nothing fits.
 pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
     let index = Index::new(view);
     let mut matches = HashMap::new();
-    for concept in &mut query.concepts {
+    for concept in query.concepts.iter_mut().map(|concept| &mut concept.wordings) {
         if let [Wording { terms, weight }] = concept.as_slice()
             && let [term] = terms.as_slice()
             && *weight == 1.0
@@ -50,16 +54,22 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
     let mut tallies = vec![Tally::default(); view.places.len()];
     for concept in &query.concepts {
         let mut best = vec![Tally::default(); tallies.len()];
-        for wording in concept {
+        for wording in &concept.wordings {
             tally_wording(wording, &matches, &mut best);
         }
         for (tally, best) in tallies.iter_mut().zip(best).filter(|(_, best)| best.score > 0.0) {
             tally.score += best.score;
             tally.coverage += best.coverage;
-            tally.matched += concept[0].weight;
+            tally.matched += concept.wordings[0].weight;
+            tally.nouns += usize::from(!concept.is_verb);
         }
     }
-    let scored = view.places().zip(tallies).map(|((api, number), tally)| {
+    for Matches { rarity, postings } in query.pairs.iter().map(|pair| index.matches(pair)) {
+        for (at, posting) in postings {
+            tallies[at].score += rarity * f32::from(posting.weight) / 100.0;
+        }
+    }
+    let scored = view.places().zip(&tallies).map(|((api, number), tally)| {
         if tally.score == 0.0 {
             return 0.0;
         }
@@ -67,10 +77,16 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
         tally.score
             * tally.matched.sqrt()
             * (UNCOVERED + (1.0 - UNCOVERED) * tally.coverage.min(1.0))
-            * query.intent.fit(row.action())
+            * row.actions().map(|action| query.intent.fit(action, query.has_plural)).fold(0.0, f32::max)
+            * if row.is_common() { COMMON } else { 1.0 }
             * if row.executable() { 1.0 } else { UNCALLABLE }
     });
-    scored.collect()
+    let scores: Vec<f32> = scored.collect();
+    let nouns = query.concepts.iter().filter(|concept| !concept.is_verb).count();
+    let fits =
+        |(score, tally): (&f32, &Tally)| *score >= CONVINCING_SCORE || (nouns > 0 && tally.nouns == nouns);
+    let best = scores.iter().zip(&tallies).max_by(|a, b| a.0.total_cmp(b.0));
+    if query.concepts.len() == 1 || best.is_some_and(fits) { scores } else { vec![0.0; scores.len()] }
 }
 
 /// What one operation has gathered.
@@ -81,6 +97,8 @@ struct Tally {
     coverage: f32,
     /// How many terms or concepts it has.
     matched: f32,
+    /// How many of those concepts are no verbs.
+    nouns: usize,
 }
 
 /// Raises each operation's `best` to what `wording` gives it.
@@ -109,7 +127,7 @@ impl<'a> Index<'a> {
             start += places.len();
             (image.api(places[0].0), start - places.len(), places)
         });
-        Self { view, apis: apis.collect() }
+        Self { apis: apis.collect() }
     }
 
     fn matches(&self, term: &str) -> Matches {
@@ -125,7 +143,7 @@ impl<'a> Index<'a> {
         }
         // A passing mention makes a term less common than a place in a name does.
         let frequency: f32 = postings.iter().map(|(_, posting)| f32::from(posting.weight) / 100.0).sum();
-        Matches { rarity: (2.0 + self.view.places.len() as f32 / (frequency + 8.0)).ln(), postings }
+        Matches { rarity: (2.0 + USUAL_OPERATIONS / (frequency + 8.0)).ln(), postings }
     }
 
     /// For a term that no operation has, those that it begins or misspells.
@@ -137,8 +155,8 @@ impl<'a> Index<'a> {
             for terms in tables() {
                 let candidates = (terms.lower_bound(initial)..terms.len()).map(|number| terms.bytes(number));
                 let alike = candidates.take_while(|known| known.starts_with(initial)).filter(|known| {
-                    known.starts_with(term.as_bytes())
-                        || (term.len() > 4 && is_one_edit(term.as_bytes(), known))
+                    let is_typo = || term.len() > 4 && is_one_edit(term.as_bytes(), known);
+                    (known.starts_with(term.as_bytes()) || is_typo()) && !known.contains(&b' ')
                 });
                 guesses.extend(alike.map(|known| String::from_utf8_lossy(known).into_owned()));
             }

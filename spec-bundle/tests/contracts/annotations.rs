@@ -1,6 +1,6 @@
 //! What we know beyond a contract, and how it outlasts a larger bundle or the tenant's own copy.
 
-use scapi_spec::{Catalog, Contract, NotFoundKind, Origin, ShopperKind, declarations};
+use scapi_spec::{Catalog, Contract, Flow, NotFoundKind, Origin, ShopperKind, declarations};
 use serde_json::{Value, json};
 
 use crate::support::{document, parse, whole};
@@ -125,4 +125,22 @@ fn only_headers_outside_slas_count_as_declared() {
         names.map(|name| Catalog::builtin().declares_request_header(name)),
         [true, false, false, false]
     );
+}
+
+#[test]
+fn every_write_outside_slas_has_a_note() {
+    let catalog = Catalog::builtin();
+    for operation in
+        catalog.operations().iter().filter(|one| one.method != "GET" && !one.api.starts_with("shopper/auth"))
+    {
+        let (id, view) = (operation.call_id(), whole(&catalog));
+        let head = view.operation_head_json(view.find(&operation.path, &operation.method).unwrap());
+        assert!(parse(&head.unwrap())["head"]["note"].is_string(), "{id}");
+    }
+}
+
+#[test]
+fn an_admin_flow_has_only_account_managers_scopes() {
+    let scopes = vec!["sfcc.inventory.availability.rw".into()];
+    assert_eq!(Catalog::builtin().operation("updateSkuLocation").unwrap().flow, Ok(Flow::Admin { scopes }));
 }

@@ -1,13 +1,11 @@
-//! Ranked search. `cargo test -p scapi-spec search -- --nocapture` prints the rates.
+//! Ranked search. `cargo test --test contracts search -- --nocapture` prints the rates.
+
+use std::fs;
 
 use scapi_spec::{Catalog, Filter, Hit};
 use serde_json::json;
 
-use crate::support::{catalog_of, published, whole};
-
-const TUNING: &str = include_str!("tasks/tuning.tsv");
-const BEFORE_TUNING: &str = include_str!("tasks/before-tuning.tsv");
-const AFTER_TUNING: &str = include_str!("tasks/after-tuning.tsv");
+use crate::support::{catalog_of, in_crate, published, whole};
 
 fn label(api: &str, operation_id: Option<&str>) -> String {
     format!("{}/{}", api.split('/').nth(1).unwrap(), operation_id.unwrap_or_default())
@@ -17,49 +15,85 @@ fn labels(hits: &[Hit]) -> Vec<String> {
     hits.iter().map(|hit| label(&hit.api, hit.operation_id.as_deref())).collect()
 }
 
-/// The share of tasks with a right operation in the top five, among those that the catalog can answer.
-fn top_five_rate(name: &str, catalog: &Catalog, tasks: &str) -> f64 {
-    let known: Vec<_> =
-        catalog.operations().iter().map(|one| label(&one.api, one.operation_id.as_deref())).collect();
-    let (view, mut ranks) = (whole(catalog), Vec::new());
-    for (task, answers) in tasks.lines().filter_map(|line| line.split_once('\t')) {
-        let is_right = |label: &String| answers.split(' ').any(|answer| answer == label);
-        if known.iter().any(is_right) {
-            let found = labels(&view.search(task, 5));
-            let rank = found.iter().position(is_right);
-            // Only the tuning set's misses are shown, so that nothing is fitted to the others.
-            if rank.is_none() && tasks == TUNING {
-                println!("  missed {task:?}: {found:?}");
+/// Each file of `tasks/`, with the percentage of its tasks that have a right operation in the top five, and first.
+fn rates(catalog: &Catalog) -> Vec<(String, usize, usize)> {
+    let known: Vec<_> = Catalog::builtin()
+        .operations()
+        .iter()
+        .map(|one| label(&one.api, one.operation_id.as_deref()))
+        .collect();
+    let view = whole(catalog);
+    let mut files: Vec<_> =
+        fs::read_dir(in_crate("tests/contracts/tasks")).unwrap().map(|file| file.unwrap().path()).collect();
+    files.sort();
+    let rates = files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "tsv")).map(
+        |file| {
+            let (name, mut ranks) = (file.file_name().unwrap().display().to_string(), Vec::new());
+            for line in fs::read_to_string(file)
+                .unwrap()
+                .lines()
+                .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            {
+                let (task, answers) =
+                    line.split_once('\t').unwrap_or_else(|| panic!("{name} has no tab in: {line}"));
+                let answers: Vec<_> = answers.split_whitespace().map(String::from).collect();
+                assert!(
+                    answers.iter().all(|answer| known.contains(answer)),
+                    "{name} names an unknown operation: {line}"
+                );
+                let found = labels(&view.search(task, 5));
+                let rank = found.iter().position(|label| answers.contains(label));
+                // Only the misses of tuning sets are shown, so that nothing is fitted to the others.
+                if rank.is_none() && name.starts_with("tuning") {
+                    println!("  missed {task:?}: {found:?}");
+                }
+                ranks.push(rank);
             }
-            ranks.push(rank);
-        }
+            let first = ranks.iter().filter(|rank| **rank == Some(0)).count();
+            let (all, top_five) = (ranks.len(), ranks.iter().flatten().count());
+            println!("{name}: of {all} tasks, {top_five} in the top five and {first} first");
+            (name, 100 * top_five / all, 100 * first / all)
+        },
+    );
+    rates.collect()
+}
+
+/// The lower floor guards against a fall. The target for tasks in new words is 90 and 70 too.
+fn assert_rates(catalog: &Catalog) {
+    let rates = rates(catalog);
+    assert!(rates.len() >= 4);
+    for (name, top_five, first) in rates {
+        let floor = if name.starts_with("tuning") { (90, 70) } else { (78, 55) };
+        assert!(top_five >= floor.0 && first >= floor.1, "{name}: {top_five}% and {first}%");
     }
-    let (first, top_five) =
-        (ranks.iter().filter(|rank| **rank == Some(0)).count(), ranks.iter().flatten().count());
-    println!("{name}: of {} tasks, {top_five} in the top five and {first} first", ranks.len());
-    top_five as f64 / ranks.len() as f64
 }
 
 #[test]
-fn finds_the_tuning_tasks() {
-    assert!(top_five_rate("built-in, tuning", &Catalog::builtin(), TUNING) >= 0.9);
-    let Some(published) = published() else { return };
-    assert!(top_five_rate("published, tuning", &published.catalog, TUNING) >= 0.9);
+fn finds_the_tasks_in_the_bundle() {
+    assert_rates(&Catalog::builtin());
 }
 
 #[test]
-fn finds_tasks_written_before_tuning() {
-    assert!(top_five_rate("built-in, before tuning", &Catalog::builtin(), BEFORE_TUNING) >= 0.9);
+fn finds_the_tasks_with_the_published_contracts_loaded() {
     let Some(published) = published() else { return };
-    assert!(top_five_rate("published, before tuning", &published.catalog, BEFORE_TUNING) >= 0.9);
+    assert_rates(&Catalog::merge(&[&Catalog::builtin(), &published.catalog]));
 }
 
-/// The floor guards against a fall. It is not the target, which is 0.9.
 #[test]
-fn finds_tasks_written_after_tuning() {
-    assert!(top_five_rate("built-in, after tuning", &Catalog::builtin(), AFTER_TUNING) >= 0.75);
-    let Some(published) = published() else { return };
-    assert!(top_five_rate("published, after tuning", &published.catalog, AFTER_TUNING) >= 0.75);
+fn finds_nothing_where_nothing_fits() {
+    let view = whole(&Catalog::builtin());
+    for task in [
+        "undo revert change",
+        "undo my last change",
+        "what is the weather today",
+        "delete everything",
+        "schedule a meeting with Bob",
+    ] {
+        assert_eq!(labels(&view.search(task, 5)), [""; 0], "{task}");
+    }
+    for rare in ["upc", "show the upc", "purge", "roll back"] {
+        assert!(!view.search(rare, 5).is_empty(), "{rare}");
+    }
 }
 
 #[test]

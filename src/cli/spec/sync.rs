@@ -1,12 +1,12 @@
 //! `scapi-run spec sync`.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use scapi_engine::text::printable;
 use scapi_engine::{Code, Failure};
 
+use super::json::{SyncFailureJson, SyncedJson};
 use crate::cli::context::Context;
 use crate::cli::exit::{Exit, usage};
-use crate::cli::terminal::{self, counted};
+use crate::cli::terminal::{self, StatusLine, counted};
 
 pub async fn run(context: &Context) -> Result<Exit, Failure> {
     if context.engine.options().simulated {
@@ -17,20 +17,18 @@ pub async fn run(context: &Context) -> Result<Exit, Failure> {
     }
     let config = context.configuration()?;
     config.warnings.iter().for_each(|warning| terminal::warning(warning));
-    let style = ProgressStyle::with_template("Fetching contracts {bar:30} {pos}/{len}")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let progress = move |done: usize, total: usize| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    };
+    let status = StatusLine::default();
+    let progress =
+        move |done: usize, total: usize| status.show(&format!("Fetching contracts: {done} of {total}"));
     let interrupted = terminal::interrupted()?;
     let synced = tokio::select! {
         synced = context.engine.sync(&config, progress) => synced?,
         () = interrupted => return Err(Failure::new(Code::ExecutionCancelled, "Interrupted. The stored contracts are as they were.")),
     };
     if context.json {
-        terminal::print_json(&synced)?;
+        let failures =
+            synced.failures.iter().map(|one| SyncFailureJson { api: &one.api, error: &one.error }).collect();
+        terminal::print_json(&SyncedJson { path: &synced.path, apis: &synced.apis, failures })?;
     } else {
         for failure in &synced.failures {
             terminal::warning(&format!(

@@ -1,4 +1,7 @@
-//! `scapi-run spec list`, `search` and `show`, with no configuration.
+//! `scapi-run spec list`, `search` and `show`.
+
+use scapi_demo::{Effect, Fault};
+use serde_json::json;
 
 use crate::support::{Finished, World, finish};
 
@@ -67,4 +70,76 @@ fn demo_runs_use_no_synced_contracts() {
     assert_eq!(world.run(&["spec", "sync"]).code, Some(0));
     assert_ne!(world.run(&["spec", "list"]).stdout, fresh);
     assert_eq!((list(), world.run(&["--demo", "spec", "sync"]).code), (fresh, Some(2)));
+}
+
+#[test]
+fn search_says_when_nothing_fits() {
+    let run = spec(&["search", "undo revert change"]);
+    assert!(run.code == Some(1) && run.stderr.contains("No operation fits"), "{run:?}");
+    assert_eq!(spec(&["search", "undo revert change", "--json"]).json(), json!([]));
+}
+
+#[test]
+fn show_has_notes_nested_fields_and_the_login() {
+    insta::assert_snapshot!(spec(&["show", "updatePriceBookEntry"]).stdout);
+    for (id, part) in [
+        ("searchProducts", "query.filteredQuery.filter.rangeFilter.from"),
+        ("searchPriceBooks", "query.termQuery.operator"),
+        ("updateProduct", "It ignores price"),
+        ("getCustomer", "await scapi.shopper({ login, password });"),
+        ("createOrders", "--allow-trusted-shopper"),
+    ] {
+        let shown = spec(&["show", id]).stdout;
+        assert!(shown.contains(part), "no {part} in {shown}");
+    }
+}
+
+#[test]
+fn the_call_and_the_queries_that_show_prints_run() {
+    let (world, shown) = (World::new(), spec(&["show", "searchProducts"]).stdout);
+    let (call, queries) = shown.split_once("\nCall\n").unwrap().1.split_once("\n\n").unwrap();
+    assert_eq!(world.result(call)["status"], 200);
+    let code = format!(
+        "const oneQuery = {{matchAllQuery: {{}}}}, anotherQuery = oneQuery;
+         Promise.all([{}].map(async (query) => (await scapi.call('searchProducts', {{body: {{query}}}})).status))",
+        queries.lines().skip(1).collect::<Vec<_>>().join(",")
+    );
+    assert_eq!(world.result(&code), json!([200, 200, 200, 200]));
+}
+
+#[test]
+fn under_demo_they_say_what_is_not_simulated() {
+    for (id, is_simulated) in [("getCatalogs", true), ("cachePurge", false)] {
+        let said = |arguments: &[&str]| spec(arguments).stdout.to_lowercase().contains("not simulated");
+        assert_eq!(
+            [said(&["show", id, "--demo"]), said(&["search", id, "-n1", "--demo"])],
+            [!is_simulated; 2]
+        );
+        assert_eq!(spec(&["show", id, "--demo", "--json"]).json()["simulated"], is_simulated);
+        assert_eq!(spec(&["search", id, "--demo", "--json"]).json()[0]["simulated"], is_simulated);
+        assert!(!said(&["show", id]));
+    }
+}
+
+#[test]
+fn the_json_of_each_command_keeps_its_shape() {
+    let apis = spec(&["list", "--json"]).json();
+    let jobs = apis.as_array().unwrap().iter().find(|api| api["id"] == "operation/jobs/v1");
+    let mut hit = spec(&["search", "createBasket", "--json"]).json()[0].take();
+    assert!(hit["score"].take().is_number());
+
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::status(404, "{}")).path("/schemas/product/catalogs/"));
+    let mut synced = world.run(&["spec", "sync", "--json"]).json();
+    assert!(synced["path"].take().is_string() && synced["failures"][0]["error"].take().is_string());
+    synced["apis"].as_array_mut().unwrap().retain(|api| api == "product/products/v1");
+
+    let printed = json!({
+        "list": jobs,
+        "list API": spec(&["list", "dx/custom-apis", "--json"]).json(),
+        "search": hit,
+        "show": spec(&["show", "deleteJobExecution", "--json"]).json(),
+        "sync": synced,
+    });
+    insta::assert_snapshot!(format!("{printed:#}"));
 }

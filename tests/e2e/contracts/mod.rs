@@ -122,3 +122,14 @@ fn every_real_operation_expands_in_a_worker() {
     let ended = World::new().execute_with(&["--scapi-schemas", contracts.to_str().unwrap()], code);
     assert_eq!((&ended["result"], ended.get("warnings")), (&json!([43, 464]), None));
 }
+
+#[test]
+fn a_cartridges_custom_api_is_found_with_no_warning() {
+    let world = World::new();
+    let schema = include_str!("../../../spec-bundle/tests/contracts/samples/rest-apis/wrap/schema.yaml");
+    world.write("cartridges/app/cartridge/rest-apis/wrap/schema.yaml", schema);
+    world.write("cartridges/app/cartridge/rest-apis/wrap/api.json", r#"{"endpoints": []}"#);
+    let run = world.run(&["--scapi-schemas", "cartridges", "spec", "show", "getWraps"]);
+    assert!(run.stdout.contains("GET /custom/wrap/v1/organizations/{organizationId}/wraps"), "{run:?}");
+    assert_eq!(run.stderr, "");
+}

@@ -181,3 +181,13 @@ fn version_1_of_the_synced_file_opens_and_a_newer_one_is_named() {
     assert_eq!(store(1)["result"], json!(["Stored", "synced"]));
     assert!(store(99)["warnings"][0].as_str().unwrap().contains("format 99"));
 }
+
+#[test]
+fn a_built_in_id_and_its_note_survive_a_sync() {
+    let world = with_catalogs("Synced");
+    assert_eq!(world.run(&["spec", "sync"]).code, Some(0));
+    let both = format!("[(await scapi.call('getCatalogs')).status, ({READ_CONTRACT}).status]");
+    assert_eq!(world.result(&both), json!([200, 200]));
+    let shown = world.run(&["spec", "show", "updateProduct"]).stdout;
+    assert!(shown.contains("c_color") && shown.contains("It ignores price"), "{shown}");
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::support::node::{node_command, tools_dir};
 use crate::support::{World, finish, shared_contracts};
@@ -24,12 +24,13 @@ const WRONG: [(&str, &str); 7] = [
     ),
 ];
 
-/// What `tsc` says of the project's files.
-fn check(world: &World, libraries: &[&str]) -> String {
-    let options = json!({
-        "lib": libraries, "target": "es2024", "types": [], "noEmit": true, "checkJs": true, "moduleDetection": "force",
-        "strict": true, "noImplicitAny": false,
-    });
+/// What `tsc` says of the project's files, with the options of the docs and `more` on top.
+fn check(world: &World, more: Value) -> String {
+    let documented =
+        include_str!("../../../docs/programs.md").split('`').find(|code| code.contains("\"checkJs\""));
+    let mut options: Map<String, Value> = serde_json::from_str(documented.unwrap()).unwrap();
+    options.extend(more.as_object().unwrap().clone());
+    options.insert("noEmit".into(), true.into());
     world.write("tsconfig.json", json!({ "compilerOptions": options }).to_string());
     let run = finish(
         node_command().arg(tools_dir().join("node_modules/typescript/bin/tsc")).current_dir(world.project()),
@@ -51,11 +52,15 @@ fn tsc_accepts_the_examples_and_rejects_wrong_fields() {
             world.write(example.file_name(), std::fs::read(example.path()).unwrap());
         }
         world.write("globals.ts", "console.log(new URL('https://a.example').searchParams.get('a'), Buffer.from('a').toString('hex'), crypto.randomUUID());");
-        assert_eq!(check(&world, &["es2024"]), "", "{flags:?}");
-        assert_eq!(check(&world, &["es2024", "dom"]), "", "{flags:?}");
+        assert_eq!(check(&world, json!({})), "", "{flags:?}");
+        assert_eq!(
+            check(&world, json!({ "lib": ["es2024", "dom"], "strict": true, "noImplicitAny": false })),
+            "",
+            "{flags:?}"
+        );
 
         world.write("wrong.ts", WRONG.map(|(line, _)| line).join("\n"));
-        let complaints = check(&world, &["es2024"]);
+        let complaints = check(&world, json!({ "strict": true, "noImplicitAny": false }));
         for (index, (_, word)) in WRONG.iter().enumerate() {
             let place = format!("wrong.ts({},", index + 1);
             assert!(

@@ -1,7 +1,8 @@
-//! A check that we didn't write: Stoplight Prism holds our requests against the real contracts.
+//! A check that we didn't write: Stoplight Prism holds our requests against the contracts.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -9,7 +10,14 @@ use serde_json::{Value, json};
 use crate::support::node::{node_command, tools_dir};
 use crate::support::{World, finish, shared_contracts};
 
-const APIS: [&str; 11] = [
+const PUBLISHED_APIS: [&str; 18] = [
+    "checkout/shopper-payments/v1",
+    "custom-object/shopper-custom-objects/v1",
+    "merchant/roles/v1",
+    "merchant/users/v1",
+    "observability/metrics/v1",
+    "operation/replications/v1",
+    "shopper/shopper-agents/v1",
     "checkout/orders/v1",
     "configuration/cors/v1",
     "customer/customers/v1",
@@ -23,22 +31,55 @@ const APIS: [&str; 11] = [
     "site/sites/v1",
 ];
 
+/// We have no published file of these, so Prism reads the bundle's.
+const BUNDLED_APIS: [&str; 18] = [
+    "configuration/timeouts/v1",
+    "custom-object/custom-objects/v1",
+    "dx/object-definitions/v1",
+    "experience/experiences/v1",
+    "intelligence/analytics/v1",
+    "inventory/availability/v1",
+    "inventory/impex/v1",
+    "inventory/reservation/v1",
+    "inventory/segmentation/v1",
+    "product/inventory-lists/v1",
+    "product/price-books/v1",
+    "product/shopper-delivery-estimates/v1",
+    "shopper/consents/v1",
+    "store/store-redirect-mappings/v1",
+    "store/stores/v1",
+    "storefront/deployments/v1",
+    "storefront/environments/v1",
+    "storefront/storefronts/v1",
+];
+
 #[test]
-fn prism_accepts_a_request_for_every_operation_of_eleven_apis() {
+fn prism_accepts_a_request_for_every_operation_of_published_apis() {
     let Some(contracts) = shared_contracts() else { return };
+    assert_eq!(accepted_operations(&contracts, &PUBLISHED_APIS), 0);
+}
+
+#[test]
+fn prism_accepts_a_request_for_every_operation_of_the_other_apis() {
+    let bundle = Path::new(env!("CARGO_MANIFEST_DIR")).join("spec-bundle/bundle/scapi");
+    assert_eq!(accepted_operations(&bundle, &BUNDLED_APIS), 182);
+}
+
+/// Calls every operation of `apis` that the Admin client or a guest can, and fails if Prism refuses one.
+fn accepted_operations(contracts: &Path, apis: &[&str]) -> usize {
     let world = World::new();
     let mut gateway = node_command();
     gateway.arg(tools_dir().join("prism-gateway.js")).arg(world.tenant.origin());
-    gateway.arg(&contracts).args(APIS);
+    gateway.arg(contracts).args(apis);
     let mut gateway = gateway.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let origin =
         BufReader::new(gateway.stdout.take().unwrap()).lines().next().expect("the gateway starts").unwrap();
 
     let mut command = world.command();
-    command.env("SFCC_SCAPI_BASE_URL", origin).arg("--scapi-schemas").arg(&contracts);
+    command.env("SFCC_SCAPI_BASE_URL", origin).arg("--scapi-schemas").arg(contracts);
     let run = finish(command.args([
         "--input",
-        &json!({ "apis": APIS }).to_string(),
+        &json!({ "apis": apis }).to_string(),
         "-e",
         include_str!("every-operation.js"),
     ]));
@@ -47,11 +88,12 @@ fn prism_accepts_a_request_for_every_operation_of_eleven_apis() {
     let result = run.json();
     let passes =
         |verdict: &Value| verdict["status"].as_u64().unwrap() < 300 && verdict["violations"] == json!([]);
+    assert!(result["control"]["status"].is_u64(), "{run:?}");
     assert!(!passes(&result["control"]), "Prism let a wrong request pass");
     let verdicts = result["verdicts"].as_array().unwrap();
     let refused: Vec<_> = verdicts.iter().filter(|verdict| !passes(verdict)).map(Value::to_string).collect();
     assert!(refused.is_empty(), "{}", refused.join("\n"));
-    let apis: BTreeSet<_> = verdicts.iter().map(|verdict| verdict["api"].as_str().unwrap()).collect();
-    eprintln!("Prism accepted {} operations of {} APIs", verdicts.len(), apis.len());
-    assert!(verdicts.len() >= 40 && apis.len() == APIS.len());
+    let called: BTreeSet<_> = verdicts.iter().map(|verdict| verdict["api"].as_str().unwrap()).collect();
+    assert_eq!(called.len(), apis.len());
+    verdicts.len()
 }
