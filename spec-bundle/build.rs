@@ -13,7 +13,7 @@ use serde_json::Value;
 mod image;
 
 use image::annotation::{Annotation, Annotations, route_key};
-use image::document::Declared;
+use image::document::{Declared, split_version};
 use image::{table, words};
 
 const VOCABULARY: &str = "src/search/vocabulary.txt";
@@ -51,7 +51,7 @@ fn builtin_image() -> Result<Vec<u8>, Box<dyn Error>> {
     for entry in manifest["schemas"].as_array().ok_or("the manifest has no schemas")? {
         let id = entry["id"].as_str().ok_or("a manifest entry has no id")?;
         let document = read_json(entry["file"].as_str().ok_or("a manifest entry has no file")?)?;
-        let api = image::split_version(id).0;
+        let api = split_version(id).0;
         let operations = Declared::all(&document).map(|declared| {
             let operation_id = declared.operation["operationId"].as_str().unwrap_or_default();
             let annotation = Annotation {

@@ -3,10 +3,14 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use crate::contract::Contract;
 use crate::image::auth::SLAS_APIS;
-use crate::image::{self, Api, Compiled, HEADER_BYTES, IMAGE_VERSION, Image, MAGIC, Row, SECTIONS, Section};
-use crate::route::Routes;
-use crate::{Contract, Operation, Origin, ShopperKind};
+use crate::image::document::split_version;
+use crate::image::operation::{Operation, ShopperKind};
+use crate::image::{
+    self, Api, Compiled, HEADER_BYTES, IMAGE_VERSION, Image, MAGIC, Origin, Row, SECTIONS, Section,
+};
+use crate::path_template::Routes;
 
 /// Changes whenever the built-in bundle or its compiled form does, so it suits cache keys.
 pub const BUILTIN_FINGERPRINT: &str = env!("SCAPI_BUILTIN_FINGERPRINT");
@@ -150,13 +154,13 @@ impl Catalog {
     }
 
     pub(crate) fn later_versions<'a>(&'a self, api: Api<'a>) -> impl Iterator<Item = Api<'a>> {
-        let version = image::split_version(api.id()).1;
-        self.versions(api).filter(move |other| image::split_version(other.id()).1 > version)
+        let version = split_version(api.id()).1;
+        self.versions(api).filter(move |other| split_version(other.id()).1 > version)
     }
 
     /// Every version of an API, itself included.
     pub(crate) fn versions<'a>(&'a self, api: Api<'a>) -> impl Iterator<Item = Api<'a>> {
-        let (image, prefix) = (self.read(), format!("{}/", image::split_version(api.id()).0));
+        let (image, prefix) = (self.read(), format!("{}/", split_version(api.id()).0));
         (image.ids().lower_bound(prefix.as_bytes())..image.ids().len())
             .map(move |position| image.api(position))
             .take_while(move |other| other.id().starts_with(&prefix))

@@ -4,14 +4,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::Origin;
-use crate::check::check;
+use crate::check::{Fault, MAX_CONTRACT_BYTES, check};
 use crate::image::annotation::Annotations;
 use crate::image::document::version_text;
-use crate::image::{self, Compiled};
-
-/// Fifty times the largest standard contract.
-pub(crate) const MAX_CONTRACT_BYTES: usize = 32 << 20;
+use crate::image::{self, Compiled, Origin};
 
 /// A checked OpenAPI 3 document, with the id of the API that it describes.
 #[derive(Clone, Debug)]
@@ -35,10 +31,6 @@ pub struct ContractError {
 impl ContractError {
     pub(crate) fn new(name: impl ToString, problem: impl ToString) -> Self {
         Self { name: name.to_string(), problem: problem.to_string() }
-    }
-
-    pub(crate) fn too_large(name: impl ToString) -> Self {
-        Self::new(name, format!("a contract may be at most {} MiB", MAX_CONTRACT_BYTES >> 20))
     }
 }
 
@@ -70,26 +62,12 @@ impl Contract {
         origin: Origin,
         custom_api: Option<&str>,
     ) -> Result<Self, ContractError> {
-        if text.len() > MAX_CONTRACT_BYTES {
-            return Err(ContractError::too_large(name));
-        }
-        let fail = |problem: String| ContractError::new(name, problem);
+        let fail = |fault: Fault| ContractError::new(name, fault);
         let document = parse_document(text.trim_start_matches('\u{feff}'), name).map_err(fail)?;
         check(&document).map_err(fail)?;
-        let id = match (id_of(&document), custom_api) {
-            (Some(id), _) => id,
-            (None, Some(folder)) => custom_api_id(&document, folder).ok_or_else(|| {
-                fail("a Custom API needs an `info.version` such as 1.0.0, in a folder with a name such as loyalty-info".into())
-            })?,
-            (None, None) => {
-                return Err(fail(
-                    "servers[0].url must end in the API's family, name and version, as in \
-                     https://{shortCode}.api.commercecloud.salesforce.com/custom/loyalty/v1, \
-                     unless the file is in a cartridge's rest-apis/NAME folder"
-                        .into(),
-                ));
-            }
-        };
+        let id = id_of(&document).or_else(|| custom_api_id(&document, custom_api?));
+        let id =
+            id.ok_or_else(|| fail(if custom_api.is_some() { Fault::NoCustomApiId } else { Fault::NoId }))?;
         Ok(Self { id, document: Arc::new(document), origin, status: None })
     }
 
@@ -108,9 +86,12 @@ impl Contract {
     }
 }
 
-fn parse_document(text: &str, name: &str) -> Result<Value, String> {
+fn parse_document(text: &str, name: &str) -> Result<Value, Fault> {
+    if text.len() > MAX_CONTRACT_BYTES {
+        return Err(Fault::TooLarge);
+    }
     if name.ends_with(".json") || text.trim_start().starts_with('{') {
-        return serde_json::from_str(text).map_err(|error| format!("not valid JSON: {error}"));
+        return serde_json::from_str(text).map_err(Fault::Json);
     }
     // Strict booleans keep `NO` (Norway) and `on` as the strings that YAML 1.2 makes them.
     let options = serde_saphyr::options! {
@@ -118,7 +99,7 @@ fn parse_document(text: &str, name: &str) -> Result<Value, String> {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_events: MAX_CONTRACT_BYTES, max_nodes: MAX_CONTRACT_BYTES / 2 },
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| format!("not valid YAML: {error}"))
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| Fault::Yaml(error.to_string()))
 }
 
 fn id_of(document: &Value) -> Option<String> {

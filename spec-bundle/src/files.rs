@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::contract::MAX_CONTRACT_BYTES;
-use crate::{Contract, ContractError, Origin};
+use crate::check::{Fault, MAX_CONTRACT_BYTES};
+use crate::contract::{Contract, ContractError};
+use crate::image::Origin;
 
 /// The outcome of [`load_files`].
 #[derive(Clone, Debug, Default)]
@@ -71,14 +72,13 @@ pub fn load_files(files: &[PathBuf], origin: Origin) -> Loaded {
     for file in files {
         let Some(contract) = load(file, origin).transpose() else { continue };
         let contract = contract.and_then(|contract| {
-            let first: &Path = first_files.entry(contract.id().to_owned()).or_insert(file);
-            if std::ptr::eq(first, file.as_path()) {
-                return Ok(contract);
+            let first = *first_files.entry(contract.id().to_owned()).or_insert(file);
+            let problem = format!("{} already describes {}", first.display(), contract.id());
+            if std::ptr::eq(first, file) {
+                Ok(contract)
+            } else {
+                Err(ContractError::new(file.display(), problem))
             }
-            Err(ContractError::new(
-                file.display(),
-                format!("{} already describes {}", first.display(), contract.id()),
-            ))
         });
         match contract {
             Ok(contract) => loaded.contracts.push(contract),
@@ -95,7 +95,7 @@ fn load(file: &Path, origin: Origin) -> Result<Option<Contract>, ContractError> 
         .and_then(|file| file.take(MAX_CONTRACT_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| ContractError::new(&name, error))?;
     if bytes.len() > MAX_CONTRACT_BYTES {
-        return Err(ContractError::too_large(name));
+        return Err(ContractError::new(name, Fault::TooLarge));
     }
     // A byte-order mark chooses UTF-16, which Windows PowerShell writes.
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

@@ -1,39 +1,31 @@
-//! Finds an operation by its id.
+//! Finds an operation by its id, or by its method and path.
 
 use std::sync::Arc;
 
-use crate::image::{Api, Row, split_version};
-use crate::{Catalog, NotFound, NotFoundKind, Operation, Origin, suggest};
+use crate::catalog::Catalog;
+use crate::image::document::split_version;
+use crate::image::operation::Operation;
+use crate::image::{Api, Origin, Row};
+use crate::suggest::{self, NotFound, NotFoundKind};
+
+/// A matched request.
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// The operation that the service will run.
+    pub operation: Arc<Operation>,
+    /// Each placeholder's name and its text in the path, still percent-encoded.
+    pub path_parameters: Vec<(String, String)>,
+}
 
 /// The APIs that were added to the bundle after release 0.1.0. Some repeat an older API's ids.
-const LATER_APIS: [&str; 26] = [
-    "checkout/shopper-payments",
-    "configuration/timeouts",
-    "custom-object/custom-objects",
-    "custom-object/shopper-custom-objects",
-    "dx/object-definitions",
-    "experience/experiences",
-    "intelligence/analytics",
-    "inventory/availability",
-    "inventory/impex",
-    "inventory/reservation",
-    "inventory/segmentation",
-    "merchant/roles",
-    "merchant/users",
-    "observability/metrics",
-    "operation/replications",
-    "product/inventory-lists",
-    "product/price-books",
-    "product/shopper-delivery-estimates",
-    "shopper/consents",
-    "shopper/shopper-agents",
-    "site/seo",
-    "store/store-redirect-mappings",
-    "store/stores",
-    "storefront/deployments",
-    "storefront/environments",
-    "storefront/storefronts",
-];
+const LATER_APIS: &str = "checkout/shopper-payments configuration/timeouts custom-object/custom-objects \
+    custom-object/shopper-custom-objects dx/object-definitions experience/experiences \
+    intelligence/analytics inventory/availability inventory/impex inventory/reservation \
+    inventory/segmentation merchant/roles merchant/users observability/metrics \
+    operation/replications product/inventory-lists product/price-books \
+    product/shopper-delivery-estimates shopper/consents shopper/shopper-agents site/seo \
+    store/store-redirect-mappings store/stores storefront/deployments \
+    storefront/environments storefront/storefronts";
 
 /// Which API gets a bare id that several have, strongest first. The order keeps a program's meaning
 /// when the bundle grows or a tenant's contracts are synced. Between equal claims, the id is ambiguous.
@@ -49,7 +41,7 @@ impl Claim {
     fn of(api: Api) -> Self {
         if api.origin() == Origin::Local {
             Self::LocalOrFirstBundle
-        } else if LATER_APIS.contains(&split_version(api.id()).0) {
+        } else if LATER_APIS.split(' ').any(|name| name == split_version(api.id()).0) {
             Self::LaterBundle
         } else if Catalog::builtin().versions(api).next().is_some() {
             Self::LocalOrFirstBundle
@@ -76,6 +68,18 @@ fn numbers_named(api: Api, name: &str) -> Vec<usize> {
 }
 
 impl Catalog {
+    /// Finds the operation for an upper-case method and a full, percent-encoded path. Among the
+    /// templates that have the method, the most specific wins.
+    pub fn route(&self, method: &str, path: &str) -> Result<Route, NotFound> {
+        let (id, rest) = split_api(path);
+        let api = self.read().find(id).ok_or_else(|| suggest::unknown_api(self, method, path, id))?;
+        let (routes, segments) = (self.routes(api), rest.split('/').skip(1).collect::<Vec<_>>());
+        let route = routes.best(method, &segments).and_then(|(number, path_parameters)| {
+            Some(Route { operation: self.operation_at(api, number)?, path_parameters })
+        });
+        route.ok_or_else(|| suggest::unknown_path(self, method, path, routes.methods_of(&segments)))
+    }
+
     /// Finds `product/products/getProduct`, `product/products/v1/getProduct`, a bare id such as
     /// `getCatalogs`, or `METHOD /path`. Without a version, the latest that has the operation is meant.
     pub fn operation(&self, id: &str) -> Result<Arc<Operation>, NotFound> {
@@ -107,6 +111,12 @@ impl Catalog {
         }
         latest.pop().ok_or_else(|| suggest::unknown_operation(self, id))
     }
+}
+
+/// A path's first three segments, and the rest.
+fn split_api(path: &str) -> (&str, &str) {
+    let Some(path) = path.strip_prefix('/') else { return ("", path) };
+    path.split_at(path.match_indices('/').nth(2).map_or(path.len(), |(index, _)| index))
 }
 
 fn ambiguous(id: &str, operations: &[Arc<Operation>]) -> NotFound {

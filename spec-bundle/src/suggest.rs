@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::image::document::METHODS;
-use crate::image::{split_version, words};
-use crate::{Catalog, NotFound, NotFoundKind};
+use crate::catalog::Catalog;
+use crate::image::document::{METHODS, split_version};
+use crate::image::words;
 
 const MAX_SUGGESTIONS: usize = 3;
 /// Longer than any real path or id. It bounds the message and the work of comparing.
@@ -14,6 +14,31 @@ const MAX_SEGMENTS: usize = 16;
 const SYNC_HINT: &str = "If your tenant has this API, run `scapi-run spec sync` to fetch its contract.";
 const CUSTOM_HINT: &str = "Run `scapi-run spec sync`, name its file with --scapi-schemas, or first read \
     GET /dx/scapi-schemas/v1/organizations/{organizationId}/schemas/";
+
+/// Why no operation was found, in words for the program's author.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct NotFound {
+    /// Which way it failed.
+    pub kind: NotFoundKind,
+    /// What was asked for.
+    pub message: String,
+    /// What to try instead.
+    pub hint: Option<String>,
+}
+
+/// The ways in which a look-up fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotFoundKind {
+    /// No such path, method or operation id.
+    Path,
+    /// The standard API that was named has no contract here.
+    ApiNotLoaded,
+    /// The Custom API that was named has no contract here.
+    CustomApiNotLoaded,
+    /// Several APIs have that operation id.
+    Ambiguous,
+}
 
 /// The start of a user's text, safe to print.
 pub(crate) fn excerpt(text: &str) -> String {

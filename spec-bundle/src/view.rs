@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::image::auth::Types;
+use crate::catalog::Catalog;
+use crate::image::auth::AuthTypes;
 use crate::image::document::pointer;
 use crate::image::table::Table;
 use crate::image::template::{self, Expander, Keys, quote};
 use crate::image::{self, Api, Section};
-use crate::{Catalog, suggest};
+use crate::suggest;
 
 /// The members that are worth expanding only when a program reads them.
 const HEAVY_MEMBERS: [&str; 4] = ["parameters", "requestBody", "responses", "callbacks"];
@@ -61,9 +62,10 @@ impl Catalog {
         let mut places: Vec<_> =
             apis.iter().flat_map(|api| numbers(api).map(|number| (api.position, number))).collect();
         if let Some(asked) = &filter.auth_type {
-            let (image, wanted) = (self.read(), Types::named(asked).unwrap_or_default());
+            let (image, wanted) = (self.read(), AuthTypes::named(asked).unwrap_or_default());
             let types = |&(api, number): &(usize, usize)| image.api(api).row(number).auth_types();
-            let present = places.iter().map(types).fold(Types::default(), Types::union).names().join(", ");
+            let present =
+                places.iter().map(types).fold(AuthTypes::default(), AuthTypes::union).names().join(", ");
             places.retain(|place| types(place).has(wanted));
             if places.is_empty() {
                 let asked = suggest::excerpt(asked);
@@ -92,7 +94,7 @@ impl View {
         let entries = self.places.chunk_by(|a, b| a.0 == b.0).filter_map(|places| {
             let api = image.api(places[0].0);
             let types =
-                places.iter().map(|&(_, number)| api.row(number).auth_types()).reduce(Types::union)?;
+                places.iter().map(|&(_, number)| api.row(number).auth_types()).reduce(AuthTypes::union)?;
             let open_entry = str::from_utf8(api.bytes(Section::Entry)).ok()?.strip_suffix('}')?;
             Some(format!(r#"{open_entry},"authTypes":{}}}"#, json!(types.names())))
         });

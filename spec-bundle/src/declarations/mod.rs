@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::image::document::{essence, items, json_content, members};
+use crate::catalog::Catalog;
+use crate::image::Api;
+use crate::image::document::{essence, items, json_content, members, split_version};
+use crate::image::operation::Operation;
 use crate::image::template::quote;
-use crate::image::{Api, split_version};
-use crate::route::placeholders;
-use crate::{Catalog, Operation};
+use crate::path_template::placeholders;
 use types::{Types, identifier, key, union};
 
 /// The contracts' half of a `.d.ts` file, as ambient declarations.
@@ -32,13 +33,10 @@ pub fn declarations(catalog: &Catalog) -> String {
         let namespace = identifier(api.id(), &mut taken);
         let members = name_operations(catalog, api);
         write_namespace(&mut text, &namespace, api, &members);
-        for Member { name, number, operation } in members {
+        for (name, number, operation) in members {
             let reference = format!("Scapi.{namespace}.Operations[{}]", quote(&name));
-            let _ = write!(
-                by_path.entry(operation.path.clone()).or_default(),
-                " {}: {reference};",
-                operation.method
-            );
+            *by_path.entry(operation.path.clone()).or_default() +=
+                &format!(" {}: {reference};", operation.method);
             let row = api.row(number);
             for bare in [row.operation_id(), row.alias()].into_iter().filter(|id| !id.is_empty()) {
                 for scope in
@@ -80,24 +78,16 @@ const PRELUDE: &str = "declare namespace Scapi {
     : T;
 ";
 
-/// An operation in its API's `Operations`.
-struct Member {
-    /// Its id, unless it has none or an earlier operation has the same.
-    name: String,
-    number: usize,
-    operation: Arc<Operation>,
-}
+/// An operation's name in its API's `Operations`, its number in the API, and itself.
+type Member = (String, usize, Arc<Operation>);
 
+/// The name is the id, unless the operation has none or an earlier one has the same.
 fn name_operations(catalog: &Catalog, api: Api) -> Vec<Member> {
     let mut taken = HashSet::new();
     let members = (0..api.rows().count()).filter_map(|number| {
         let operation = catalog.operation_at(api, number)?;
         let id = operation.operation_id.clone().filter(|id| taken.insert(id.clone()));
-        Some(Member {
-            name: id.unwrap_or_else(|| format!("{} {}", operation.method, operation.path)),
-            number,
-            operation,
-        })
+        Some((id.unwrap_or_else(|| format!("{} {}", operation.method, operation.path)), number, operation))
     });
     members.collect()
 }
@@ -109,7 +99,7 @@ fn write_namespace(text: &mut String, namespace: &str, api: Api, members: &[Memb
         let _ = writeln!(text, "    type {name} = {definition};");
     }
     text.push_str("    interface Operations {\n");
-    for Member { name, number, operation } in members {
+    for (name, number, operation) in members {
         if let Some(summary) = &operation.summary {
             let line = summary.split_whitespace().collect::<Vec<_>>().join(" ");
             let _ = writeln!(text, "      /** {} */", line.replace("*/", "*\\/"));
@@ -163,11 +153,9 @@ fn body(types: &Types, declared: &Value) -> String {
 fn response(types: &Types, responses: &Value) -> String {
     let successes = members(responses).filter(|(status, _)| status.starts_with('2'));
     let contents = successes.flat_map(|(_, response)| members(&types.schemas.follow(response)["content"]));
-    let bodies: Vec<_> =
-        contents
-            .map(|(name, media)| {
-                if essence(name).ends_with("json") { types.write(&media["schema"]) } else { "string".into() }
-            })
-            .collect();
+    let body = |(name, media): (&str, &Value)| {
+        if essence(name).ends_with("json") { types.write(&media["schema"]) } else { "string".into() }
+    };
+    let bodies: Vec<_> = contents.map(body).collect();
     if bodies.is_empty() { "null".into() } else { union(bodies) }
 }

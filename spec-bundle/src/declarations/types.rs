@@ -117,14 +117,8 @@ impl<'a> Types<'a> {
             .iter()
             .flat_map(|part| members(&part["properties"]))
             .filter(|(name, _)| seen.insert(*name))
-            .map(|(name, field)| {
-                format!(
-                    " {}{}: {};",
-                    key(name),
-                    if required.contains(name) { "" } else { "?" },
-                    self.write(field)
-                )
-            })
+            .map(|(name, field)| (key(name), if required.contains(name) { "" } else { "?" }, field))
+            .map(|(name, mark, field)| format!(" {name}{mark}: {};", self.write(field)))
             .collect();
         let is_open = parts.iter().any(|part| part["additionalProperties"] == true);
         match (fields.is_empty(), parts.iter().find_map(|part| map_values(part))) {

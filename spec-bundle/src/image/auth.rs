@@ -10,11 +10,11 @@ pub const SLAS_APIS: [&str; 2] = [SLAS, SLAS_ADMIN];
 const SLAS: &str = "shopper/auth/v1";
 const SLAS_ADMIN: &str = "shopper/auth-admin/v1";
 
-/// A set of the names in [`Types::NAMES`].
+/// A set of the names in [`AuthTypes::NAMES`].
 #[derive(Clone, Copy, Default)]
-pub struct Types(pub u8);
+pub struct AuthTypes(pub u8);
 
-impl Types {
+impl AuthTypes {
     pub const NAMES: [&str; 3] = ["admin", "shopper", "unknown"];
     pub const ADMIN: Self = Self(1);
     pub const SHOPPER: Self = Self(2);
@@ -94,7 +94,7 @@ pub fn flow(api: &str, security: &Value) -> Result<Flow, Unsupported> {
 
 /// Who can call an operation.
 pub struct Access {
-    pub types: Types,
+    pub types: AuthTypes,
     /// The least trusted shopper whose token serves, and the scopes of which it needs one.
     pub shopper: Option<(ShopperKind, Vec<String>)>,
     pub is_callable: bool,
@@ -115,7 +115,7 @@ impl Access {
             shoppers.min_by_key(|(kind, _)| *kind).filter(|_| !SLAS_APIS.contains(&operation.api.as_str()));
         let has_token = operation.flow.is_ok() || shopper.is_some();
         let is_callable = has_token && operation.transfer_problem.is_none();
-        Self { types: Types::of(&operation.api, security), shopper, is_callable }
+        Self { types: AuthTypes::of(&operation.api, security), shopper, is_callable }
     }
 
     /// `op.auth`.

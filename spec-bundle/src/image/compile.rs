@@ -8,10 +8,11 @@ use super::annotation::{Annotation, Annotations, route_key};
 use super::auth::Access;
 use super::document::{Declared, items, members, pointer, version_text};
 use super::facts::facts;
+use super::layout::{Api, Origin, Row, SECTIONS, Section};
 use super::operation::{Operation, ParameterLocation};
 use super::table::{self, Table};
 use super::template::{self, Keys};
-use super::{Api, Origin, Row, SECTIONS, Section, terms};
+use super::terms;
 
 /// The sections of a single API.
 pub struct Compiled(Vec<u8>);
@@ -23,7 +24,7 @@ impl Compiled {
 }
 
 /// One operation, with all that is known of it.
-struct Source<'a> {
+struct KnownOperation<'a> {
     declared: Declared<'a>,
     facts: Operation,
     annotation: Annotation,
@@ -40,68 +41,55 @@ pub fn compile(
     let targets = targets(document);
     let pointers = table::write(targets.keys());
     let number = |pointer: &str| Table::new(&pointers).find(pointer);
-    let source_of = |declared| {
+    let known_of = |declared| {
         let facts = facts(id, &declared);
         let annotation = annotations.operations.get(&route_key(&declared)).cloned().unwrap_or_default();
         let access = Access::of(&facts, declared.security(), annotation.needs_registered_shopper);
-        Source { declared, facts, annotation, access }
+        KnownOperation { declared, facts, annotation, access }
     };
-    let sources: Vec<_> = Declared::all(document).map(source_of).collect();
-    let per_operation = |write: &dyn Fn(&Source) -> Vec<u8>| table::write(sources.iter().map(write));
+    let operations: Vec<_> = Declared::all(document).map(known_of).collect();
+    let row = |one: &KnownOperation| {
+        Row::write(&one.facts, &one.access, alias(one, &operations, origin), &one.annotation.purpose)
+    };
+    let facts_json = |known: &KnownOperation| serde_json::to_vec(&known.facts).unwrap_or_default();
+    let member = |(name, value): (String, Value)| {
+        let keys = Keys::Keywords.inside(&name).unwrap_or(Keys::Data);
+        table::write([name.into_bytes(), template::store(&value, keys, &number)])
+    };
+    let members_table = |known| table::write(shown(known).into_iter().map(member));
+    let target = |value: &&Value| template::store(value, Keys::Keywords, &number);
+    let (terms, postings) =
+        terms::index(operations.iter().map(|known| (&known.facts, &known.declared, &known.annotation)));
+    let parameters = operations.iter().flat_map(|known| &known.facts.parameters);
+    let headers = parameters.filter(|parameter| parameter.location == ParameterLocation::Header);
+    let headers: BTreeSet<_> = headers.map(|header| header.name.to_ascii_lowercase()).collect();
 
     let mut sections: [Vec<u8>; SECTIONS] = Default::default();
     let mut set = |section: Section, bytes: Vec<u8>| sections[section as usize] = table::write([bytes]);
     set(Section::Id, id.into());
     set(Section::Origin, vec![origin as u8]);
     set(Section::Entry, entry(id, document, origin, status, &annotations.note).to_string().into());
-    set(
-        Section::Rows,
-        per_operation(&|source| {
-            Row::write(
-                &source.facts,
-                &source.access,
-                alias(source, &sources, origin),
-                &source.annotation.purpose,
-            )
-        }),
-    );
-    let (terms, postings) =
-        terms::index(sources.iter().map(|source| (&source.facts, &source.declared, &source.annotation)));
+    set(Section::Rows, table::write(operations.iter().map(row)));
     set(Section::Terms, terms);
     set(Section::Postings, postings);
-    set(Section::Facts, per_operation(&|source| serde_json::to_vec(&source.facts).unwrap_or_default()));
-    let parameters = sources.iter().flat_map(|source| &source.facts.parameters);
-    let headers = parameters.filter(|parameter| parameter.location == ParameterLocation::Header);
-    set(
-        Section::Headers,
-        table::write(headers.map(|header| header.name.to_ascii_lowercase()).collect::<BTreeSet<_>>()),
-    );
-    let kept = (origin == Origin::Builtin).then(|| serde_json::to_vec(annotations).unwrap_or_default());
-    set(Section::Annotations, kept.unwrap_or_default());
-    set(
-        Section::Members,
-        per_operation(&|source| {
-            table::write(shown(source).iter().map(|(name, value)| {
-                let keys = Keys::Keywords.inside(name).unwrap_or(Keys::Data);
-                table::write([name.as_bytes(), &template::store(value, keys, &number)])
-            }))
-        }),
-    );
-    set(
-        Section::Targets,
-        table::write(targets.values().map(|value| template::store(value, Keys::Keywords, &number))),
-    );
+    set(Section::Facts, table::write(operations.iter().map(facts_json)));
+    set(Section::Members, table::write(operations.iter().map(members_table)));
+    set(Section::Headers, table::write(headers));
+    if origin == Origin::Builtin {
+        set(Section::Annotations, serde_json::to_vec(annotations).unwrap_or_default());
+    }
+    set(Section::Targets, table::write(targets.values().map(target)));
     set(Section::Pointers, pointers);
     Compiled(table::write(sections))
 }
 
 /// The built-in id of an operation that this contract names otherwise, or nothing.
-fn alias<'a>(source: &'a Source, all: &[Source], origin: Origin) -> &'a str {
-    let builtin_id = source.annotation.builtin_id.as_str();
-    let has_that_id = |other: &Source| other.facts.operation_id.as_deref() == Some(builtin_id);
+fn alias<'a>(known: &'a KnownOperation, all: &[KnownOperation], origin: Origin) -> &'a str {
+    let builtin_id = known.annotation.builtin_id.as_str();
+    let has_that_id = |other: &KnownOperation| other.facts.operation_id.as_deref() == Some(builtin_id);
     // The author of a local contract may give the id to another operation. A sync may not.
     let is_reassigned = || origin == Origin::Local && all.iter().any(has_that_id);
-    if builtin_id.is_empty() || has_that_id(source) || is_reassigned() { "" } else { builtin_id }
+    if builtin_id.is_empty() || has_that_id(known) || is_reassigned() { "" } else { builtin_id }
 }
 
 /// Every component, and whatever else a reference names, by pointer.
@@ -150,7 +138,7 @@ fn entry(id: &str, document: &Value, origin: Origin, status: Option<&str>, note:
 }
 
 /// The operation as `spec.paths` shows it.
-fn shown(Source { declared, facts, annotation, access }: &Source) -> Map<String, Value> {
+fn shown(KnownOperation { declared, facts, annotation, access }: &KnownOperation) -> Map<String, Value> {
     let first =
         ["summary", "description"].into_iter().filter_map(|name| Some((name, declared.operation.get(name)?)));
     let mut shown: Map<_, _> = first

@@ -124,3 +124,10 @@ impl<'a> Declared<'a> {
         parts.into_iter().flat_map(|part| members(&part["properties"]))
     }
 }
+
+/// Splits an id into `family/name` and a version that sorts by its number, `v2` before `v10`.
+pub fn split_version(id: &str) -> (&str, (u64, &str)) {
+    let (name, version) = id.rsplit_once('/').unwrap_or((id, ""));
+    let number = version.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    (name, (number.unwrap_or(0), version))
+}

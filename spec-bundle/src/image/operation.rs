@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::document::split_version;
+
 /// One method of one path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operation {
@@ -42,7 +44,7 @@ impl Operation {
     pub fn call_id(&self) -> String {
         match &self.operation_id {
             Some(id) if self.superseded => format!("{}/{id}", self.api),
-            Some(id) => format!("{}/{id}", super::split_version(&self.api).0),
+            Some(id) => format!("{}/{id}", split_version(&self.api).0),
             None => format!("{} {}", self.method, self.path),
         }
     }

@@ -8,8 +8,8 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::document::{MAX_HOPS, pointer};
+use super::layout::{Api, Section};
 use super::table::{self, Table};
-use super::{Api, Section};
 
 const HOLE: char = '\u{1}';
 /// Over ten times the largest operation of the standard APIs. Past it, deep references stay as they are.

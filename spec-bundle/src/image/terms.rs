@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::action::Action;
 use super::annotation::Annotation;
-use super::document::{Declared, follow, items, members};
+use super::document::{Declared, ORGANIZATION, follow, items, members, split_version};
 use super::operation::Operation;
 use super::{table, words};
 
@@ -58,7 +58,7 @@ pub fn index<'a>(
 ) -> (Vec<u8>, Vec<u8>) {
     let mut postings: BTreeMap<String, Vec<u8>> = BTreeMap::new();
     for (operation, (facts, declared, annotation)) in (0..).zip(operations) {
-        for (term, posting) in Bag::of(facts, declared, annotation).0 {
+        for (term, posting) in OperationTerms::of(facts, declared, annotation).0 {
             Posting { operation, ..posting }.write(postings.entry(term).or_default());
         }
     }
@@ -67,43 +67,43 @@ pub fn index<'a>(
 
 /// The terms of one operation.
 #[derive(Default)]
-struct Bag(HashMap<String, Posting>);
+struct OperationTerms(HashMap<String, Posting>);
 
-impl Bag {
+impl OperationTerms {
     fn of(facts: &Operation, declared: &Declared, annotation: &Annotation) -> Self {
-        let mut bag = Self::default();
-        let own_path = declared.template.trim_start_matches(super::document::ORGANIZATION);
-        bag.add_name(facts.operation_id.as_deref().unwrap_or(own_path));
-        bag.add(facts.summary.as_deref().unwrap_or_default(), SUMMARY);
-        bag.add(super::split_version(&facts.api).0, API);
-        bag.add(own_path, PATH);
-        annotation.purpose.split(';').for_each(|line| bag.add_purpose(line));
-        bag.add(declared.method, OUTPUT);
+        let mut terms = Self::default();
+        let own_path = declared.template.trim_start_matches(ORGANIZATION);
+        terms.add_name(facts.operation_id.as_deref().unwrap_or(own_path));
+        terms.add(facts.summary.as_deref().unwrap_or_default(), SUMMARY);
+        terms.add(split_version(&facts.api).0, API);
+        terms.add(own_path, PATH);
+        annotation.purpose.split(';').for_each(|line| terms.add_purpose(line));
+        terms.add(declared.method, OUTPUT);
         for tag in items(&declared.operation["tags"]).iter().filter_map(Value::as_str) {
-            bag.add(tag, PATH);
+            terms.add(tag, PATH);
         }
         let description = declared.operation["description"].as_str().unwrap_or_default();
-        description.split_whitespace().take(DESCRIPTION_WORDS).for_each(|word| bag.add(word, PROSE));
+        description.split_whitespace().take(DESCRIPTION_WORDS).for_each(|word| terms.add(word, PROSE));
 
         for parameter in declared.parameters().map(|parameter| follow(declared.document, parameter)) {
             // Nearly every operation has these, so they tell none apart.
             let name =
                 parameter["name"].as_str().filter(|name| !matches!(*name, "siteId" | "limit" | "offset"));
             if let Some(name) = name.filter(|_| parameter["in"] == "query") {
-                bag.add_field(declared, name, &parameter["schema"], INPUT);
+                terms.add_field(declared, name, &parameter["schema"], INPUT);
             }
         }
         match Action::of(facts) {
             [Action::Read | Action::List] => {
-                declared.successes().for_each(|response| bag.add_results(declared, response));
+                declared.successes().for_each(|response| terms.add_results(declared, response));
             }
             _ => {
                 for (name, schema) in declared.fields(declared.request_body()) {
-                    bag.add_field(declared, name, schema, INPUT);
+                    terms.add_field(declared, name, schema, INPUT);
                 }
             }
         }
-        bag
+        terms
     }
 
     /// In `addItemToBasket`, item is the subject and basket the context. A plain verb is no part of

@@ -8,8 +8,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::View;
-use crate::image::{Api, split_version};
+use crate::image::Api;
+use crate::image::document::split_version;
+use crate::view::View;
 use query::Query;
 
 const MAX_HITS: usize = 50;

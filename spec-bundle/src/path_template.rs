@@ -1,48 +1,14 @@
-//! Matches a request's method and path to an operation.
+//! Matches a path against the templates of one API.
 
 use std::sync::{Arc, OnceLock};
 
 use crate::image::Api;
-use crate::{Catalog, Operation, suggest};
-
-/// A matched request.
-#[derive(Clone, Debug)]
-pub struct Route {
-    /// The operation that the service will run.
-    pub operation: Arc<Operation>,
-    /// Each placeholder's name and its text in the path, still percent-encoded.
-    pub path_parameters: Vec<(String, String)>,
-}
-
-/// Why no operation was found, in words for the program's author.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct NotFound {
-    /// Which way it failed.
-    pub kind: NotFoundKind,
-    /// What was asked for.
-    pub message: String,
-    /// What to try instead.
-    pub hint: Option<String>,
-}
-
-/// The ways in which a look-up fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NotFoundKind {
-    /// No such path, method or operation id.
-    Path,
-    /// The standard API that was named has no contract here.
-    ApiNotLoaded,
-    /// The Custom API that was named has no contract here.
-    CustomApiNotLoaded,
-    /// Several APIs have that operation id.
-    Ambiguous,
-}
+use crate::image::operation::Operation;
 
 /// The path templates of one API, in the order of its operations.
-pub(crate) struct Routes(Vec<Template>);
+pub(crate) struct Routes(Vec<PathTemplate>);
 
-struct Template {
+struct PathTemplate {
     method: String,
     /// Those after the API's id.
     segments: Vec<Segment>,
@@ -91,7 +57,7 @@ impl Segment {
     }
 }
 
-impl Template {
+impl PathTemplate {
     fn capture<'a>(&'a self, segments: &[&'a str]) -> Option<Vec<(&'a str, &'a str)>> {
         if segments.len() != self.segments.len() {
             return None;
@@ -111,12 +77,26 @@ impl Template {
 
 impl Routes {
     pub(crate) fn new(api: Api) -> Self {
-        let templates = api.rows().map(|row| Template {
+        let templates = api.rows().map(|row| PathTemplate {
             method: row.method().into(),
             segments: row.path().split('/').skip(4).map(Segment::new).collect(),
             operation: OnceLock::new(),
         });
         Self(templates.collect())
+    }
+
+    /// The number and the placeholders' values of the most specific template that fits, judged from the left.
+    pub(crate) fn best(&self, method: &str, segments: &[&str]) -> Option<(usize, Vec<(String, String)>)> {
+        let (number, _, found) = (0..)
+            .zip(&self.0)
+            .filter(|(_, template)| template.method == method)
+            .filter_map(|(number, template)| Some((number, template, template.capture(segments)?)))
+            .min_by(|a, b| b.1.specificity().cmp(a.1.specificity()))?;
+        Some((number, found.into_iter().map(|(name, value)| (name.into(), value.into())).collect()))
+    }
+
+    pub(crate) fn methods_of(&self, segments: &[&str]) -> Vec<&str> {
+        self.0.iter().filter(|one| one.capture(segments).is_some()).map(|one| one.method.as_str()).collect()
     }
 
     pub(crate) fn slot(&self, number: usize) -> Option<&OnceLock<Option<Arc<Operation>>>> {
@@ -127,42 +107,4 @@ impl Routes {
 /// The names of a path template's placeholders.
 pub(crate) fn placeholders(template: &str) -> impl Iterator<Item = String> {
     template.split('/').flat_map(|segment| Segment::new(segment).placeholders).map(|(name, _)| name)
-}
-
-impl Catalog {
-    /// Finds the operation for an upper-case method and a full, percent-encoded path. Among the
-    /// templates that have the method, the most specific wins, judged from the left.
-    pub fn route(&self, method: &str, path: &str) -> Result<Route, NotFound> {
-        let (id, rest) = split_api(path);
-        let Some(api) = self.read().find(id) else {
-            return Err(suggest::unknown_api(self, method, path, id));
-        };
-        let segments: Vec<&str> = rest.split('/').skip(1).collect();
-        let templates = &self.routes(api).0;
-        let best = (0..)
-            .zip(templates)
-            .filter(|(_, template)| template.method == method)
-            .filter_map(|(number, template)| Some((number, template, template.capture(&segments)?)))
-            .min_by(|a, b| b.1.specificity().cmp(a.1.specificity()));
-        let route = best.and_then(|(number, _, found)| {
-            let path_parameters =
-                found.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-            Some(Route { operation: self.operation_at(api, number)?, path_parameters })
-        });
-        route.ok_or_else(|| {
-            let fitting = templates.iter().filter(|template| template.capture(&segments).is_some());
-            suggest::unknown_path(
-                self,
-                method,
-                path,
-                fitting.map(|template| template.method.as_str()).collect(),
-            )
-        })
-    }
-}
-
-/// A path's first three segments, and the rest.
-fn split_api(path: &str) -> (&str, &str) {
-    let Some(path) = path.strip_prefix('/') else { return ("", path) };
-    path.split_at(path.match_indices('/').nth(2).map_or(path.len(), |(index, _)| index))
 }
