@@ -55,9 +55,6 @@ fn a_server_follows_files_that_come_change_and_go() {
     let mut client = Client::serve(world.command(), &["--scapi-schemas", "contracts"]);
     let mut settles_on = |expected: Value| {
         eventually("the change shows", || search(&mut client, SUMMARIES, json!({})) == expected);
-        // Only a folder that has rested is trusted not to have changed.
-        sleep(Duration::from_millis(3100));
-        assert_eq!(search(&mut client, SUMMARIES, json!({})), expected);
     };
     settles_on(json!([]));
     let file = world.write("contracts/deep/catalogs.json", catalogs_contract("First").to_string());

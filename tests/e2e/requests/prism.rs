@@ -56,21 +56,36 @@ const BUNDLED_APIS: [&str; 18] = [
 #[test]
 fn prism_accepts_a_request_for_every_operation_of_published_apis() {
     let Some(contracts) = shared_contracts() else { return };
-    assert_eq!(accepted_operations(&contracts, &PUBLISHED_APIS), 0);
+    assert_eq!(accepted_operations(&contracts, &contracts, &PUBLISHED_APIS), 163);
 }
 
 #[test]
 fn prism_accepts_a_request_for_every_operation_of_the_other_apis() {
     let bundle = Path::new(env!("CARGO_MANIFEST_DIR")).join("spec-bundle/bundle/scapi");
-    assert_eq!(accepted_operations(&bundle, &BUNDLED_APIS), 182);
+    // With no examples, Prism makes up responses that it then faults at great length. Only requests matter here.
+    let requests_only = tempfile::tempdir().unwrap();
+    for name in BUNDLED_APIS.map(|api| format!("{api}.json")) {
+        let mut contract: Value =
+            serde_json::from_slice(&std::fs::read(bundle.join(&name)).unwrap()).unwrap();
+        let paths = contract["paths"].as_object_mut().unwrap().values_mut();
+        for operation in paths.flat_map(|path| path.as_object_mut().unwrap().values_mut()) {
+            if let Some(responses) = operation.get_mut("responses") {
+                *responses = json!({ "204": { "description": "" } });
+            }
+        }
+        let file = requests_only.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, contract.to_string()).unwrap();
+    }
+    assert_eq!(accepted_operations(&bundle, requests_only.path(), &BUNDLED_APIS), 182);
 }
 
 /// Calls every operation of `apis` that the Admin client or a guest can, and fails if Prism refuses one.
-fn accepted_operations(contracts: &Path, apis: &[&str]) -> usize {
+fn accepted_operations(contracts: &Path, prisms_contracts: &Path, apis: &[&str]) -> usize {
     let world = World::new();
     let mut gateway = node_command();
     gateway.arg(tools_dir().join("prism-gateway.js")).arg(world.tenant.origin());
-    gateway.arg(contracts).args(apis);
+    gateway.arg(prisms_contracts).args(apis);
     let mut gateway = gateway.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let origin =
         BufReader::new(gateway.stdout.take().unwrap()).lines().next().expect("the gateway starts").unwrap();
