@@ -25,6 +25,10 @@ pub const SFCC_TOOLSETS: &str = "SFCC_TOOLSETS";
 pub const SCAPI_MCP_TOKENS: &str = "SCAPI_MCP_TOKENS";
 /// `off` keeps no journal.
 pub const SCAPI_JOURNAL: &str = "SCAPI_JOURNAL";
+/// The most bytes that the records of real writes may take.
+pub const SCAPI_JOURNAL_QUOTA_BYTES: &str = "SCAPI_JOURNAL_QUOTA_BYTES";
+/// A PostgreSQL database that keeps the journal, plans, undo records and snippets in place of files.
+pub const SCAPI_DATABASE_URL: &str = "SCAPI_DATABASE_URL";
 /// `debug` prints diagnostics on stderr.
 pub const SCAPI_LOG: &str = "SCAPI_LOG";
 
@@ -47,10 +51,11 @@ pub const SSL_CERT_FILE: &str = "SSL_CERT_FILE";
 pub const HTTPS_PROXY: &str = "HTTPS_PROXY";
 
 /// These are ignored in a project's `.env`, where people might expect them to count.
-pub(super) const ONLY_IN_PROCESS: [&str; 7] = [
+pub(super) const ONLY_IN_PROCESS: [&str; 8] = [
     HTTPS_PROXY,
     SSL_CERT_FILE,
     NODE_EXTRA_CA_CERTS,
+    SCAPI_DATABASE_URL,
     SCAPI_JOURNAL,
     SCAPI_MCP_TOKENS,
     SFCC_TOOLS,

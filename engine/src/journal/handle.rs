@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use scapi_protocol::{Code, Failure};
 use tokio::sync::oneshot;
@@ -16,8 +15,6 @@ use crate::store::{Store, StoreError};
 
 /// With this many messages waiting for a stuck disk, reads go unrecorded instead of using up memory.
 const MAX_BACKLOG: usize = 50_000;
-/// How long an ending process waits for a stuck disk. No write's intent is still waiting then.
-const FLUSH_TIMEOUT: Duration = Duration::from_millis(400);
 
 /// The journal of all runs. It starts its thread when the first run needs it.
 pub(crate) struct Journal {
@@ -42,7 +39,7 @@ impl Journal {
         let Some(queue) = self.queue.get() else { return };
         let (done, flushed) = oneshot::channel();
         queue.send(Message::Flush(done));
-        let _ = tokio::time::timeout(FLUSH_TIMEOUT, flushed).await;
+        let _ = tokio::time::timeout(self.store.flush_timeout(), flushed).await;
     }
 }
 
@@ -121,6 +118,10 @@ pub(super) fn cannot_record(consequence: &str, error: StoreError) -> Failure {
     if matches!(error, StoreError::Full { .. }) {
         return Failure { message: format!("{consequence}, since {error}."), ..error.into() };
     }
+    let hint = match error {
+        StoreError::Database { hint, .. } => hint,
+        _ => "Free or mend that folder, point XDG_DATA_HOME at another, or start with --no-journal.",
+    };
     Failure::new(Code::JournalFailed, format!("{consequence}, since the journal can't record it: {error}."))
-        .with_hint("Free or mend that folder, point XDG_DATA_HOME at another, or start with --no-journal.")
+        .with_hint(hint)
 }

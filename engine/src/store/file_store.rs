@@ -1,27 +1,21 @@
 //! The default store: a folder for each collection, and a file for each entry.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use nix::sys::statvfs::statvfs;
-use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-use super::interface::{Collection, Log, Store, StoreError, Stored};
+use super::interface::{Collection, Log, Store, StoreError, Stored, check_name};
 use super::locked_file::{LockedFile, is_in_use, sync_name};
-use super::retention::{self, Pool};
+use super::quotas::Quotas;
 use crate::config::Folders;
 use crate::private_files::{create_private_folder, open_regular};
 
-const QUOTA_VARIABLE: &str = "SCAPI_JOURNAL_QUOTA_BYTES";
-/// Measuring a pool takes a system call for each file, so a measurement serves this long while there is room.
-const MEASUREMENT_LIFE: Duration = Duration::from_secs(5);
 const DRAFT_PREFIX: &str = ".draft-";
 /// A draft that nobody has written to for this long was left by a process that died.
 const DRAFT_LIFE: Duration = Duration::from_secs(3600);
@@ -31,55 +25,31 @@ const DRAFT_LIFE: Duration = Duration::from_secs(3600);
 pub struct FileStore {
     journal_folder: Option<PathBuf>,
     snippet_folder: Option<PathBuf>,
-    write_quota: Result<u64, StoreError>,
-    usage: Arc<Mutex<HashMap<Pool, Usage>>>,
-}
-
-/// A pool's size when it was measured, plus what this process has added since.
-#[derive(Debug)]
-struct Usage {
-    bytes: u64,
-    measured_at: Instant,
+    quotas: Quotas,
 }
 
 impl FileStore {
     /// Touches no file yet. The process's `SCAPI_JOURNAL_QUOTA_BYTES` replaces the quota of real writes.
     pub fn new(folders: &Folders) -> Self {
-        let write_quota = match std::env::var_os(QUOTA_VARIABLE).unwrap_or_default().to_string_lossy().trim()
-        {
-            "" => Ok(Pool::Writes.quota().max_bytes),
-            bytes => bytes.parse().map_err(|_| {
-                StoreError::failed(QUOTA_VARIABLE, "it must be a number of bytes, such as 20000000000")
-            }),
-        };
         let journal_folder = folders.data.as_ref().map(|data| data.join("journal"));
-        Self { journal_folder, snippet_folder: folders.snippets.clone(), write_quota, usage: Arc::default() }
+        Self { journal_folder, snippet_folder: folders.snippets.clone(), quotas: Quotas::from_environment() }
     }
 
     /// Replaces the quota of real writes' journals, change records and applied plans.
     #[must_use]
     pub fn with_write_quota(self, bytes: u64) -> Self {
-        Self { write_quota: Ok(bytes), ..self }
+        Self { quotas: self.quotas.with_write_quota(bytes), ..self }
     }
 
     fn folder(&self, collection: Collection) -> Result<PathBuf, StoreError> {
-        let subfolder = match collection {
-            Collection::ReadRuns => "reads",
-            Collection::WriteRuns => "writes",
-            Collection::Plans => "plans",
-            Collection::ChangeRecords => "changes",
-            Collection::SimulatedRuns => "simulated-runs",
-            Collection::SimulatedPlans => "simulated-plans",
-            Collection::SimulatedChangeRecords => "simulated-changes",
-            Collection::Snippets => return self.snippet_folder.clone().ok_or_else(no_home),
-        };
-        Ok(self.journal_folder.as_ref().ok_or_else(no_home)?.join(subfolder))
+        if collection == Collection::Snippets {
+            return self.snippet_folder.clone().ok_or_else(no_home);
+        }
+        Ok(self.journal_folder.as_ref().ok_or_else(no_home)?.join(collection.as_str()))
     }
 
     fn path(&self, collection: Collection, name: &str) -> Result<PathBuf, StoreError> {
-        if name.is_empty() || name.starts_with('.') || name.contains('/') {
-            return Err(StoreError::failed(name, "it is not a name to store under"));
-        }
+        check_name(name)?;
         Ok(self.folder(collection)?.join(format!("{name}{}", extension(collection))))
     }
 
@@ -105,32 +75,10 @@ impl FileStore {
             create_private_folder(&folder)?;
             remove_abandoned_drafts(&folder)?;
             let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, &folder)?;
-            self.count(collection, io::copy(content, &mut draft)?);
+            self.quotas.count(collection, io::copy(content, &mut draft)?);
             draft.as_file().sync_data().map(|()| draft)
         };
         write().map_err(failed_at(&folder))
-    }
-
-    fn count(&self, collection: Collection, added_bytes: u64) {
-        let mut usage = self.usage.lock();
-        if let Some(usage) = Pool::of(collection).and_then(|pool| usage.get_mut(&pool)) {
-            usage.bytes += added_bytes;
-        }
-    }
-
-    fn room_in_quota(&self, pool: Pool, needed: u64) -> Result<u64, StoreError> {
-        let quota = if pool == Pool::Writes { self.write_quota.clone()? } else { pool.quota().max_bytes };
-        // Evicting everything would not help.
-        let Some(max_bytes) = quota.checked_sub(needed) else { return Ok(quota) };
-        if let Some(usage) = self.usage.lock().get(&pool)
-            && usage.bytes <= max_bytes
-            && usage.measured_at.elapsed() < MEASUREMENT_LIFE
-        {
-            return Ok(quota - usage.bytes);
-        }
-        let bytes = retention::evict(self, &|collection| self.entries(collection), pool, max_bytes)?;
-        self.usage.lock().insert(pool, Usage { bytes, measured_at: Instant::now() });
-        Ok(quota.saturating_sub(bytes))
     }
 }
 
@@ -194,11 +142,10 @@ impl Store for FileStore {
 
     fn check_room(&self, collection: Collection, needed: u64) -> Result<(), StoreError> {
         let folder = self.folder(collection)?;
-        let in_quota = Pool::of(collection).map_or(Ok(u64::MAX), |pool| self.room_in_quota(pool, needed))?;
-        for (limit, available) in [("its quota", in_quota), ("the disk", room_on_disk(&folder))] {
-            if available < needed {
-                return Err(StoreError::Full { needed, available, limit });
-            }
+        self.quotas.check_room(self, &|collection| self.entries(collection), collection, needed)?;
+        let available = room_on_disk(&folder);
+        if available < needed {
+            return Err(StoreError::Full { needed, available, limit: "the disk" });
         }
         Ok(())
     }
@@ -225,7 +172,7 @@ struct FileLog {
 
 impl Log for FileLog {
     fn append(&mut self, lines: &[u8]) -> Result<(), StoreError> {
-        self.store.count(self.collection, lines.len() as u64);
+        self.store.quotas.count(self.collection, lines.len() as u64);
         self.file.append(lines).map_err(failed_at(&self.file.path))
     }
 
@@ -241,7 +188,7 @@ impl Log for FileLog {
         let path = self.store.path(collection, &self.name)?;
         self.file.rename(&path).map_err(failed_at(&path))?;
         self.collection = collection;
-        self.store.count(collection, self.file.length);
+        self.store.quotas.count(collection, self.file.length);
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{BufRead, Read};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use scapi_protocol::{Code, Failure};
@@ -25,6 +26,33 @@ pub enum Collection {
     SimulatedChangeRecords,
     /// The user's snippets, with names such as `stock-report.json`. They have no quota and never expire.
     Snippets,
+    /// What the servers that share a store tell each other about an apply. They have no quota, but expire.
+    ApplyNotes,
+}
+
+impl Collection {
+    /// What it is stored under, such as `reads`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::ReadRuns => "reads",
+            Self::WriteRuns => "writes",
+            Self::Plans => "plans",
+            Self::ChangeRecords => "changes",
+            Self::SimulatedRuns => "simulated-runs",
+            Self::SimulatedPlans => "simulated-plans",
+            Self::SimulatedChangeRecords => "simulated-changes",
+            Self::Snippets => "snippets",
+            Self::ApplyNotes => "apply-notes",
+        }
+    }
+}
+
+/// Refuses a name that no store takes.
+pub fn check_name(name: &str) -> Result<(), StoreError> {
+    if name.is_empty() || name.starts_with('.') || name.contains(['/', '\0']) {
+        return Err(StoreError::failed(name, "it is not a name to store under"));
+    }
+    Ok(())
 }
 
 /// Why a store could not do as asked.
@@ -51,6 +79,16 @@ pub enum StoreError {
         /// What is wrong with it.
         cause: String,
     },
+    /// A database can't be reached, or refuses.
+    #[error("the database {place}: {cause}")]
+    Database {
+        /// Its host, port and name.
+        place: String,
+        /// What is wrong with it.
+        cause: String,
+        /// The way out.
+        hint: &'static str,
+    },
 }
 
 impl StoreError {
@@ -72,6 +110,7 @@ impl From<StoreError> for Failure {
                 Code::StorageFailed,
                 "Check its permissions and the free space, or set XDG_DATA_HOME to another folder.",
             ),
+            StoreError::Database { hint, .. } => (Code::StorageFailed, hint),
         };
         Self::new(code, format!("Storage can't be used: {}.", crate::text::printable(&error.to_string())))
             .with_hint(hint)
@@ -123,6 +162,12 @@ pub trait Store: Send + Sync {
 
     /// Where an entry is, for a message.
     fn place_of(&self, collection: Collection, name: &str) -> String;
+
+    /// How long an ending process waits for its last records, in case the store is stuck. No write's intent is
+    /// among them.
+    fn flush_timeout(&self) -> Duration {
+        Duration::from_millis(400)
+    }
 }
 
 impl fmt::Debug for dyn Store {
@@ -133,7 +178,8 @@ impl fmt::Debug for dyn Store {
 
 /// An entry that one writer adds lines to.
 pub trait Log: Send {
-    /// Adds whole lines, each with its line feed. Readers see them at once.
+    /// Adds whole lines, each with its line feed. Readers see them at once. A writer that has lost the entry to
+    /// another gets an error. After any error, all of the lines are stored or none.
     fn append(&mut self, lines: &[u8]) -> Result<(), StoreError>;
 
     /// Makes everything so far survive a power cut.

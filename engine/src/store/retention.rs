@@ -9,7 +9,8 @@ use super::interface::{Collection, Store, StoreError, Stored};
 
 // Each family is in the order of removal: a plan must not go while its change record stays.
 const READS: &[Collection] = &[Collection::ReadRuns];
-const WRITES: &[Collection] = &[Collection::ChangeRecords, Collection::WriteRuns, Collection::Plans];
+const WRITES: &[Collection] =
+    &[Collection::ApplyNotes, Collection::ChangeRecords, Collection::WriteRuns, Collection::Plans];
 const SIMULATED: &[Collection] =
     &[Collection::SimulatedChangeRecords, Collection::SimulatedRuns, Collection::SimulatedPlans];
 
@@ -21,6 +22,7 @@ pub(super) enum Pool {
     Writes,
     UnappliedPlans,
     Simulated,
+    ApplyNotes,
 }
 
 pub(super) struct Quota {
@@ -41,6 +43,7 @@ impl Pool {
             Collection::SimulatedRuns | Collection::SimulatedPlans | Collection::SimulatedChangeRecords => {
                 Some(Self::Simulated)
             }
+            Collection::ApplyNotes => Some(Self::ApplyNotes),
             Collection::Snippets => None,
         }
     }
@@ -52,6 +55,7 @@ impl Pool {
             Self::Writes => (30, 180, 5000, 8 << 30),
             Self::UnappliedPlans => (0, 30, 1000, 2 << 30),
             Self::Simulated => (0, 30, 500, 2 << 30),
+            Self::ApplyNotes => (0, 30, usize::MAX, u64::MAX),
         };
         Quota { protected_days, max_days, max_groups, max_bytes }
     }
@@ -60,7 +64,7 @@ impl Pool {
     fn family(self) -> &'static [Collection] {
         match self {
             Self::Reads => READS,
-            Self::Writes | Self::UnappliedPlans => WRITES,
+            Self::Writes | Self::UnappliedPlans | Self::ApplyNotes => WRITES,
             Self::Simulated => SIMULATED,
         }
     }
@@ -92,7 +96,7 @@ fn group_id(name: &str) -> &str {
     name.rsplit('_').next().unwrap_or(name).trim_start_matches("run-").trim_start_matches("plan-")
 }
 
-type List<'a> = &'a dyn Fn(Collection) -> Result<Vec<Stored>, StoreError>;
+pub(super) type List<'a> = &'a dyn Fn(Collection) -> Result<Vec<Stored>, StoreError>;
 
 /// Newest first.
 fn groups(family: &[Collection], list: List<'_>) -> Result<Vec<Group>, StoreError> {
@@ -122,7 +126,7 @@ pub(super) fn evict(
         now.duration_since(group.modified()) >= SignedDuration::from_hours(24 * days)
     };
     let mut groups = groups(pool.family(), list)?;
-    // Those of the family's other pool expire too, so that old plans go even if no new one is made.
+    // Those of the family's other pools expire too, so that old plans go even if no new one is made.
     groups.retain(|group| {
         let has_expired = group.pool.is_some_and(|pool| is_older(group, pool.quota().max_days));
         let is_removed = has_expired && group.remove(store).is_ok();
@@ -184,6 +188,7 @@ pub fn prune(
                     Collection::ChangeRecords | Collection::SimulatedChangeRecords => {
                         pruned.change_records += 1
                     }
+                    Collection::ApplyNotes => {}
                     _ => pruned.runs += 1,
                 }
             }
