@@ -29,8 +29,8 @@ use crate::request::{Identity, Intent, RequestContext, Response, check, token_fo
 use crate::store::Store;
 use crate::target::auth::Shopper;
 
-/// An outcome lists the bodies and changes of this much of the plan, as JSON. Parsed, that can take forty times more.
-const MAX_LISTED_DETAIL_BYTES: usize = 4 * 1024 * 1024;
+/// Past this much memory, an outcome lists further writes without their bodies and changes.
+const MAX_LISTED_DETAIL_BYTES: usize = 64 * 1024 * 1024;
 const NO_ROOM: &str = "The plan is too large to hold all of this write's body and changes.";
 /// After this many reads in a row met an outage, the rest are not tried.
 const MAX_FAILED_READS: usize = 20;
@@ -396,8 +396,10 @@ impl Draft {
         }
         if self.listed.len() < self.max_listed {
             let mut write = shown.write;
-            if self.detail_bytes + line.len() <= MAX_LISTED_DETAIL_BYTES {
-                self.detail_bytes += line.len();
+            // Each value stands in the body and in the changes, and takes far more parsed than as JSON.
+            let bytes = 2 * (line.len() + line.matches(',').count() * size_of::<Value>());
+            if self.detail_bytes + bytes <= MAX_LISTED_DETAIL_BYTES {
+                self.detail_bytes += bytes;
             } else {
                 (write.body, write.changes) = (None, None);
                 write.warnings.push(NO_ROOM.to_owned());

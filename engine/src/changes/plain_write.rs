@@ -18,7 +18,7 @@ use super::records::{Attempt, Fate, RecordLocation, RecordWriter, RecordedWrite,
 use super::scope::{record_of_run, records_in};
 use crate::background::parsing;
 use crate::journal::WriteFate;
-use crate::request::{CallRecord, Identity, Intent, RequestContext, Response, send};
+use crate::request::{CallRecord, Identity, Intent, RequestContext, Response, send, token_for};
 use crate::store::Store;
 use crate::target::Purpose;
 
@@ -55,6 +55,9 @@ impl UndoRecorder {
         intent: &Intent,
         record: &mut CallRecord,
     ) -> Result<Response, Failure> {
+        // The write's own token first: without one there is nothing to record, and with one the read needs no other.
+        let token = context.stop.run_until_cancelled(token_for(context, intent)).await;
+        token.transpose().map_err(|failure| record.fail(failure))?;
         let (catalog, write) = (context.target.routes.catalog(), intent.clone());
         let (catalog, effect) =
             parsing(intent.body_bytes(), move || (catalog.clone(), catalog.effect(&write.to_request())))

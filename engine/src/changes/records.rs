@@ -20,14 +20,13 @@ use super::earlier_values::Document;
 use super::plan_file::PlanTarget;
 use super::spool::{Place, Spool};
 use crate::background::blocking;
+use crate::journal::cannot_record;
 use crate::request::Intent;
 use crate::secrets::Scrubber;
 use crate::store::{Collection, Log, Store, StoreError};
 
 /// The format that this release writes, and the newest that it reads.
 const VERSION: u32 = 1;
-/// A plain run's size is not known ahead, so it asks for room a piece at a time.
-const ROOM_AT_A_TIME: u64 = 256 * 1024;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -274,18 +273,16 @@ fn write_lines(
     ask_for_room: impl Fn(u64) -> Result<(), StoreError>,
 ) {
     let encode = |line: &RecordLine| scrubber.json(serde_json::to_string(line).unwrap_or_default()).0 + "\n";
-    let (mut heading, mut room) = (encode(&RecordLine::Attempt(attempt)), 0);
+    let mut heading = encode(&RecordLine::Attempt(attempt));
     while let Ok(first) = incoming.recv() {
         let (lines, receipts): (Vec<_>, Vec<_>) =
             [first].into_iter().chain(incoming.try_iter().take(256)).unzip();
         let text: String = lines.iter().flatten().map(encode).collect();
         let (bytes, is_awaited) = (text.len() as u64, receipts.iter().any(Option::is_some));
         let mut write = || {
-            if bytes > room && lines.iter().flatten().any(|line| matches!(line, RecordLine::Sending(_))) {
-                ask_for_room(bytes + ROOM_AT_A_TIME)?;
-                room = bytes + ROOM_AT_A_TIME;
+            if lines.iter().flatten().any(|line| matches!(line, RecordLine::Sending(_))) {
+                ask_for_room(bytes)?;
             }
-            room = room.saturating_sub(bytes);
             log.append(format!("{heading}{text}").as_bytes())?;
             heading.clear();
             if is_awaited { log.sync() } else { Ok(()) }
@@ -302,13 +299,7 @@ fn write_lines(
 
 /// The failure for a write whose earlier values can't be kept.
 pub(super) fn not_recorded(error: StoreError) -> Failure {
-    let failure = Failure::from(error);
-    let code = if failure.code == Code::JournalFull { Code::JournalFull } else { Code::JournalFailed };
-    Failure {
-        code,
-        message: format!("The write was not sent, since it can't be recorded. {}", failure.message),
-        ..failure
-    }
+    cannot_record("The write was not sent", error)
 }
 
 /// A whole change record, with only an index of it in memory. Its methods block.

@@ -114,7 +114,7 @@ impl Drop for RunJournal {
 }
 
 /// `consequence` is the start of a sentence, such as "The write was not sent".
-pub(super) fn cannot_record(consequence: &str, error: StoreError) -> Failure {
+pub(crate) fn cannot_record(consequence: &str, error: StoreError) -> Failure {
     if matches!(error, StoreError::Full { .. }) {
         return Failure { message: format!("{consequence}, since {error}."), ..error.into() };
     }

@@ -12,7 +12,7 @@ mod status;
 mod wire;
 mod writer;
 
-pub(crate) use self::handle::{Journal, RunJournal};
+pub(crate) use self::handle::{Journal, RunJournal, cannot_record};
 pub use self::history::{History, RunSummary, Transcript};
 pub use self::record::{Call, End, RunContext, Start, VERSION};
 pub(crate) use self::status::is_gateway_failure;

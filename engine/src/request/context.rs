@@ -14,6 +14,7 @@ use super::call_list::CallList;
 use super::clock::Clock;
 use crate::journal::RunJournal;
 use crate::options::Limits;
+use crate::secrets::named;
 use crate::target::Target;
 
 /// How long the writes in flight may take to finish once their run has ended.
@@ -77,7 +78,7 @@ impl RequestContext {
     }
 
     pub fn warn(&self, warning: String) {
-        let mut warnings = self.warnings.lock();
+        let (warning, mut warnings) = (named::text(&warning, &self.target.scrubber), self.warnings.lock());
         if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
             warnings.push(warning);
         }

@@ -2,6 +2,7 @@
 
 mod admin;
 mod exports;
+mod logins;
 mod shopper;
 
 use scapi_demo::{Client as ApiClient, Options, Request};

@@ -122,6 +122,6 @@ fn fifty_thousand_products_page_in_flat_memory_while_one_request_in_ten_is_throt
     eprintln!(
         "peak memory at half and at the end: {peaks:?} KiB; the second half's products: {second_half_kib} KiB"
     );
-    assert!(peaks[1] - peaks[0] < second_half_kib / 2, "{peaks:?}");
+    assert!(peaks[1].saturating_sub(peaks[0]) < second_half_kib / 2, "{peaks:?}");
     assert_eq!(world.tenant.api_requests().iter().filter(|request| request.status == Some(429)).count(), 27);
 }

@@ -1,6 +1,10 @@
 //! The request pipeline, judged by what the tenant receives.
 
+mod altered;
 mod bulk;
+mod headers;
+mod hiccups;
+mod instances;
 mod prism;
 mod retries;
 mod tunnel;
@@ -126,7 +130,7 @@ fn a_malformed_request_is_explained_and_fetches_no_token() {
             &["POST"],
         ),
         (
-            get("/store/stores/v1/organizations/{organizationId}/stores"),
+            get("/loyalty/rewards/v1/organizations/{organizationId}/rewards"),
             "SCAPI_OPERATION_NOT_FOUND",
             &["spec sync"],
         ),

@@ -13,18 +13,19 @@ const WRITE: &str = "scapi.call('updateProduct', {params: {productId: 'SKU-00001
 fn attempt(call: &str, fault: Fault) -> (u64, usize) {
     let world = World::new();
     world.tenant.inject(fault);
-    let ended = world.execute_with(&["--max-calls", "1"], &format!("(await {call}).status"));
-    assert_eq!(statuses(&ended), ["completed"], "{ended}");
+    let ended = world.execute_with(&["--max-calls", "1", "--no-undo"], &format!("(await {call}).status"));
+    let is_lost_write = call == WRITE && ended["result"] == 504;
+    assert_eq!(statuses(&ended), [if is_lost_write { "unknown" } else { "completed" }], "{ended}");
     (ended["result"].as_u64().unwrap(), world.tenant.api_requests().len())
 }
 
 #[test]
-fn only_what_the_server_did_not_take_is_repeated() {
+fn a_write_is_repeated_only_if_the_server_did_not_take_it() {
     for (status, read, write) in [
         (429, (200, 3), (200, 3)),
         (503, (200, 3), (503, 1)),
         (500, (500, 1), (500, 1)),
-        (504, (504, 1), (504, 1)),
+        (504, (200, 3), (504, 1)),
     ] {
         let twice = || Fault::new(Effect::retry_after(status, "0")).times(2);
         assert_eq!([READ, SEARCH, WRITE].map(|call| attempt(call, twice())), [read, read, write], "{status}");
@@ -39,7 +40,12 @@ fn retries_follow_a_date_or_back_off_and_come_to_an_end() {
     );
     assert_eq!(attempt(READ, Fault::new(Effect::retry_after(429, "soon")).times(1)), (200, 2));
     assert_eq!(attempt(READ, Fault::new(Effect::status(429, "")).times(1)), (200, 2));
-    assert_eq!(attempt(READ, Fault::new(Effect::retry_after(429, "0"))), (429, 6));
+    assert_eq!(attempt(READ, Fault::new(Effect::retry_after(429, "0")).times(7)), (200, 8));
+
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::retry_after(429, "0")));
+    let ended = world.execute_with(&["--timeout", "2s"], &format!("(await {READ}).status"));
+    assert!(ended["result"] == 429 && world.tenant.api_requests().len() < 20, "{ended}");
 }
 
 #[test]
@@ -59,7 +65,7 @@ fn a_wait_past_the_deadline_returns_the_response() {
 fn a_401_renews_the_token_once() {
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::status(401, "{}")).times(1));
-    assert_eq!(world.result(&format!("(await {WRITE}).status")), 200);
+    assert_eq!(world.execute_with(&["--no-undo"], &format!("(await {WRITE}).status"))["result"], 200);
     let bearers: Vec<_> = world
         .tenant
         .api_requests()
@@ -70,7 +76,10 @@ fn a_401_renews_the_token_once() {
 
     let world = World::new();
     world.tenant.inject(Fault::new(Effect::status(401, "{}")));
-    assert_eq!(world.result(&format!("(await {WRITE}).diagnostic.code")), "SCAPI_UNAUTHORIZED");
+    assert_eq!(
+        world.execute_with(&["--no-undo"], &format!("(await {WRITE}).diagnostic.code"))["result"],
+        "SCAPI_UNAUTHORIZED"
+    );
     assert_eq!((world.tenant.api_requests().len(), world.tenant.tokens_issued()), (2, 2));
 }
 
@@ -85,6 +94,6 @@ fn a_throttled_token_grant_is_tried_again_within_bounds() {
     };
     assert_eq!(outcome(READ, "0", 2), (json!(200), 3));
     assert_eq!(outcome("scapi.call('productSearch', {query: {q: 'tent'}})", "0", 1), (json!(200), 2));
-    assert_eq!(outcome(READ, "0", 9), (json!("SCAPI_ADMIN_AUTH_FAILED"), 3));
+    assert_eq!(outcome(READ, "0", 9), (json!(200), 10));
     assert_eq!(outcome(READ, "60", 9), (json!("SCAPI_ADMIN_AUTH_FAILED"), 1));
 }

@@ -75,7 +75,7 @@ fn after_kill_9_at_any_moment_every_write_that_arrived_is_recorded() {
 #[test]
 fn a_write_is_on_the_disk_while_it_is_in_flight_and_no_worker_outlives_the_kill() {
     let world = World::new();
-    world.tenant.inject(Fault::new(Effect::Stall));
+    world.tenant.inject(Fault::new(Effect::Stall).method("PATCH"));
     let mut writer = start_writing(&world, 1);
     eventually("the write arrives", || !writes_received(&world).is_empty());
     assert_eq!(account_for_writes(&world)[0]["status"], "running");

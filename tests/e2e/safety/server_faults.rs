@@ -28,16 +28,31 @@ fn assert_bounded_and_well(world: &World, client: &mut Client) {
 /// Meets the fault with a read and with a write. `status` is how far each is known to have got.
 fn check(effect: Effect, code: &str, status: &str) {
     let world = World::new();
-    let timeout = if code == "SCAPI_EXECUTION_TIMEOUT" { "4s" } else { "30s" };
-    let mut client = Client::serve(world.command(), &["--timeout", timeout]);
+    let timeout = if code == "SCAPI_EXECUTION_TIMEOUT" {
+        "4s"
+    } else if code == "SCAPI_NETWORK_ERROR" {
+        "3s"
+    } else {
+        "30s"
+    };
+    let mut client = Client::serve(world.command(), &["--timeout", timeout, "--no-undo"]);
+    let is_redirect = code == "SCAPI_REDIRECT_REFUSED";
     world.tenant.inject(Fault::new(effect));
     let [read, write] = [READ, WRITE].map(|body| client.execute(&program(body)));
     for envelope in [&read, &write] {
         assert_eq!(envelope["code"], code, "{envelope}");
         assert_eq!(columns(&envelope["operations"], ["status"]), json!([[status]]));
     }
-    assert_has(text(&write["hint"]), "This run sent 1 write: do not repeat it.");
-    assert_eq!((world.tenant.api_requests().len(), writes_received(&world).len()), (2, 1));
+    assert_has(
+        text(&write["hint"]),
+        if is_redirect { "refused the 1 write" } else { "This run sent 1 write: do not repeat it." },
+    );
+    let reads = world.tenant.api_requests().len() - 1;
+    assert_eq!(
+        (reads > 1, writes_received(&world).len()),
+        (code == "SCAPI_NETWORK_ERROR", 1),
+        "only a broken read is repeated"
+    );
     assert_bounded_and_well(&world, &mut client);
 
     let recorded = || transcript(&world, &write["executionId"]);
@@ -101,7 +116,7 @@ fn a_redirect_is_not_followed() {
 #[test]
 fn a_write_is_not_repeated_when_a_reused_connection_breaks() {
     let world = World::new();
-    world.tenant.inject(Fault::new(Effect::Reset).after(1));
+    world.tenant.inject(Fault::new(Effect::Reset).method("DELETE"));
     let envelope = world.execute(&program(r#"await read("SKU-00001"); await remove("SKU-00001")"#));
     assert_eq!(envelope["code"], "SCAPI_NETWORK_ERROR");
     assert_eq!(writes_received(&world).len(), 1);
@@ -111,7 +126,7 @@ fn a_write_is_not_repeated_when_a_reused_connection_breaks() {
 fn an_html_error_page_reaches_the_program_as_a_failed_response() {
     for status in [500, 502, 503, 504] {
         let world = World::new();
-        world.tenant.inject(Fault::new(Effect::HtmlError(status)));
+        world.tenant.inject(Fault::new(Effect::HtmlError(status)).method("PATCH"));
         let response = world.result(&program(r#"return update("SKU-00001", {brand: "Acme"})"#));
         assert_eq!((&response["status"], &response["ok"]), (&status.into(), &Value::Bool(false)));
         assert_has(text(&response["data"]), "<h1>Gateway error</h1>");
@@ -133,7 +148,7 @@ fn a_failing_token_endpoint_sends_nothing_and_is_not_remembered() {
         Effect::Redirect(elsewhere.origin()),
     ] {
         let world = World::new();
-        let mut client = Client::serve(world.command(), &[]);
+        let mut client = Client::serve(world.command(), &["--timeout", "2500ms"]);
         world.tenant.inject(Fault::new(effect).path("/oauth2/"));
         for (body, code) in [(WRITE, "SCAPI_ADMIN_AUTH_FAILED"), (GUEST_READ, "SCAPI_SHOPPER_AUTH_FAILED")] {
             let envelope = client.execute(&program(body));

@@ -55,6 +55,7 @@ impl Tokens {
         time_left: Duration,
     ) -> Result<Arc<Token>, Failure> {
         let (tenant, origin) = config.target()?;
+        config.check_admin()?;
         let client = usable_client(config).map_err(|mut failure| {
             failure.message = format!("{}. {}", need.explain(tenant), failure.message);
             failure

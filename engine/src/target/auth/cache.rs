@@ -89,7 +89,9 @@ struct GrantState {
 /// The failures since the last token.
 struct Setback {
     error: GrantError,
+    /// When the first of them was asked, and when the last was answered.
     since: Instant,
+    at: Instant,
     count: u32,
     ask_again_at: Instant,
 }
@@ -114,29 +116,32 @@ impl Grant {
         Asking: Future<Output = Result<Token, GrantError>> + Send + 'static,
     {
         let (started, at_start) = (Instant::now(), self.last_token());
+        let deadline = started + time_left.saturating_sub(TIME_TO_FINISH).min(2 * PATIENCE_AFTER_A_TOKEN);
         let mut changes = self.0.subscribe();
         loop {
             self.renew_if_due(&ask);
-            let ask_again_at = {
+            let (wake_at, last_error) = {
                 let state = changes.borrow_and_update();
                 if let Some(token) = state.token.as_ref().filter(|token| token.works()) {
                     return Ok(token.clone());
                 }
                 let patience = if state.token.is_some() { PATIENCE_AFTER_A_TOKEN } else { PATIENCE_AT_FIRST };
-                let is_hopeless = |setback: &Setback| {
-                    !setback.error.may_pass()
-                        || setback.ask_again_at > setback.since + patience
-                        || setback.ask_again_at.saturating_duration_since(started) + TIME_TO_FINISH
-                            > time_left
-                };
-                match state.setback.as_ref().filter(|_| !state.is_asking) {
-                    Some(setback) if is_hopeless(setback) => return Err(setback.error.clone()),
-                    setback => setback.map(|setback| setback.ask_again_at),
+                match &state.setback {
+                    Some(setback) if !state.is_asking && setback.is_final(started, patience, deadline) => {
+                        return Err(setback.error.clone());
+                    }
+                    Some(setback) if !state.is_asking => (Some(setback.ask_again_at), None),
+                    // A service that has gone silent is named as the cause before the run times out.
+                    Some(setback) if setback.at > started => (Some(deadline), Some(setback.error.clone())),
+                    _ => (None, None),
                 }
             };
-            match ask_again_at {
-                Some(moment) => tokio::time::sleep_until(moment).await,
-                None => drop(changes.changed().await),
+            let is_changed = match wake_at {
+                Some(moment) => tokio::time::timeout_at(moment, changes.changed()).await.is_ok(),
+                None => changes.changed().await.is_ok(),
+            };
+            if let Some(error) = last_error.filter(|_| !is_changed) {
+                return Err(error);
             }
             // A token that was granted meanwhile gets its try, even if its life is given as nothing.
             if let Some(token) =
@@ -162,15 +167,28 @@ impl Grant {
             let (state, asking) = (self.0.clone(), ask(self.last_token()));
             // A task of its own, so that cancelling one run doesn't fail the others.
             tokio::spawn(async move {
-                let answer = asking.await;
-                state.send_modify(|state| state.settle(answer));
+                let (asked_at, answer) = (Instant::now(), asking.await);
+                state.send_modify(|state| state.settle(asked_at, answer));
             });
         }
     }
 }
 
+impl Setback {
+    /// Whether a request that has wanted a token since `started` should stop waiting for the next try.
+    fn is_final(&self, started: Instant, patience: Duration, deadline: Instant) -> bool {
+        let has_seen_a_try = self.at > started;
+        self.ask_again_at > deadline
+            || match self.error {
+                GrantError::Unavailable { .. } => has_seen_a_try && self.ask_again_at > self.since + patience,
+                GrantError::Unexpected(_) => has_seen_a_try,
+                GrantError::Refused { .. } | GrantError::Untrusted(..) | GrantError::Local(_) => true,
+            }
+    }
+}
+
 impl GrantState {
-    fn settle(&mut self, answer: Result<Token, GrantError>) {
+    fn settle(&mut self, asked_at: Instant, answer: Result<Token, GrantError>) {
         self.is_asking = false;
         let now = Instant::now();
         // An outage of long ago says nothing of this one.
@@ -179,9 +197,16 @@ impl GrantState {
         match answer {
             Ok(token) => self.token = Some(Arc::new(token)),
             Err(error) => {
-                let (since, count) = earlier.map_or((now, 0), |setback| (setback.since, setback.count + 1));
-                let wait = if error.is_refusal() { REFUSAL_STANDS } else { back_off(count) };
-                self.setback = Some(Setback { error, since, count, ask_again_at: now + wait });
+                let (since, count) =
+                    earlier.map_or((asked_at, 0), |setback| (setback.since, setback.count + 1));
+                let wait = match &error {
+                    GrantError::Refused { .. } => REFUSAL_STANDS,
+                    GrantError::Unavailable { retry_after: Some(asked), .. } => {
+                        back_off(count).max(*asked.min(&PATIENCE_AFTER_A_TOKEN))
+                    }
+                    _ => back_off(count),
+                };
+                self.setback = Some(Setback { error, since, at: now, count, ask_again_at: now + wait });
             }
         }
     }

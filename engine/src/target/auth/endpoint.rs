@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use url::{Url, form_urlencoded};
 
 use crate::secrets::Vault;
-use crate::target::http::BodyError;
+use crate::target::http::{BodyError, retry_after};
 use crate::target::sender::{Outgoing, Purpose, SendError, Sender};
 
 /// Short enough that a silent endpoint gives its own error before an assistant's run times out.
@@ -48,6 +48,7 @@ pub(super) struct Form<'a> {
 pub(super) struct Answer {
     status: StatusCode,
     location: Option<String>,
+    retry_after: Option<Duration>,
     document: Map<String, Value>,
 }
 
@@ -62,9 +63,12 @@ pub(super) enum GrantError {
     /// The server understood, and said no.
     #[error("HTTP {status}: {detail}")]
     Refused { status: u16, error: String, detail: String },
-    /// It may work the next time.
+    /// The service is down or busy. It may have said for how long.
+    #[error("{cause}")]
+    Unavailable { cause: String, retry_after: Option<Duration> },
+    /// Something answered, but not as a token service does.
     #[error("{0}")]
-    Unavailable(String),
+    Unexpected(String),
     /// The server's certificate is not trusted. The second text is the way out.
     #[error("{0}")]
     Untrusted(String, &'static str),
@@ -74,9 +78,8 @@ pub(super) enum GrantError {
 }
 
 impl GrantError {
-    /// Whether waiting may help.
-    pub fn may_pass(&self) -> bool {
-        matches!(self, Self::Unavailable(_))
+    fn unavailable(cause: String) -> Self {
+        Self::Unavailable { cause, retry_after: None }
     }
 
     /// The failure to report. `hint` serves unless the cause has a better one.
@@ -85,7 +88,7 @@ impl GrantError {
         match self {
             Self::Local(failure) => failure,
             Self::Untrusted(_, hint) => failure.with_hint(hint),
-            Self::Refused { .. } | Self::Unavailable(_) => failure.with_hint(hint),
+            Self::Refused { .. } | Self::Unavailable { .. } | Self::Unexpected(_) => failure.with_hint(hint),
         }
     }
 
@@ -142,16 +145,17 @@ impl Endpoints {
             |error| match (error.certificate_hint(), error) {
                 (_, SendError::Local(failure)) => GrantError::Local(failure),
                 (Some(hint), error) => GrantError::Untrusted(format!("{host}: {error}"), hint),
-                (None, error) => GrantError::Unavailable(format!("{host}: {error}")),
+                (None, error) => GrantError::unavailable(format!("{host}: {error}")),
             },
         )?;
         let body = response.body.map_err(|error| match error {
-            BodyError::BrokeOff(cause) => GrantError::Unavailable(format!("{host}: {cause}")),
-            BodyError::TooLarge => GrantError::Unavailable(format!("{host} sent too much")),
+            BodyError::BrokeOff(cause) => GrantError::unavailable(format!("{host}: {cause}")),
+            BodyError::TooLarge => GrantError::Unexpected(format!("{host} sent too much")),
         })?;
         let location = response.headers.get(LOCATION).and_then(|value| value.to_str().ok());
         Ok(Answer {
             status: response.status,
+            retry_after: retry_after(&response.headers),
             location: location.map(str::to_owned),
             document: serde_json::from_slice(&body).unwrap_or_default(),
         })
@@ -204,10 +208,13 @@ impl Answer {
 
     fn error(&self, expected: &str) -> GrantError {
         let detail = ["error_description", "message", "detail"].iter().find_map(|name| self.text(name));
-        if self.status.is_client_error() && !PASSING_STATUSES.contains(&self.status) {
+        let cause = format!("the server answered HTTP {} instead of {expected}", self.status);
+        if self.status.is_server_error() || PASSING_STATUSES.contains(&self.status) {
+            GrantError::Unavailable { cause, retry_after: self.retry_after }
+        } else if self.status.is_client_error() {
             self.refusal(self.text("error").unwrap_or("refused"), detail)
         } else {
-            GrantError::Unavailable(format!("the server answered HTTP {} instead of {expected}", self.status))
+            GrantError::Unexpected(cause)
         }
     }
 

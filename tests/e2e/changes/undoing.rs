@@ -1,0 +1,121 @@
+//! Putting a run back.
+
+use scapi_demo::{Effect, Fault};
+use serde_json::json;
+
+use super::{
+    apply, assert_ends, assert_says, edit, plan, product, program, rebrand, set_policy, undo, writes_received,
+};
+use crate::support::{World, assert_fails, finish, statuses};
+
+#[test]
+fn a_plain_run_is_undone_and_so_is_its_undo() {
+    let world = World::new();
+    let before = world.tenant.snapshot();
+    let code = "await Promise.all([update(sku(1), {brand: 'A'}), update(sku(1), {brand: 'B', c_note: 'New'}), create('NEW')])";
+    let run = world.execute_with(&["--max-calls", "3"], &program(code));
+    assert_eq!(statuses(&run), ["completed"; 3], "the reads of earlier values are no calls");
+    let after = world.tenant.snapshot();
+    let undone = assert_ends(undo(&world, &run, &[]), 0, json!({ "applied": 4 }));
+    assert!(world.tenant.snapshot() == before);
+    undo(&world, &undone, &[]);
+    assert!(world.tenant.snapshot() == after);
+}
+
+#[test]
+fn later_edits_are_spared_and_an_undo_can_be_repeated() {
+    let world = World::new();
+    let (brand, run) = (product(&world, "SKU-00001")["brand"].clone(), world.execute(&program(&rebrand(2))));
+    edit(&world, "SKU-00001", json!({ "c_note": "Theirs" }));
+    edit(&world, "SKU-00002", json!({ "brand": "Theirs" }));
+    assert_ends(undo(&world, &run, &[]), 1, json!({ "applied": 1, "conflict": 1 }));
+    assert_ends(undo(&world, &run, &[]), 1, json!({ "unchanged": 1, "conflict": 1 }));
+    let [first, second] = ["SKU-00001", "SKU-00002"].map(|id| product(&world, id));
+    assert_eq!(
+        [&first["brand"], &first["c_note"], &second["brand"]],
+        [&brand, &json!("Theirs"), &json!("Theirs")]
+    );
+}
+
+#[test]
+fn it_restores_what_was_read_at_the_write_and_not_what_the_plan_says() {
+    let world = World::new();
+    let id = plan(&world, &rebrand(1));
+    edit(&world, "SKU-00001", json!({ "brand": "Theirs" }));
+    let run = apply(&world, &id, &["--on-conflict", "overwrite"]).json();
+    assert_ends(undo(&world, &run, &[]), 0, json!({ "applied": 1 }));
+    assert_eq!(product(&world, "SKU-00001")["brand"], "Theirs");
+}
+
+#[test]
+fn what_cannot_be_restored_is_listed_and_the_rest_is_done() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::HtmlError(500)).method("GET").path("SKU-00002").times(1));
+    let run = world.execute(&program(&format!("{} await create('NEW'); await startJob();", rebrand(2))));
+    assert_eq!(run["writes"]["ok"], 4);
+    assert_says(&run["warnings"], "can't be undone");
+    set_policy(&world, json!({ "level": "NO_DELETE" }));
+    let report = assert_ends(undo(&world, &run, &[]), 1, json!({ "applied": 1 }));
+    assert_eq!(report["notRestored"].as_array().unwrap().len(), 3, "{report}");
+    ["NO_DELETE", "HTTP 500", "ExportOrders"]
+        .iter()
+        .for_each(|reason| assert_says(&report["notRestored"], reason));
+}
+
+#[test]
+fn only_the_chosen_paths_are_restored() {
+    let world = World::new();
+    let run = world.execute(&program(&rebrand(12)));
+    assert_ends(undo(&world, &run, &["--only", "products/SKU-0001*"]), 0, json!({ "applied": 3 }));
+    assert_eq!(product(&world, "SKU-00009")["brand"], "Acme");
+    assert_fails(&undo(&world, &run, &["--only", "orders/*"]).json(), "SCAPI_UNDO_UNAVAILABLE", &["matches"]);
+}
+
+#[test]
+fn a_full_journal_does_not_prevent_an_undo() {
+    let world = World::new();
+    let run = world.execute(&program(&rebrand(3)));
+    let mut command = world.command();
+    command.env("SCAPI_JOURNAL_QUOTA_BYTES", "1000").args([
+        "undo",
+        run["executionId"].as_str().unwrap(),
+        "--yes",
+        "--json",
+    ]);
+    assert_ends(finish(&mut command), 0, json!({ "applied": 3 }));
+}
+
+#[test]
+fn a_run_without_records_reads_nothing_and_says_why_it_cannot_be_undone() {
+    let world = World::new();
+    let run = world.execute_with(&["--no-undo"], &program(&rebrand(1)));
+    world.execute_with(&["--no-journal"], &program(&rebrand(1)));
+    assert_eq!((world.tenant.api_requests().len(), writes_received(&world).len()), (2, 2));
+    assert_fails(&undo(&world, &run, &[]).json(), "SCAPI_UNDO_UNAVAILABLE", &["--no-undo"]);
+}
+
+#[test]
+fn a_run_of_the_first_release_says_why_it_cannot_be_undone() {
+    let (world, stored) = (World::new(), include_str!("../safety/fixtures/version-1.jsonl"));
+    let start: serde_json::Value = serde_json::from_str(stored.lines().next().unwrap()).unwrap();
+    let folder = world.home().join(".local/share/scapi-run/journal/writes");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(
+        folder.join(format!(
+            "20260101T000000.000000Z_{}.jsonl",
+            start["start"]["executionId"].as_str().unwrap()
+        )),
+        stored,
+    )
+    .unwrap();
+    assert_fails(&undo(&world, &start["start"], &[]).json(), "SCAPI_UNDO_UNAVAILABLE", &["version 1"]);
+}
+
+#[test]
+fn a_value_that_javascript_would_round_is_restored_exactly() {
+    let world = World::new();
+    edit(&world, "SKU-00001", json!({ "c_number": 9_007_199_254_740_993_u64 }));
+    let run = world.execute(&program("await update(sku(1), {c_number: 1})"));
+    assert_ends(undo(&world, &run, &[]), 0, json!({ "applied": 1 }));
+    assert_eq!(product(&world, "SKU-00001")["c_number"], 9_007_199_254_740_993_u64);
+}
