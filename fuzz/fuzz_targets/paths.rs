@@ -12,14 +12,9 @@ mod spellings;
 mod text;
 
 use percent_encoding::percent_decode_str;
-use scapi_protocol::{Code, Failure};
 use serde_json::Map;
 
 const ORGANIZATION: &str = "f_ecom_abcd_001";
-
-fn invalid(message: impl Into<String>) -> Failure {
-    Failure::new(Code::ArgumentInvalid, message)
-}
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::catalog::Catalog;
 use crate::image::document::{json_content, members, parts};
+use crate::image::operation::Operation;
 use crate::schemas::{Schemas, map_values};
-use crate::{Catalog, Operation};
 
 impl Catalog {
     /// The dotted paths (`productItems.0.quantiy`) of the fields that no part of the body's schema

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use scapi_protocol::{Code, Failure};
-use scapi_spec::behaviour::{Effect, Request};
+use scapi_spec::behaviour::{Effect, Reading, Request};
 use serde_json::{Value, json};
 use tokio::sync::{OnceCell, mpsc};
 use tokio::task::JoinHandle;
@@ -62,7 +62,7 @@ struct Shared {
     /// The program's context, but with no deadline, and not stopped by the program's end.
     reads: Arc<RequestContext>,
     spool: OnceCell<Arc<Spool>>,
-    /// The held-back writes to each resource, by a hash of the read that shows it.
+    /// The held-back writes to each resource, by a hash of the path of the read that shows it.
     by_resource: Mutex<HashMap<u64, Vec<(usize, Place)>>>,
     hasher: RandomState,
     obstacles: Mutex<Vec<String>>,
@@ -157,8 +157,8 @@ impl DryRun {
         response: Response,
         after: usize,
     ) -> Result<Response, Failure> {
-        let resource = self.shared.resource(read.url.path(), read.url.query().unwrap_or_default());
-        let effects = self.shared.effects_on(resource, after + 1).await?;
+        let effects =
+            self.shared.effects_on(read.url.path(), read.url.query().unwrap_or_default(), after + 1).await?;
         let is_whole = |effect: &Effect| effect.reading().is_some_and(|reading| !reading.is_paged);
         if read.method != "GET" || !matches!(response.status, 200 | 404) || !effects.iter().any(is_whole) {
             return Ok(response);
@@ -220,15 +220,8 @@ impl Shared {
         }
     }
 
-    /// Reads of one resource may differ in `expand` or `select`, but not in their site.
-    fn resource(&self, path: &str, query: &str) -> u64 {
-        let site =
-            form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "siteId").map(|(_, site)| site);
-        self.hasher.hash_one((path, site))
-    }
-
     fn resource_of(&self, effect: &Effect) -> Option<u64> {
-        effect.reading().map(|reading| self.resource(&reading.request.path, &reading.request.query))
+        effect.reading().map(|reading| self.hasher.hash_one(&reading.request.path))
     }
 
     fn hold(
@@ -263,21 +256,30 @@ impl Shared {
         Ok((place, answer))
     }
 
-    /// What the writes before `number` do to one resource, in order.
-    async fn effects_on(self: &Arc<Self>, resource: u64, number: usize) -> Result<Vec<Effect>, Failure> {
-        let mut earlier = self.by_resource.lock().get(&resource).cloned().unwrap_or_default();
+    /// What the writes before `number` do to the resource that this read shows, in order.
+    async fn effects_on(
+        self: &Arc<Self>,
+        path: &str,
+        query: &str,
+        number: usize,
+    ) -> Result<Vec<Effect>, Failure> {
+        let mut earlier =
+            self.by_resource.lock().get(&self.hasher.hash_one(path)).cloned().unwrap_or_default();
         earlier.retain(|(other, _)| *other < number);
         let Some(spool) = self.spool.get().filter(|_| !earlier.is_empty()).cloned() else {
             return Ok(Vec::new());
         };
         let catalog = self.reads.target.routes.catalog();
-        blocking(move || {
-            earlier
-                .iter()
-                .map(|(_, place)| Ok(catalog.effect(&spool.get::<PlanWrite>(*place)?.request())))
-                .collect()
-        })
-        .await
+        let read_effect =
+            move |(_, place): &(usize, Place)| Ok(catalog.effect(&spool.get::<PlanWrite>(*place)?.request()));
+        let mut effects: Vec<Effect> =
+            blocking(move || earlier.iter().map(read_effect).collect::<Result<_, Failure>>()).await?;
+        // Reads of one resource may differ in `expand` or `select`. A campaign belongs to one site, a product to all.
+        let is_same_site = |reading: &Reading| {
+            site_in(&reading.request.query).is_none_or(|site| Some(site) == site_in(query))
+        };
+        effects.retain(|effect| effect.reading().is_some_and(is_same_site));
+        Ok(effects)
     }
 
     /// Reads one write's earlier values, and gives its line in the plan and its form for people.
@@ -298,7 +300,7 @@ impl Shared {
         })
         .await?;
         let lacks_scope = self.reads.stop.run_until_cancelled(self.missing_scope(&intent)).await.flatten();
-        if let (Some(reading), Some(resource)) = (effect.reading(), self.resource_of(&effect)) {
+        if let Some(reading) = effect.reading() {
             let read = async {
                 let _turn = self.reads.turns.acquire().await;
                 read_document(&self.reads, reading, &intent, Reader::DryRun).await
@@ -307,7 +309,8 @@ impl Shared {
             match if is_worth_trying { self.reads.stop.run_until_cancelled(read).await } else { None } {
                 Some(Ok(document)) => {
                     self.failed_reads.store(0, Ordering::Relaxed);
-                    let earlier = self.effects_on(resource, write.number).await?;
+                    let earlier =
+                        self.effects_on(&reading.request.path, &reading.request.query, write.number).await?;
                     write.set_before(effect.touched(apply_all(&earlier, document.content).as_ref()));
                 }
                 Some(Err(cause)) => {
@@ -437,6 +440,12 @@ impl Draft {
 fn keep(file: &PlanFile, is_simulated: bool, store: &dyn Store) -> Result<(), Failure> {
     store.check_room(plans_in(is_simulated), file.bytes())?;
     Ok(store.put(plans_in(is_simulated), &file.id, &mut file.content()?)?)
+}
+
+fn site_in(query: &str) -> Option<String> {
+    form_urlencoded::parse(query.as_bytes())
+        .find(|(name, _)| name == "siteId")
+        .map(|(_, site)| site.into_owned())
 }
 
 fn apply_all(effects: &[Effect], document: Option<Value>) -> Option<Value> {

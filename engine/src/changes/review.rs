@@ -211,7 +211,8 @@ impl Review {
                 let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
                 std::io::copy(&mut content, &mut draft)?;
                 draft.as_file().sync_data()?;
-                Ok::<_, std::io::Error>(drop(draft.persist(&path)?))
+                draft.persist(&path)?;
+                Ok::<_, std::io::Error>(())
             };
             copy().map_err(|error| {
                 Failure::new(Code::StorageFailed, format!("Can't write {}: {error}.", path.display()))

@@ -39,8 +39,8 @@ pub fn resolve(launch: &Launch, call: &Selection) -> Result<Config, Failure> {
 /// hosts and contracts still apply. Its policy is the one that it has when it is selected.
 pub fn resolve_other_instance(launch: &Launch, call: &Selection, name: &str) -> Result<Config, Failure> {
     if launch.isolated {
-        let hint = "Leave out one or the other.";
-        return Err(invalid("--with-instance", "names an entry of dw.json, and --demo reads none", hint));
+        // There is no `dw.json` under `--demo`, so every name stands for the simulated tenant.
+        return resolve(launch, call);
     }
     let (user, unselected) = (User::read(launch)?, Selection::default());
     let launched = Selected::read(&user, &unselected, LAUNCH_SIDE)?;

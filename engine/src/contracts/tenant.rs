@@ -240,7 +240,10 @@ pub(crate) async fn register_if_contract(
                 .contract(Origin::Live)
         };
         match parse() {
-            Ok(contract) => Ok(context.target.routes.register(contract)),
+            Ok(contract) => {
+                context.target.routes.register(contract);
+                Ok(())
+            }
             // A standard API is built in, while a Custom API can't be called without its contract.
             Err(cause) if id.starts_with("custom/") => Err(Failure::new(
                 Code::SchemaInvalid,

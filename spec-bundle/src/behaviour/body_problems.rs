@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::facts::{Facts, Verb};
 use super::table;
+use crate::catalog::Catalog;
 use crate::image::document::{MAX_HOPS, items, json_content, members, pointer};
+use crate::image::operation::Operation;
 use crate::schemas::{Schemas, map_values};
-use crate::{Catalog, Operation};
 
 const MAX_PROBLEMS: usize = 20;
 const MAX_LISTED_VALUES: usize = 12;

@@ -13,7 +13,8 @@ use super::request::{Request, decode, decode_once};
 use super::resource_edit::{ResourceEdit, as_stored};
 use super::table::{self, Row};
 use super::values::id_text;
-use crate::{Catalog, Operation};
+use crate::catalog::Catalog;
+use crate::image::operation::Operation;
 
 /// The parameters that are part of a listed resource's address. Others, such as `maskPasswords`, are not.
 const ADDRESS_PARAMETERS: [&str; 2] = ["siteId", "context"];

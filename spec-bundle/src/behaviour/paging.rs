@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::facts::{Facts, Verb};
 use super::table;
+use crate::catalog::Catalog;
 use crate::image::document::{json_content, members, parts};
+use crate::image::operation::{Operation, ParameterLocation};
 use crate::schemas::Schemas;
-use crate::{Catalog, Operation, ParameterLocation};
 
 /// How one operation's list is paged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

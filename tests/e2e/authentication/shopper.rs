@@ -96,7 +96,10 @@ fn an_operation_is_executable_exactly_when_its_flow_is_supported() {
         seen["executable"],
         json!(["SCAPI_ADMIN_CONFIG_MISSING", "SCAPI_ARGUMENT_INVALID", "SCAPI_SHOPPER_CONFIG_MISSING"])
     );
-    assert_eq!(seen["not"], json!(["SCAPI_AUTH_UNSUPPORTED", "SCAPI_SHOPPER_AUTH_UNSUPPORTED"]));
+    assert_eq!(
+        seen["not"],
+        json!(["SCAPI_AUTH_UNSUPPORTED", "SCAPI_SHOPPER_AUTH_UNSUPPORTED", "SCAPI_TRANSFER_UNSUPPORTED"])
+    );
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn a_write_whose_read_fails_is_not_sent() {
 fn a_write_is_not_sent_if_one_that_it_may_depend_on_failed() {
     let world = World::new();
     let code = r#"await create("NEW");
-        await scapi.call("createCategoryProductAssignment", {params: {catalogId: "storefront", categoryId: "sale", productId: "NEW"}, body: {}});
+        await scapi.call("assignProductToCategory", {params: {catalogId: "storefront", categoryId: "sale", productId: "NEW"}, body: {}});
         await update(sku(1), {brand: "Acme"}); await remove(sku(2)); await startJob();"#;
     let id = plan(&world, code);
     world.tenant.inject(Fault::new(Effect::status(400, r#"{"detail": "No."}"#)).method("PUT").times(1));

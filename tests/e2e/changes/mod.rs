@@ -42,6 +42,7 @@ fn plan_envelope(world: &World, body: &str) -> Value {
 #[track_caller]
 fn plan(world: &World, body: &str) -> String {
     let envelope = plan_envelope(world, body);
+    assert_eq!(envelope.get("error"), None);
     envelope["planId"].as_str().unwrap_or_else(|| panic!("no plan: {envelope}")).to_owned()
 }
 

@@ -36,7 +36,7 @@ fn held_back_writes_have_a_limit_of_their_own() {
 #[test]
 fn a_plan_that_would_be_wrong_to_apply_says_why_and_is_refused() {
     let customer = r#"const list = {customerListId: "RefArch"};
-        const {data} = await scapi.call("createCustomerInCustomerList", {params: list, body: {lastName: "New", credentials: {login: "new@example.com"}}});
+        const {data} = await scapi.request({method: "POST", path: "/customer/customers/v1/organizations/{organizationId}/customer-lists/RefArch/customers", body: {lastName: "New", credentials: {login: "new@example.com"}}});
         await scapi.call("updateCustomerInCustomerList", {params: {...list, customerNo: data.customerNo}, body: {firstName: "A"}});"#;
     for (code, why) in [
         ("await update(sku(1), {brand: 'A'}); throw new Error('slip')", "Its program failed"),

@@ -23,14 +23,14 @@ fn random_write(random: &mut Rng) -> Value {
         (path("product/products", &format!("products/{sku}")), json!({ "siteId": "RefArch" }));
     let price =
         |book: &str| path("product/price-books", &format!("price-books/{book}/price-book-entries/{sku}"));
-    let entry = json!({ "productId": sku, "priceTables": [{ "tiers": [{ "type": "amount", "quantity": 1, "amount": f64::from(number) + 0.5 }] }] });
+    let entry = json!({ "productId": sku, "priceTables": [{ "tiers": [{ "type": "amount", "quantity": 1, "amount": { "value": f64::from(number) + 0.5 } }] }] });
     let notice = path(
         "custom-object/custom-objects",
         &format!("custom-objects/NewsletterSubscription/new{number}@example.com"),
     );
     let order = path("checkout/orders", &format!("orders/0000100{number}/payment-status"));
     let assignment = path("product/catalogs", &format!("catalogs/storefront/categories/sale/products/{sku}"));
-    let coupon = path("pricing/campaigns", "campaigns/trail-days/coupons/WELCOME10");
+    let campaign = path("pricing/campaigns", "campaigns/trail-days");
     let (method, path, query, body) = match random.u8(..14) {
         0 | 1 => ("PATCH", product, None, json!({ "brand": text })),
         2 => ("PATCH", product, None, json!({ "name": { "default": text, "de": text }, "c_tags": [text] })),
@@ -46,7 +46,7 @@ fn random_write(random: &mut Rng) -> Value {
             json!({ "status": (["paid", "not_paid", "part_paid"][random.usize(..3)]) }),
         ),
         10 => ("PUT", assignment, None, json!({})),
-        11 => (if random.bool() { "PUT" } else { "DELETE" }, coupon, Some(site), Value::Null),
+        11 => ("PATCH", campaign, Some(site), json!({ "description": text, "coupons": ["WELCOME10"] })),
         12 => (
             "PATCH",
             path("pricing/promotions", "promotions/welcome-10"),

@@ -20,7 +20,13 @@ fn running(world: &World, code: &str) -> Command {
 }
 
 fn writes(world: &World) -> Vec<String> {
-    world.tenant.api_requests().into_iter().map(|request| request.method).filter(|method| method != "GET").collect()
+    world
+        .tenant
+        .api_requests()
+        .into_iter()
+        .map(|request| request.method)
+        .filter(|method| method != "GET")
+        .collect()
 }
 
 #[test]

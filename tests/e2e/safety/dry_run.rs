@@ -95,7 +95,7 @@ fn the_plan_shows_each_field_before_and_after() {
             r#"await update("HAT", {brand: "New", name: {de: "Mütze"}, c_size: "M", c_new: [1]});
             await replace("HAT", {id: "HAT"});
             await remove("HAT");
-            await replace("CAP", {id: "CAP"});
+            await replace("CAP", {id: "CAP", brand: "New"});
             await update("BERET", {brand: "New"});
             await scapi.call("checkout/orders/updateOrderStatus", {params: {orderNo: "00001001"}, body: {status: "cancelled"}});"#,
         ),
@@ -117,7 +117,7 @@ fn the_plan_shows_each_field_before_and_after() {
     assert!(!items(&delete["changes"]).contains(&brand_goes), "the PUT took it already: {delete}");
     assert_eq!(
         (&create["exists"], &create["changes"]),
-        (&json!(false), &json!([{ "field": "id", "after": "CAP" }]))
+        (&json!(false), &json!([{ "field": "brand", "after": "New" }]))
     );
     assert_has(text(&astray["warnings"][0]), "Nothing is at this path");
     assert_eq!(columns(&status["changes"], ["field", "after"]), json!([["status", "cancelled"]]));

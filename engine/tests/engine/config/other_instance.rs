@@ -88,5 +88,5 @@ fn an_unknown_or_incomplete_entry_is_refused() {
         r#"SCAPI_CONFIG_MISSING: The instance "bare" has no `client-id`."#
     );
     home.launch.isolated = true;
-    assert_has(&refusal(other(&home, "staging")), "--demo reads none");
+    assert_eq!(other(&home, "staging").unwrap().resolution.configuration.instance_name, None);
 }
