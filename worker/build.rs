@@ -20,6 +20,7 @@ deno_core::extension!(
         "console.js",
         "date_windows.js",
         "failure.js",
+        "files.js",
         "hints.js",
         "main.js",
         "ops.js",

@@ -10,12 +10,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 
+use crate::background::blocking;
 use crate::caller::Caller;
 use crate::changes::Changes;
 use crate::config::{self, Config, Folders, Selection};
 use crate::contracts::tenant::SchemasClient;
 use crate::contracts::{Contracts, Shown, Synced};
 use crate::execution::{self, Event, Execution, IsSimulated, Job, Monitor, Outcome, Run, Services};
+use crate::files::{Export, ProgramFiles};
 use crate::options::{ChangeOptions, Grants, Options};
 use crate::request::CallList;
 use crate::secrets::named;
@@ -109,12 +111,24 @@ impl Engine {
 
     /// Starts a program.
     pub fn start(&self, execution: Execution) -> Run {
-        self.launch(caller_of(&execution), execution, None)
+        self.launch(caller_of(&execution), execution, ProgramFiles::default(), None)
     }
 
     /// Starts a program for `caller`, whose name its journal and its plan record.
     pub fn start_for(&self, caller: Caller, execution: Execution) -> Run {
-        self.launch(caller, execution, None)
+        self.start_with(caller, execution, ProgramFiles::default())
+    }
+
+    /// The same, for a program that comes from a file, or whose input is a table.
+    pub fn start_with(&self, caller: Caller, execution: Execution, files: ProgramFiles) -> Run {
+        self.launch(caller, execution, files, None)
+    }
+
+    /// A file that one of `caller`'s runs put into their exports. `id` is its `WrittenFile::export`.
+    pub async fn read_export(&self, caller: &Caller, id: &str) -> Result<Export, Failure> {
+        let owner = caller.name_on_server().unwrap_or_default().to_owned();
+        let (access, id) = (self.services.file_access.clone(), id.to_owned());
+        blocking(move || access.read_export(&owner, &id)).await
     }
 
     /// Runs a program to its end, with nobody to ask for an approval.
@@ -125,10 +139,16 @@ impl Engine {
     /// Starts a program on a worker that the host supplies, and must end itself. The engine trusts
     /// it no more than one of its own.
     pub fn start_on(&self, worker: UnixStream, execution: Execution) -> Run {
-        self.launch(caller_of(&execution), execution, Some(worker))
+        self.launch(caller_of(&execution), execution, ProgramFiles::default(), Some(worker))
     }
 
-    fn launch(&self, caller: Caller, mut execution: Execution, worker: Option<UnixStream>) -> Run {
+    fn launch(
+        &self,
+        caller: Caller,
+        mut execution: Execution,
+        files: ProgramFiles,
+        worker: Option<UnixStream>,
+    ) -> Run {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
         let (cancel, abort) = (self.stopping.child_token(), CancellationToken::new());
         let monitor = Monitor {
@@ -144,7 +164,7 @@ impl Engine {
         tokio::spawn(async move {
             let outcome = match search {
                 Some(search) => Box::pin(execution::search(job, search)).await,
-                None => Box::pin(execution::execute(job)).await,
+                None => Box::pin(execution::execute(job, files)).await,
             };
             drop(unfinished);
             let _ = events.send(Event::Finished(Box::new(outcome))).await;

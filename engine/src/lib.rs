@@ -25,6 +25,7 @@ pub mod config;
 mod contracts;
 mod engine;
 mod execution;
+pub mod files;
 pub mod journal;
 mod json_text;
 mod options;

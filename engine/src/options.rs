@@ -176,4 +176,6 @@ pub struct Grants {
     pub read_paths: Vec<PathBuf>,
     /// Those that `files.write` may create or replace.
     pub write_paths: Vec<PathBuf>,
+    /// Lets `files.write` put a plain name, such as `orders.xlsx`, into the caller's private exports.
+    pub exports: bool,
 }

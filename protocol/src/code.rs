@@ -92,6 +92,9 @@ codes! {
         PlanInvalid = "SCAPI_PLAN_INVALID",
         PlanConflict = "SCAPI_PLAN_CONFLICT",
         PlanBusy = "SCAPI_PLAN_BUSY",
+        PlanIncomplete = "SCAPI_PLAN_INCOMPLETE",
+        TableInvalid = "SCAPI_TABLE_INVALID",
+        FileUnavailable = "SCAPI_FILE_UNAVAILABLE",
         UndoUnavailable = "SCAPI_UNDO_UNAVAILABLE";
     Config:
         UsageInvalid = "SCAPI_USAGE_INVALID",
@@ -125,6 +128,7 @@ codes! {
         RequestTooLarge = "SCAPI_REQUEST_TOO_LARGE",
         ResponseTooLarge = "SCAPI_RESPONSE_TOO_LARGE",
         PlanLimit = "SCAPI_PLAN_LIMIT",
+        FileLimit = "SCAPI_FILE_LIMIT",
         SnippetLimit = "SCAPI_SNIPPET_LIMIT",
         SearchLimit = "SCAPI_SEARCH_LIMIT",
         ExecutionLimit = "SCAPI_EXECUTION_LIMIT";

@@ -59,6 +59,10 @@ pub struct Run {
     pub outline: bool,
     /// Under `--demo`: the operations that the simulated tenant has, each as `METHOD /path/template`.
     pub simulated_operations: Option<Vec<String>>,
+    /// Whether the program came from a file, and so may import.
+    pub may_import: bool,
+    /// The name of the table that `input` is to be read from.
+    pub input_table: Option<String>,
     /// The largest result. A larger one becomes a failure with a preview.
     pub max_result_bytes: usize,
     /// The largest payload of a call. A larger one is left out and reported by size.
@@ -119,6 +123,12 @@ pub enum Method {
     /// The start of `codemode.run`. Arguments: the name. Payload: the input as JSON, empty when there
     /// is none. The answer, once the input is valid, is `{code, effect}`.
     SnippetLoad,
+    /// `files`, and imports. Arguments: a [`FileCall`](crate::FileCall).
+    File,
+    /// `setExitCode`. Arguments: the code.
+    SetExitCode,
+    /// Comes just before a failure whose location is in a module. Arguments: the module's name.
+    FailingInModule,
 }
 
 /// The `console` method behind a line.

@@ -10,7 +10,8 @@ interface Failure {
 
 /** `Method` of the protocol. */
 type Method =
-  | "Request" | "ShopperLogin" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad";
+  | "Request" | "ShopperLogin" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad"
+  | "File";
 /** One operation of `spec.paths`. */
 type IndexRow = [index: number, path: string, method: string, api: string, id: string | null, summary: string | null];
 
@@ -30,8 +31,8 @@ interface Paging {
 type DateWindow = Record<"sortBy" | "field" | "from" | "to", string>;
 
 interface Ops {
-  /** The answer comes later, through `hook_resolve_call` or `hook_reject_call`. */
-  op_send_call(id: number, method: Method, argumentsJson: string, payload: string, readsOnly: boolean): void;
+  /** Gives the call's id. The answer comes later, through `hook_resolve_call` or `hook_reject_call`. */
+  op_send_call(method: Method, argumentsJson: string, payload: string, readsOnly: boolean): number;
   op_log(level: "log" | "warn" | "error", line: string): void;
   op_start_timer(id: number, milliseconds: number): void;
   op_stop_timer(id: number): void;
@@ -40,6 +41,14 @@ interface Ops {
   /** Ends the run. The first of `errors` whose stack touches the program gives the location. */
   op_fail(code: string, message: string, hint: string | undefined, ...errors: [unknown, unknown, unknown]): never;
   op_out_of_memory(): never;
+  /** Runs the statements of the modules that the program imports. */
+  op_evaluate_imports(): Promise<void>;
+  op_set_exit_code(code: unknown): void;
+  /** Checks the whole table, and gives a number for it. */
+  op_open_table(path: string, optionsJson: string): number;
+  /** The next rows, and none at the end. */
+  op_read_rows(table: number): object[];
+  op_close_table(table: number): void;
   op_spec_apis(): object[];
   op_spec_index(): IndexRow[];
   /** An operation's members. Those named in `lazy` are large, and `op_spec_member` gives their values. */

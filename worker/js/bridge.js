@@ -8,12 +8,6 @@ import { ops } from "./ops.js";
 
 /** @type {Record<number, Pending>} */
 const pending = bareTable();
-let lastId = 0;
-
-/** Numbers calls from 1 again, after a warm-up. */
-export function resetCalls() {
-  lastId = 0;
-}
 
 /**
  * Asks the parent for something.
@@ -27,8 +21,7 @@ export function call(readsOnly, method, encode, site = captureCallSite()) {
   return new Promise((resolve, reject) => {
     try {
       const { json, payload } = encode();
-      ops.op_send_call(++lastId, method, json, payload, readsOnly);
-      pending[lastId] = { resolve, reject, site };
+      pending[ops.op_send_call(method, json, payload, readsOnly)] = { resolve, reject, site };
     } catch (thrown) {
       // V8 keeps ten frames of a stack, which may all be ours.
       setCallSite(thrown, site);

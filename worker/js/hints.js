@@ -4,7 +4,9 @@ import { ReferenceError, define, defineProperty, includes, slice } from "./built
 
 export const NETWORK_HINT =
   "Call the Commerce API with `await scapi.request({method, path})`. No other host is reachable.";
-export const MODULE_HINT = "There are no modules. URL, Buffer, TextEncoder, crypto and the timers are globals.";
+export const MODULE_HINT =
+  "Only a program that is run as a file can import, with `import ... from \"./file.js\"`. There are no modules " +
+  "of Node or npm. URL, Buffer, TextEncoder, crypto and the timers are globals.";
 export const PAGINATE_HINT =
   "scapi.paginate gives its items one by one, and `await` alone reads none. Write `for await (const item of " +
   "scapi.paginate(request))`, or `await Array.fromAsync(scapi.paginate(request))` for an array.";
@@ -14,9 +16,10 @@ export const unreadLists = { count: 0 };
 const GLOBALS_HINT =
   "Check the spelling, or declare it. The globals are scapi, spec, codemode, input, organizationId, siteId, " +
   "console, sleep, the timers, URL, URLSearchParams, Buffer, TextEncoder, TextDecoder, atob, btoa, crypto, " +
-  "performance and structuredClone.";
+  "performance, structuredClone, files and setExitCode.";
 const HOST_HINT =
-  "A program has no environment, files or processes. Read values from `input`, and print with `console.log`.";
+  "A program has no environment or processes. Read values from `input` and tables with `files.read`, print with " +
+  "`console.log`, and end with `setExitCode`.";
 const RESULT_HINT = "Return the result from the program; there is nothing to export.";
 const HTML_HINT = "The program was escaped for HTML on its way here. Send `>`, `<` and `&` as they are.";
 const ROOT_HINT = "The global object is `globalThis`.";
@@ -66,6 +69,7 @@ const COMMON_MISTAKES = [
   ["Maximum call stack size exceeded", "A function calls itself without end, or too deeply. Use a loop."],
   ["spec.apis is not a function", "spec.apis is an array."],
   ["scapi.paginate", PAGINATE_HINT],
+  ["files.read", "Write `for await (const row of files.read(path))`, or `await Array.fromAsync(files.read(path))`."],
   ["(reading 'slas')", AUTH_HINT],
   ["(reading 'accountManager')", AUTH_HINT],
   ["spec.search(...)", "spec.search gives a promise. Write `(await spec.search(words))`."],
@@ -96,7 +100,8 @@ export function hintFor(message) {
   const isUnknownMethod =
     slice(message, 0, "scapi.".length) === "scapi." && includes(message, " is not a function");
   return isUnknownMethod
-    ? "scapi has request({method, path}), call(operationId, options), paginate(request) and shopper({login, password})."
+    ? "scapi has request({method, path}), call(operationId, options), paginate(request), instance(name) and " +
+        "shopper({login, password})."
     : undefined;
 }
 

@@ -2,10 +2,11 @@
 // hooks runs at build time, into the snapshot.
 
 import { webGlobals } from "ext:scapi_web/globals.js";
-import { checkAllAnswered, rejectCall, resetCalls, resolveCall } from "./bridge.js";
+import { checkAllAnswered, rejectCall, resolveCall } from "./bridge.js";
 import { assign, global, parse } from "./builtins.js";
 import { console } from "./console.js";
 import { errorWithCode, errorFromJson, fail, serialize } from "./failure.js";
+import { files } from "./files.js";
 import { MODULE_HINT, NETWORK_HINT, PAGINATE_HINT, unreadLists } from "./hints.js";
 import { ops } from "./ops.js";
 import { withoutProxies } from "./spec_paths.js";
@@ -27,15 +28,16 @@ const { scapi, codemode, auth } = bridgeGlobals(false, () => hasAuth);
  * @param {string | undefined} siteId
  * @param {boolean} isAuthDefined
  * @param {boolean} seesExpectedContracts Whether `spec` shows what `listPathsAhead` saw.
+ * @param {boolean} hasImports
  */
-async function start(program, inputJson, organizationId, siteId, isAuthDefined, seesExpectedContracts) {
+async function start(program, inputJson, organizationId, siteId, isAuthDefined, seesExpectedContracts, hasImports) {
   hasAuth = isAuthDefined;
-  resetCalls();
   resetSpec(seesExpectedContracts);
   global.auth = hasAuth ? auth : undefined;
   global.organizationId = organizationId;
   global.siteId = siteId;
   global.input = inputJson === "" ? undefined : parse(inputJson);
+  if (hasImports) await ops.op_evaluate_imports();
   return await program(global.input);
 }
 
@@ -95,5 +97,8 @@ function structuredClone(value) {
   }
 }
 
-Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, structuredClone });
+/** @param {unknown} code */
+const setExitCode = (code) => ops.op_set_exit_code(code);
+
+Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, structuredClone, files, setExitCode });
 Object.assign(global, { auth: undefined, organizationId: undefined, siteId: undefined, input: undefined });

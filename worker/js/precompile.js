@@ -4,11 +4,14 @@
 import { global } from "./builtins.js";
 import { hook_connect } from "./main.js";
 
+let lastCallId = 0;
 /** @type {Partial<Ops>} */
 const standIns = {
-  op_send_call(id) {
+  op_send_call() {
+    const id = ++lastCallId;
     const answer = () => hooks.hook_resolve_call(id, '{"status": 200, "ok": true}', '{"total": 1, "data": [1]}');
     void Promise.resolve().then(answer);
+    return id;
   },
   op_log() {},
   op_spec_apis: () => [],
@@ -29,7 +32,7 @@ async function program() {
   return [responses, spec.apis, operation.summary, { ...operation }, await spec.search("words")];
 }
 
-void hooks.hook_start(program, "", undefined, undefined, false, false).then((result) => {
+void hooks.hook_start(program, "", undefined, undefined, false, false, false).then((result) => {
   hooks.hook_serialize_result(result);
   // Rust looks for this global at boot. The build fails without it.
   global.hook_connect = hook_connect;

@@ -5,9 +5,11 @@ import { isArray, isObject } from "./builtins.js";
 import { errorWithCode } from "./failure.js";
 import { paginate } from "./paginate.js";
 
+/** @typedef {{shopper: number} | {instance: string}} Identity */
+
 /**
  * @param {unknown} request
- * @param {{shopper: number} | undefined} identity
+ * @param {Identity | undefined} identity
  */
 function encodeRequest(request, identity) {
   if (!isObject(request) || isArray(request)) {
@@ -34,7 +36,7 @@ function requestById(operation, options) {
 /**
  * The three ways to send a request.
  * @param {boolean} readsOnly
- * @param {{shopper: number}} [identity] Added to each request. The parent keeps that shopper's token.
+ * @param {Identity} [identity] Added to each request. The parent keeps that shopper's or tenant's token.
  */
 function requestFunctions(readsOnly, identity) {
   /** @type {import("./paginate.js").Send} The parent too refuses a page that is a write. */
@@ -64,6 +66,12 @@ export const scapiFor = (readsOnly) => ({
   async shopper(options) {
     const { shopper, customerId } = await call(readsOnly, "ShopperLogin", () => encodeCall(options, "options"));
     return { customerId, ...requestFunctions(readsOnly, { shopper }) };
+  },
+  /** @param {unknown} name */
+  instance(name) {
+    if (typeof name === "string") return requestFunctions(readsOnly, { instance: name });
+    const hint = 'Write scapi.instance("staging"), and start scapi-run with --with-instance staging.';
+    throw errorWithCode({ code: "SCAPI_ARGUMENT_INVALID", message: "scapi.instance takes an instance's name.", hint });
   },
 });
 

@@ -14,11 +14,14 @@ mod runtime {
     mod contracts;
     mod event_loop;
     mod hooks;
+    mod modules;
     mod ops;
     mod program;
     mod rejections;
+    mod script;
     mod state;
     mod strings;
+    mod tables;
     mod timers;
     mod warm_up;
     pub mod worker;

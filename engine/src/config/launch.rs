@@ -54,7 +54,7 @@ impl Launch {
     }
 
     /// `path` from `base`, with `~` for the home folder: no shell expands it in a file.
-    pub(super) fn locate(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn locate(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
         let path = match (path.as_ref().strip_prefix("~"), self.variable(HOME)) {
             (Ok(rest), Some(home)) => base.join(home).join(rest),
             _ => base.join(path),

@@ -4,31 +4,40 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use scapi_protocol::{Call, Code, Failure, Level, Method};
+use scapi_protocol::{Call, Code, Failure, Level, MAX_ROWS_BYTES, Method};
 use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
 
 use super::handle::Event;
 use super::job::Job;
 use super::logins::{self, Login};
+use super::outcome::Outcome;
 use super::requests::ProgramRequests;
 use super::services::Services;
 use crate::background::{blocking, parsing};
+use crate::files::RunFiles;
+use crate::options::Limits;
 use crate::request::check::Body;
 use crate::sandbox::session::{Host, PendingReply, Reply};
 use crate::sandbox::{Console, Worker};
 use crate::snippets::Snippets;
+use crate::text::cut;
+
+const MAX_MODULE_NAME_CHARS: usize = 1000;
 
 pub(super) struct Dispatcher<'job> {
     services: &'job Services,
-    /// A discovery program has none.
+    limits: &'job Limits,
+    outcome: &'job mut Outcome,
+    /// A discovery program has neither.
     requests: Option<Arc<ProgramRequests>>,
+    files: Option<Arc<RunFiles>>,
     console: &'job mut Console,
     /// Where console lines go as they come, if the host wants that.
     log_stream: Option<&'job mpsc::Sender<Event>>,
     snippet_calls: usize,
-    /// One answer at a time, so that a worker that doesn't read can't pile them up.
-    snippet_turn: Arc<Semaphore>,
+    /// One answer from the disk at a time, so that a worker that doesn't read can't pile them up.
+    disk_turn: Arc<Semaphore>,
 }
 
 impl<'job> Dispatcher<'job> {
@@ -36,15 +45,19 @@ impl<'job> Dispatcher<'job> {
     pub fn new(
         job: &'job mut Job,
         worker: Worker,
-        requests: Option<Arc<ProgramRequests>>,
+        execution: Option<(Arc<ProgramRequests>, Arc<RunFiles>)>,
     ) -> (&'job mut Worker, Self) {
+        let (requests, files) = execution.unzip();
         let dispatcher = Self {
             services: &job.services,
+            limits: &job.limits,
+            outcome: &mut job.outcome,
             requests,
+            files,
             console: &mut job.console,
             log_stream: job.execution.stream_logs.then_some(&job.events),
             snippet_calls: 0,
-            snippet_turn: Arc::new(Semaphore::new(1)),
+            disk_turn: Arc::new(Semaphore::new(1)),
         };
         (job.worker.insert(worker), dispatcher)
     }
@@ -70,28 +83,60 @@ impl<'job> Dispatcher<'job> {
                 if call.method == Method::SnippetLoad {
                     self.requests("codemode.run")?;
                 }
-                let (snippets, turn) = (self.services.snippets.clone(), self.snippet_turn.clone());
-                Ok(Box::pin(async move {
-                    let turn = turn.acquire_owned().await.ok();
-                    let answer = blocking(move || look_up_snippet(&snippets, &call, &payload)).await?;
-                    Ok(Reply { response: None, payload: answer.to_string().into_bytes(), turn })
+                let snippets = self.services.snippets.clone();
+                Ok(self.answer_from_disk(move || {
+                    Ok(look_up_snippet(&snippets, &call, &payload)?.to_string().into_bytes())
                 }))
+            }
+            Method::File => {
+                let files = self.files.clone().ok_or_else(|| not_in_search("files"))?;
+                if size > MAX_ROWS_BYTES {
+                    let message =
+                        format!("A row is too large: with those before it, over {MAX_ROWS_BYTES} bytes.");
+                    return Err(
+                        Failure::new(Code::FileLimit, message).with_hint("Leave out its largest fields.")
+                    );
+                }
+                let call = serde_json::from_str(call.arguments.get()).map_err(|_| {
+                    Failure::new(Code::ArgumentInvalid, "The call about a file is malformed.")
+                })?;
+                Ok(self.answer_from_disk(move || files.answer(call, &payload)))
+            }
+            Method::SetExitCode => {
+                let code = serde_json::from_str(call.arguments.get())
+                    .ok()
+                    .filter(|code| matches!(code, 0 | 10..=125));
+                self.outcome.exit_code = Some(code.ok_or_else(|| {
+                    Failure::new(Code::ArgumentInvalid, "setExitCode takes 0, or a whole number from 10 to 125.")
+                        .with_hint("The other codes are scapi-run's and the shell's. Use 10, or throw an error to exit with 1.")
+                })?);
+                Ok(empty_reply())
+            }
+            Method::FailingInModule => {
+                let name = serde_json::from_str::<String>(call.arguments.get()).ok();
+                self.outcome.failed_module = name.map(|name| cut(&name, MAX_MODULE_NAME_CHARS).into_owned());
+                Ok(empty_reply())
             }
         }
     }
 
-    fn requests(&self, global: &str) -> Result<Arc<ProgramRequests>, Failure> {
-        self.requests.clone().ok_or_else(|| {
-            Failure::new(
-                Code::RuntimeRestricted,
-                format!("`{global}` can't be used in a search, which only reads `spec`."),
-            )
-            .with_hint("Run this program with scapi_execute.")
+    fn answer_from_disk(
+        &self,
+        work: impl FnOnce() -> Result<Vec<u8>, Failure> + Send + 'static,
+    ) -> PendingReply {
+        let turn = self.disk_turn.clone();
+        Box::pin(async move {
+            let turn = turn.acquire_owned().await.ok();
+            Ok(Reply { response: None, payload: blocking(work).await?, turn })
         })
     }
 
+    fn requests(&self, global: &str) -> Result<Arc<ProgramRequests>, Failure> {
+        self.requests.clone().ok_or_else(|| not_in_search(global))
+    }
+
     fn count_snippet_call(&mut self, input_bytes: usize) -> Result<(), Failure> {
-        let limits = &self.services.options.limits;
+        let limits = self.limits;
         self.snippet_calls += 1;
         if self.snippet_calls > limits.max_snippet_calls {
             return Err(Failure::new(
@@ -111,7 +156,7 @@ impl<'job> Dispatcher<'job> {
 impl Host for Dispatcher<'_> {
     fn max_open_calls(&self) -> usize {
         let (limits, is_dry_run) =
-            (&self.services.options.limits, self.requests.as_ref().is_some_and(|it| it.dry_run().is_some()));
+            (self.limits, self.requests.as_ref().is_some_and(|it| it.dry_run().is_some()));
         let held_back = if is_dry_run { self.services.change_options.max_plan_writes } else { 0 };
         limits.max_calls.saturating_add(limits.max_snippet_calls).saturating_add(held_back)
     }
@@ -130,6 +175,18 @@ impl Host for Dispatcher<'_> {
         }
         Ok(())
     }
+}
+
+fn not_in_search(global: &str) -> Failure {
+    Failure::new(
+        Code::RuntimeRestricted,
+        format!("`{global}` can't be used in a search, which only reads `spec`."),
+    )
+    .with_hint("Run this program with scapi_execute.")
+}
+
+fn empty_reply() -> PendingReply {
+    std::future::ready(Ok(Reply { response: None, payload: Vec::new(), turn: None })).boxed()
 }
 
 /// It blocks on the store.

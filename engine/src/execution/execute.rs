@@ -15,6 +15,7 @@ use crate::caller::AccessLevel;
 use crate::changes::{DryRun, PlanHeader, PlanTarget, Source, UndoRecorder};
 use crate::config::Config;
 use crate::contracts::{Contracts, Shown};
+use crate::files::{ProgramFiles, RunFiles, RunFilesSetup};
 use crate::journal::{RunContext, RunStatus, Start, WriteCounts};
 use crate::request::{Clock, RequestContext};
 use crate::sandbox::session;
@@ -27,15 +28,17 @@ const HELD_BACK_HINT: &str = "The dry run may be the cause: a write's response i
 struct Started {
     requests: Arc<ProgramRequests>,
     contracts: Arc<Contracts>,
+    files: Arc<RunFiles>,
 }
 
-pub(crate) async fn execute(mut job: Job) -> Outcome {
+pub(crate) async fn execute(mut job: Job, named_files: ProgramFiles) -> Outcome {
     if job.services.options.simulated {
         job.outcome.warnings.push("The tenant is simulated: its data is invented.".to_owned());
     }
     job.outcome.plan = is_dry_run(&job).then(Vec::new);
     let mut started = None;
-    let ending = unless_cancelled(job.monitor.clone(), run_program(&mut job, &mut started)).await;
+    let ending =
+        unless_cancelled(job.monitor.clone(), run_program(&mut job, named_files, &mut started)).await;
     started.iter().for_each(|started: &Started| started.requests.context.stop.cancel());
     job.monitor.program_ended.cancel();
     job.end(ending).await;
@@ -49,7 +52,7 @@ fn is_dry_run(job: &Job) -> bool {
     job.services.options.dry_run || job.execution.dry_run
 }
 
-async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
+async fn run_program(job: &mut Job, named_files: ProgramFiles, started: &mut Option<Started>) -> Ending {
     let services = job.services.clone();
     let (options, limits) = (&services.options, &job.limits.clone());
     job.check_size()?;
@@ -73,12 +76,23 @@ async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
         organization_id: config.tenant.as_ref().map(|tenant| tenant.organization_id().to_owned()),
         site_id: config.site_id.clone(),
         has_auth: config.slas.is_some() || options.allow_token_export,
+        may_import: named_files.program.is_some(),
+        input_table: named_files.input_table.as_ref().map(|path| path.to_string_lossy().into_owned()),
         ..Default::default()
     };
     let clock = Clock::start(limits.timeout);
     in_time(&clock, limits.timeout, async {
         let worker = job.start_worker(&contracts, globals).await?;
         // The program is running by now, so what follows costs it nothing.
+        let files = Arc::new(RunFiles::new(RunFilesSetup {
+            access: services.file_access.clone(),
+            named: named_files,
+            run_id: job.monitor.id,
+            owner: job.caller.name_on_server().unwrap_or_default().to_owned(),
+            project: config.resolution.project_directory.path.clone().into(),
+            is_dry_run: is_dry_run(job),
+            max_module_bytes: limits.max_program_bytes,
+        }));
         let context = Arc::new(request_context(job, config, &contracts, clock.clone()));
         let pauser =
             Pauser::new(job.events.clone(), worker.process.freezer(), slot, options.approval_timeout);
@@ -97,8 +111,8 @@ async fn run_program(job: &mut Job, started: &mut Option<Started>) -> Ending {
                 .map(|(name, target)| (name, target.map(|target| Arc::new(context.on(target))))),
         );
         let requests = Arc::new(requests);
-        *started = Some(Started { requests: requests.clone(), contracts });
-        let (worker, mut dispatcher) = Dispatcher::new(job, worker, Some(requests));
+        *started = Some(Started { requests: requests.clone(), contracts, files: files.clone() });
+        let (worker, mut dispatcher) = Dispatcher::new(job, worker, Some((requests, files)));
         session::serve(worker, &mut dispatcher, limits).await
     })
     .await
@@ -149,12 +163,22 @@ fn writes_of(job: &Job, context: &RequestContext) -> Writes {
     }
 }
 
-/// Lets the writes in flight finish, completes a dry run's plan, and closes the journal.
-async fn conclude(job: &mut Job, Started { requests, contracts }: Started) {
+/// Lets the writes in flight finish, completes a dry run's plan, puts the files in place, and closes the journal.
+async fn conclude(job: &mut Job, Started { requests, contracts, files }: Started) {
+    // A run that used no file is spared the trips to a thread.
+    let files = files.stop().then_some(files);
     requests.drain(&job.monitor.abort).await;
     if let Writes::HeldBack(dry_run) = &requests.writes {
-        complete_plan(job, dry_run).await;
+        let mut sources = vec![Source::new("program", job.execution.code.as_bytes())];
+        if let Some(files) = files.clone() {
+            sources.extend(blocking(move || files.sources()).await);
+        }
+        complete_plan(job, dry_run, sources).await;
     }
+    if let Some(files) = files {
+        end_files(&mut job.outcome, files).await;
+    }
+    job.outcome.exit_code.take_if(|_| job.outcome.result.is_err());
     let (context, outcome) = (&requests.context, &mut job.outcome);
     outcome.operations = context.calls.close();
     outcome.warnings.extend(context.take_warnings());
@@ -181,15 +205,27 @@ async fn conclude(job: &mut Job, Started { requests, contracts }: Started) {
     context.journal.end(status, code, outcome.saved_plan.as_ref().map(|plan| plan.id.as_str()));
 }
 
-async fn complete_plan(job: &mut Job, dry_run: &DryRun) {
+async fn end_files(outcome: &mut Outcome, files: Arc<RunFiles>) {
+    let has_succeeded = outcome.result.is_ok();
+    let (ended, written, warnings) = blocking(move || {
+        let (mut written, mut warnings) = (Vec::new(), Vec::new());
+        (files.end(has_succeeded, &mut written, &mut warnings), written, warnings)
+    })
+    .await;
+    outcome.files = written;
+    outcome.warnings.extend(warnings);
+    if let Err(failure) = ended {
+        outcome.result = Err(failure);
+    }
+}
+
+async fn complete_plan(job: &mut Job, dry_run: &DryRun, sources: Vec<Source>) {
     let (failure, cancel) = (job.outcome.result.as_ref().err().cloned(), &job.monitor.cancel);
     // A run that was stopped must end soon, and its plan can't be applied anyway.
     if failure.as_ref().is_some_and(|failure| failure.code == Code::ExecutionTimeout) {
         dry_run.stop_reading();
     }
-    let mut finishing = std::pin::pin!(
-        dry_run.finish(failure.as_ref(), vec![Source::new("program", job.execution.code.as_bytes())])
-    );
+    let mut finishing = std::pin::pin!(dry_run.finish(failure.as_ref(), sources));
     let ending = match cancel.run_until_cancelled(&mut finishing).await {
         Some(ending) => ending,
         None => {

@@ -7,6 +7,7 @@ use uuid::Uuid;
 use crate::changes::{PlannedWrite, SavedPlan};
 use crate::config::Resolution;
 use crate::contracts::SchemaFailure;
+use crate::files::WrittenFile;
 use crate::journal::WriteCounts;
 use crate::request::Operation;
 
@@ -31,6 +32,12 @@ pub struct Outcome {
     pub plan: Option<Vec<PlannedWrite>>,
     /// In a dry run of an engine that saves plans, the whole plan.
     pub saved_plan: Option<SavedPlan>,
+    /// The files that the program wrote.
+    pub files: Vec<WrittenFile>,
+    /// What a program that succeeded gave to `setExitCode`.
+    pub exit_code: Option<u8>,
+    /// The imported file, within the project, that the failure's location is in. `None` for the program itself.
+    pub failed_module: Option<String>,
     /// Problems that didn't stop the run.
     pub warnings: Vec<String>,
     /// When live contracts were asked for: `live`, or `bundled` if they couldn't be had.
@@ -52,6 +59,9 @@ impl Outcome {
             logs: Vec::new(),
             plan: None,
             saved_plan: None,
+            files: Vec::new(),
+            exit_code: None,
+            failed_module: None,
             warnings: Vec::new(),
             schema_source: None,
             schema_failures: Vec::new(),

@@ -9,6 +9,7 @@ use crate::background::blocking;
 use crate::caller::Caller;
 use crate::config::{self, Config, Folders, Selection};
 use crate::contracts::{ContractLibrary, Contracts, Shown};
+use crate::files::FileAccess;
 use crate::journal::Journal;
 use crate::options::{ChangeOptions, Grants, Options};
 use crate::sandbox::WorkerPool;
@@ -25,6 +26,7 @@ pub(crate) struct Services {
     pub grants: Grants,
     pub is_simulated: Option<IsSimulated>,
     pub folders: Folders,
+    pub file_access: Arc<FileAccess>,
     pub store: Arc<dyn Store>,
     pub pool: Arc<WorkerPool>,
     pub(super) admission: Admission,
@@ -48,6 +50,7 @@ impl Services {
         let for_contracts =
             Folders { data: folders.data.clone().filter(|_| !options.simulated), ..folders.clone() };
         Self {
+            file_access: Arc::new(FileAccess::new(&grants, &options.launch, &folders)),
             pool: Arc::new(WorkerPool::new(&options)),
             admission: Admission::new(&options),
             contracts: Arc::new(ContractLibrary::new(for_contracts, connections.sender_elsewhere())),

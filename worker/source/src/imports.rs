@@ -1,4 +1,4 @@
-//! Refuses imports before anything runs, and names what to use in their place.
+//! Lists a file's relative imports. It refuses any other before anything runs, and names what to use in its place.
 
 use oxc::ast::ast::{
     ExportAllDeclaration, ExportFromDeclaration, Expression, IfStatement, ImportDeclaration,
@@ -6,7 +6,7 @@ use oxc::ast::ast::{
 };
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::{GetSpan, Span};
-use scapi_protocol::{Code, Failure};
+use scapi_protocol::{Code, Failure, Location};
 
 use crate::draft::{Draft, Edit};
 
@@ -36,15 +36,41 @@ const MAIN_TESTS: &[&str] = &[
     "import.meta.url===`file://${process.argv[1]}`",
 ];
 
-/// Fails on the first import. The edits make each test for being the main script pass.
-pub fn check(draft: &Draft, program: &Program) -> Result<Vec<Edit>, Failure> {
-    let mut search = Search { draft, failure: None, edits: Vec::new() };
+/// What a text is, which decides what it may import.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A program that has no file, and so no neighbours.
+    Text,
+    /// A program from a file.
+    File,
+    /// A file that is imported.
+    Module,
+}
+
+/// A file that another one needs.
+#[derive(Debug)]
+pub struct Import {
+    /// Such as `./prices.js`.
+    pub specifier: String,
+    /// Where it is asked for.
+    pub location: Option<Location>,
+}
+
+/// Fails on the first import that is not allowed. The edits answer each test for being the main script.
+pub fn check(draft: &Draft, program: &Program, role: Role) -> Result<(Vec<Edit>, Vec<Import>), Failure> {
+    let mut search = Search { draft, role, imports: Vec::new(), failure: None, edits: Vec::new() };
     search.visit_program(program);
-    search.failure.map_or(Ok(search.edits), Err)
+    search.failure.map_or(Ok((search.edits, search.imports)), Err)
+}
+
+fn is_relative(specifier: &str) -> bool {
+    specifier.starts_with("./") || specifier.starts_with("../")
 }
 
 struct Search<'d> {
     draft: &'d Draft,
+    role: Role,
+    imports: Vec<Import>,
     failure: Option<Failure>,
     edits: Vec<Edit>,
 }
@@ -55,11 +81,25 @@ impl Search<'_> {
         self.failure.get_or_insert_with(|| draft.failure(code, message, span.start as usize).with_hint(hint));
     }
 
+    fn import(&mut self, span: Span, specifier: &str, is_allowed: bool) {
+        if !is_allowed || !is_relative(specifier) {
+            return self.refuse_module(span, specifier);
+        }
+        self.imports.push(Import {
+            specifier: specifier.to_owned(),
+            location: self.draft.locate(span.start as usize),
+        });
+    }
+
     fn refuse_module(&mut self, span: Span, specifier: &str) {
         let name = specifier.trim_start_matches("node:").trim_start_matches("npm:");
         let name = name.split('/').next().unwrap_or(name);
         let shown: String = specifier.chars().take(100).collect();
-        let message = format!("A program can't import {shown:?}: there are no modules.");
+        let why = match self.role {
+            Role::Text => "there are no modules",
+            Role::File | Role::Module => "only a static import of a relative .js or .ts file works",
+        };
+        let message = format!("A program can't import {shown:?}: {why}.");
         if NETWORK_MODULES.contains(&name) {
             let hint = "Remove the import and send requests with `scapi.request({ method, path })`.";
             return self.refuse(span, Code::DirectNetworkDisabled, message, hint);
@@ -78,7 +118,13 @@ fn replacement(module: &str) -> &'static str {
         "timers" => "Remove the import: `sleep` and `setTimeout` are globals.",
         "util" => "Remove the import: `TextEncoder`, `TextDecoder` and `structuredClone` are globals.",
         "perf_hooks" => "Remove the import: `performance.now` is a global.",
-        "fs" | "path" | "os" | "process" | "child_process" | "dotenv" => {
+        "." | ".." => {
+            "A program that is run as `scapi-run FILE` can have `import { name } from \"./file.js\"` at its top level."
+        }
+        "fs" | "csv" | "csv-parse" | "papaparse" | "exceljs" | "xlsx" => {
+            "`files.read` and `files.write` handle CSV and xlsx. Pass other data in as `input`, and return the result."
+        }
+        "path" | "os" | "process" | "child_process" | "dotenv" => {
             "A program has no files or environment. Pass data in as `input`, and return the result."
         }
         _ => {
@@ -89,15 +135,15 @@ fn replacement(module: &str) -> &'static str {
 
 impl<'a> Visit<'a> for Search<'_> {
     fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
-        self.refuse_module(import.span, &import.source.value);
+        self.import(import.span, &import.source.value, self.role != Role::Text && import.phase.is_none());
     }
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
-        self.refuse_module(export.span, &export.source.value);
+        self.import(export.span, &export.source.value, self.role == Role::Module);
     }
 
     fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
-        self.refuse_module(export.span, &export.source.value);
+        self.import(export.span, &export.source.value, self.role == Role::Module);
     }
 
     fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
@@ -116,8 +162,11 @@ impl<'a> Visit<'a> for Search<'_> {
         let span = statement.test.span();
         let test = || span.source_text(self.draft.code()).chars().filter(|character| *character != ' ');
         if statement.alternate.is_none() && MAIN_TESTS.iter().any(|known| test().eq(known.chars())) {
-            self.edits.push(Edit::replace(span.start as usize..span.end as usize, "true"));
-            self.visit_statement(&statement.consequent);
+            let is_main = self.role != Role::Module;
+            self.edits.push(Edit::replace(span.start as usize..span.end as usize, is_main.to_string()));
+            if is_main {
+                self.visit_statement(&statement.consequent);
+            }
         } else {
             walk::walk_if_statement(self, statement);
         }

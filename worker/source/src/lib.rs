@@ -16,9 +16,13 @@ mod typescript;
 mod usage;
 
 use oxc::allocator::Allocator;
+use oxc::ast::ast::Statement;
 use scapi_protocol::{Failure, Location};
 
+use crate::comments::Comments;
 use crate::draft::{Draft, Edit};
+pub use crate::imports::Import;
+use crate::imports::Role;
 pub use crate::nesting::STACK_BYTES;
 pub use crate::syntax::hint_for_stray;
 
@@ -59,18 +63,78 @@ impl Prepared {
     }
 }
 
+/// A JavaScript module that is ready to compile.
+#[derive(Debug)]
+pub struct Module {
+    /// Its body is the module's code.
+    pub prepared: Prepared,
+    /// The files that it needs.
+    pub imports: Vec<Import>,
+}
+
+/// The import declarations of a program.
+#[derive(Debug)]
+pub struct ProgramImports {
+    /// Has those declarations alone, and exports all that they bring.
+    pub module: Module,
+    /// The names under which the program knows its imports.
+    pub names: Vec<String>,
+}
+
 /// Parses a program in any accepted shape, as JavaScript or else as TypeScript.
 ///
 /// The deepest program that is accepted needs up to [`STACK_BYTES`] of stack.
 pub fn prepare(text: &str) -> Result<Prepared, Failure> {
-    let draft = fence::unwrap(Draft::new(text))?;
-    nesting::check(&draft)?;
-    let (draft, comments) = syntax::to_javascript(draft)?;
+    let (draft, comments) = to_javascript(text)?;
+    wrap(&draft, &comments, Role::Text)
+}
+
+/// The same for a program from a file, whose relative imports are taken out of its body.
+pub fn prepare_with_imports(text: &str) -> Result<(Prepared, Option<ProgramImports>), Failure> {
+    let (draft, comments) = to_javascript(text)?;
     let allocator = Allocator::default();
     let program = syntax::parse_javascript(&allocator, &draft)?;
+    let (_, imports) = imports::check(&draft, &program, Role::File)?;
+    let (mut without_imports, mut only_imports, mut names, mut done) =
+        (Vec::new(), Vec::new(), Vec::new(), 0);
+    for statement in &program.body {
+        let Statement::ImportDeclaration(import) = statement else { continue };
+        let (start, end) = (import.span.start as usize, import.span.end as usize);
+        without_imports.push(Edit::replace(start..end, ";"));
+        only_imports.push(Edit::replace(done..start, ";"));
+        names.extend(import.specifiers.iter().flatten().map(|specifier| specifier.local().name.to_string()));
+        done = end;
+    }
+    only_imports
+        .push(Edit::replace(done..draft.code().len(), format!(";export {{ {} }};", names.join(", "))));
+    let module = Module { prepared: Prepared(draft.edited(only_imports)), imports };
+    let body = wrap(&draft.edited(without_imports), &comments, Role::File)?;
+    Ok((body, (done > 0).then_some(ProgramImports { module, names })))
+}
+
+/// Parses a file that a program imports. It is a standard module, so nothing in it is mended.
+pub fn prepare_module(text: &str, is_typescript: bool) -> Result<Module, Failure> {
+    let draft = Draft::new(text);
+    nesting::check(&draft)?;
+    let draft = if is_typescript { syntax::without_types(&draft)? } else { draft };
+    let allocator = Allocator::default();
+    let (edits, imports) =
+        imports::check(&draft, &syntax::parse_javascript(&allocator, &draft)?, Role::Module)?;
+    Ok(Module { prepared: Prepared(draft.edited(edits)), imports })
+}
+
+fn to_javascript(text: &str) -> Result<(Draft, Comments), Failure> {
+    let draft = fence::unwrap(Draft::new(text))?;
+    nesting::check(&draft)?;
+    syntax::to_javascript(draft)
+}
+
+fn wrap(draft: &Draft, comments: &Comments, role: Role) -> Result<Prepared, Failure> {
+    let allocator = Allocator::default();
+    let program = syntax::parse_javascript(&allocator, draft)?;
     let mut edits = vec![Edit::insert(0, "return (async () => {")];
-    edits.extend(imports::check(&draft, &program)?);
-    edits.extend(entry::edits(&draft, &program, &comments)?);
+    edits.extend(imports::check(draft, &program, role)?.0);
+    edits.extend(entry::edits(draft, &program, comments)?);
     edits.push(Edit::insert(draft.code().len(), "\n})();"));
     Ok(Prepared(draft.edited(edits)))
 }

@@ -45,6 +45,14 @@ pub fn to_javascript(draft: Draft) -> Result<(Draft, Comments), Failure> {
     Err(explain(&draft, &error))
 }
 
+/// A TypeScript module as JavaScript.
+pub fn without_types(draft: &Draft) -> Result<Draft, Failure> {
+    let allocator = Allocator::default();
+    let stripped = parse(&allocator, draft.code(), TYPESCRIPT)
+        .and_then(|program| typescript::strip(&allocator, draft, program));
+    stripped.map_err(|error| explain(draft, &error))
+}
+
 /// The syntax tree of what [`to_javascript`] gave.
 pub fn parse_javascript<'a>(allocator: &'a Allocator, draft: &'a Draft) -> Result<Program<'a>, Failure> {
     parse(allocator, draft.code(), JAVASCRIPT).map_err(|error| explain(draft, &error))

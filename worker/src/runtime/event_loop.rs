@@ -3,26 +3,39 @@
 use deno_core::v8;
 use scapi_protocol::{Code, Failure, Run, ToWorker};
 
-use super::program::{MAIN_SCRIPT_NAME, Program};
+use super::modules::Modules;
+use super::script::MAIN_SCRIPT_NAME;
 use super::state::State;
 use super::strings::{self, Value};
+use super::{program, tables};
 use crate::process::socket;
 
 /// Sends exactly one `Returned` or `Failed`. When the program throws, it does not return.
 pub fn run(scope: &mut v8::PinScope, state: &State, run: Run, source: &str, input: &[u8]) {
-    let (program, function) = match Program::compile(scope, MAIN_SCRIPT_NAME, source, &["input"]) {
+    let compiled = if run.may_import && source.contains("import") {
+        program::compile_with_imports(scope, &state.link, source)
+    } else {
+        program::compile(scope, MAIN_SCRIPT_NAME, source, &["input"]).map_err(Into::into)
+    };
+    let (program, function) = match compiled {
         Ok(compiled) => compiled,
-        Err(failure) => return state.send_failure(failure, ""),
+        Err(failure) => return state.send_script_failure(failure),
+    };
+    let input = match run.input_table.as_deref().map(|name| tables::read_input(&state.link, name)) {
+        None => strings::to_v8(scope, input),
+        Some(Ok(rows)) => strings::to_v8(scope, rows),
+        Some(Err(failure)) => return state.send_failure(failure, ""),
     };
     let sees_expected_contracts =
         state.contracts.borrow_mut().begin(&run, state.link.borrow_mut().descriptor.take());
     let arguments = [
         function.into(),
-        strings::to_v8(scope, input),
+        input,
         strings::optional_to_v8(scope, run.organization_id.as_deref()),
         strings::optional_to_v8(scope, run.site_id.as_deref()),
         v8::Boolean::new(scope, run.has_auth).into(),
         v8::Boolean::new(scope, sees_expected_contracts).into(),
+        v8::Boolean::new(scope, Modules::of(scope).is_some()).into(),
     ];
     state.program.replace(Some(program));
     state.run.replace(run);

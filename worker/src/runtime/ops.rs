@@ -3,16 +3,22 @@
 //! Unlike the ops of `web`, these are bound at boot, so that the build script needs none of their code.
 
 use deno_core::v8::{self, FunctionCallbackArguments, MapFnTo, ReturnValue};
-use scapi_protocol::{Call, Code, Failure, FromWorker, Level, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES};
+use scapi_protocol::{
+    Call, Code, Failure, FromWorker, Level, MAX_ARGUMENT_BYTES, MAX_LOG_BYTES, MAX_ROWS_BYTES, Method,
+};
 use scapi_spec::View;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::contracts;
-use super::program::Program;
+use super::modules::Modules;
+use super::script::{self, MAIN_SCRIPT_NAME, ScriptFailure};
 use super::state::State;
 use super::strings::{self, Value};
+use super::{contracts, program, tables};
 use crate::process::{memory, socket};
+
+/// No system opens a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 
 type Scope<'s, 'i> = v8::PinScope<'s, 'i>;
 /// What an op returns, where `None` is `undefined`. A failure is thrown as an error with its code.
@@ -34,6 +40,7 @@ pub fn object<'s>(scope: &mut Scope<'s, '_>) -> Option<v8::Local<'s, v8::Object>
     let ops: [(&str, v8::FunctionCallback); _] = bind! {
         op_send_call op_log op_start_timer op_stop_timer op_compile_snippet op_fail op_out_of_memory op_spec_apis
         op_spec_index op_spec_head op_spec_member op_spec_resolve op_spec_search op_spec_paging
+        op_open_table op_read_rows op_close_table op_evaluate_imports op_set_exit_code
     };
     let object = v8::Object::new(scope);
     for (name, callback) in ops {
@@ -68,7 +75,10 @@ fn variant<T: DeserializeOwned>(scope: &Scope, name: Value) -> Option<T> {
     serde_json::from_value(text(scope, name).into()).ok()
 }
 
-fn op_send_call<'s>(scope: &Scope, [id, method, arguments, payload, reads_only]: [Value; 5]) -> Answer<'s> {
+fn op_send_call<'s>(
+    scope: &Scope<'s, '_>,
+    [method, arguments, payload, reads_only]: [Value; 4],
+) -> Answer<'s> {
     let (state, json, payload) = (State::of(scope), text(scope, arguments), text(scope, payload));
     if json.len() > MAX_ARGUMENT_BYTES {
         let message =
@@ -79,12 +89,14 @@ fn op_send_call<'s>(scope: &Scope, [id, method, arguments, payload, reads_only]:
     let (Some(method), Ok(arguments)) = (variant(scope, method), RawValue::from_string(json)) else {
         return Err(Failure::new(Code::ArgumentInvalid, "The call's arguments are not JSON."));
     };
-    let oversized = Some(payload.len()).filter(|&size| size > state.run.borrow().max_request_bytes);
+    let limit = if method == Method::File { MAX_ROWS_BYTES } else { state.run.borrow().max_request_bytes };
+    let oversized = Some(payload.len()).filter(|&size| size > limit);
     let payload = if oversized.is_some() { "" } else { &payload };
-    let call = Call { id: number(id) as u64, method, arguments, oversized, reads_only: reads_only.is_true() };
+    let id = state.link.borrow_mut().next_call_id();
+    let call = Call { id, method, arguments, oversized, reads_only: reads_only.is_true() };
     state.unanswered_calls.update(|count| count + 1);
     state.link.borrow_mut().send(&FromWorker::Call(call), payload.as_bytes());
-    Ok(None)
+    Ok(Some(v8::Number::new(scope, id as f64).into()))
 }
 
 fn op_log<'s>(scope: &Scope, [level, line]: [Value; 2]) -> Answer<'s> {
@@ -106,7 +118,7 @@ fn op_stop_timer<'s>(scope: &Scope, [id]: [Value; 1]) -> Answer<'s> {
 
 fn op_compile_snippet<'s>(scope: &mut Scope<'s, '_>, [name, code]: [Value; 2]) -> Answer<'s> {
     let (name, code) = (text(scope, name), text(scope, code));
-    let compiled = Program::compile(scope, &name, &code, &["input", "scapi", "codemode", "auth"]);
+    let compiled = program::compile(scope, &name, &code, &["input", "scapi", "codemode", "auth"]);
     compiled.map(|(_, function)| Some(function.into())).map_err(|Failure { message, location, .. }| {
         let place = location.map(|at| format!(" at line {}, column {}", at.line, at.column));
         let message = format!("{name} has an error{}: {message}", place.unwrap_or_default());
@@ -118,13 +130,54 @@ fn op_fail<'s>(scope: &Scope, [code, message, hint, errors @ ..]: [Value; 6]) ->
     let state = State::of(scope);
     let mut failure = Failure::new(variant(scope, code).unwrap_or(Code::ProgramError), text(scope, message));
     failure.hint = strings::from_v8(scope, hint);
-    failure.location = errors.into_iter().find_map(|it| state.program.borrow().as_ref()?.locate(scope, it));
-    state.send_failure(failure, "");
+    let (program, modules) = (state.program.borrow(), Modules::of(scope));
+    let scripts: Vec<_> =
+        program.iter().chain(modules.iter().flat_map(|modules| modules.scripts())).collect();
+    let (script, location) =
+        errors.into_iter().find_map(|error| script::locate(scope, &scripts, error)).unzip();
+    failure.location = location;
+    state.send_script_failure(ScriptFailure::new(failure, script.map_or(MAIN_SCRIPT_NAME, |it| &it.name)));
     socket::sleep_until_killed()
 }
 
 fn op_out_of_memory<'s>(_: &Scope, []: [Value; 0]) -> Answer<'s> {
     memory::exit_out_of_memory()
+}
+
+fn op_evaluate_imports<'s>(scope: &Scope<'s, '_>, []: [Value; 0]) -> Answer<'s> {
+    Ok(Modules::of(scope).and_then(|modules| modules.evaluate(scope)))
+}
+
+/// The parent judges the code. Anything but a number reaches it as `null`.
+fn op_set_exit_code<'s>(scope: &Scope, [code]: [Value; 1]) -> Answer<'s> {
+    let code = code.try_cast::<v8::Int32>().ok().map(|code| code.value());
+    State::of(scope).link.borrow_mut().ask(Method::SetExitCode, &code).map(|_| None)
+}
+
+fn op_open_table<'s>(scope: &Scope<'s, '_>, [path, options]: [Value; 2]) -> Answer<'s> {
+    let (state, path) = (State::of(scope), strings::shorten(text(scope, path), MAX_PATH_BYTES));
+    let options = serde_json::from_str(&text(scope, options)).and_then(serde_json::from_value);
+    let options = options.map_err(|error| {
+        Failure::new(Code::ArgumentInvalid, format!("The options of files.read are wrong: {error}."))
+    })?;
+    let reader = tables::open(&state.link, &path, &options)?;
+    let mut tables = state.tables.borrow_mut();
+    tables.push(Some(reader));
+    Ok(Some(v8::Number::new(scope, (tables.len() - 1) as f64).into()))
+}
+
+fn op_read_rows<'s>(scope: &Scope<'s, '_>, [table]: [Value; 1]) -> Answer<'s> {
+    let state = State::of(scope);
+    let json = match state.tables.borrow_mut().get_mut(number(table) as usize) {
+        Some(Some(reader)) => reader.next_batch()?,
+        _ => return Ok(None),
+    };
+    Ok(v8::json::parse(scope, strings::to_v8(scope, json).cast()))
+}
+
+fn op_close_table<'s>(scope: &Scope, [table]: [Value; 1]) -> Answer<'s> {
+    State::of(scope).tables.borrow_mut().get_mut(number(table) as usize).and_then(Option::take);
+    Ok(None)
 }
 
 /// Parses the JSON that `read` takes from the run's contracts.

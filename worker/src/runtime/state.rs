@@ -4,15 +4,16 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use deno_core::v8;
-use scapi_protocol::{Code, Failure, FromWorker, Run, preview};
+use scapi_protocol::{Code, Failure, FromWorker, Method, Run, preview};
+use scapi_tables::TableReader;
 
 use super::contracts::Contracts;
 use super::hooks::Hooks;
-use super::program::Program;
 use super::rejections::Rejections;
+use super::script::{Script, ScriptFailure};
 use super::strings::shorten;
 use super::timers::Timers;
-use crate::process::link::Link;
+use crate::process::link::SharedLink;
 use crate::process::socket;
 
 /// With every byte escaped, a message and a hint of this size still fit in a frame's header.
@@ -21,9 +22,11 @@ const MAX_MESSAGE_BYTES: usize = 4000;
 /// No borrow of a field is held while JavaScript runs.
 pub struct State {
     pub hooks: Hooks,
-    pub link: RefCell<Link>,
+    pub link: SharedLink,
     pub run: RefCell<Run>,
-    pub program: RefCell<Option<Program>>,
+    pub program: RefCell<Option<Script>>,
+    /// The tables that `files.read` has opened. A closed one leaves a gap.
+    pub tables: RefCell<Vec<Option<TableReader>>>,
     pub contracts: RefCell<Contracts>,
     pub timers: RefCell<Timers>,
     pub rejections: RefCell<Rejections>,
@@ -34,9 +37,10 @@ impl State {
     pub fn install(scope: &mut v8::PinScope, hooks: Hooks) -> Rc<Self> {
         let state = Rc::new(Self {
             hooks,
-            link: RefCell::default(),
+            link: SharedLink::default(),
             run: RefCell::default(),
             program: RefCell::default(),
+            tables: RefCell::default(),
             contracts: RefCell::default(),
             timers: RefCell::default(),
             rejections: RefCell::default(),
@@ -60,6 +64,14 @@ impl State {
         let hint =
             "Return less: pick the fields that you need, count or group in the program, or slice lists.";
         self.send_failure(Failure::new(Code::ResultTooLarge, message).with_hint(hint), &preview(json, limit));
+    }
+
+    /// Ends the run with a failure that may lie in a module.
+    pub fn send_script_failure(&self, ScriptFailure { failure, module }: ScriptFailure) {
+        if let Some(module) = module {
+            self.link.borrow_mut().tell(Method::FailingInModule, &module);
+        }
+        self.send_failure(*failure, "");
     }
 
     /// Ends the run with a failure.

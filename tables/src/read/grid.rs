@@ -1,0 +1,104 @@
+//! The objects of a file that has a header above rows of cells.
+
+use super::cell::{Kind, Row, letter_of};
+use super::convert::Converter;
+use super::header;
+use super::options::ReadOptions;
+use super::problem::{Problem, Result, shown};
+use super::source::{Objects, Rows};
+
+/// Where a cell without a heading is a sign that the row is misread, and so an error.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StrayCells {
+    /// In CSV, an unquoted `12,50` pushes a cell past the header's end.
+    PastTheHeader,
+    Nowhere,
+}
+
+pub struct Grid {
+    rows: Box<dyn Rows>,
+    header: Row,
+    row: Row,
+    converter: Converter,
+    stray_cells: StrayCells,
+    /// Whether the program asked for every column, so that a cell without a heading would be lost.
+    wants_all: bool,
+    /// The columns that had a blank cell.
+    has_blank: Vec<bool>,
+}
+
+impl Grid {
+    pub fn new(
+        mut rows: Box<dyn Rows>,
+        options: &ReadOptions,
+        favours_point: bool,
+        stray_cells: StrayCells,
+    ) -> Result<Self> {
+        let sample = rows.sample(options.header_row)?;
+        let header = match (header::find(&sample, options), options.header_row) {
+            (Some(header), _) => header.clone(),
+            (None, Some(number)) => {
+                return Err(Problem::new("it is blank.", "Check `headerRow`.").in_row(number));
+            }
+            (None, None) if options.columns.is_none() => Row::default(),
+            (None, None) => {
+                return Err(Problem::new("it is empty.", "A table needs a header, such as sku,price."));
+            }
+        };
+        let fields = header::fields(&header, options)?;
+        rows.rewind(header.number)?;
+        Ok(Self {
+            rows,
+            header,
+            row: Row::default(),
+            has_blank: vec![false; fields.len()],
+            converter: Converter::new(fields, options, favours_point)?,
+            stray_cells,
+            wants_all: options.columns.is_none(),
+        })
+    }
+
+    fn check_shape(&self) -> Result<()> {
+        let is_stray = |index: usize| {
+            let is_past = self.stray_cells == StrayCells::PastTheHeader && index >= self.header.width();
+            is_past || self.wants_all && self.header.get(index).kind == Kind::Blank
+        };
+        if let Some((index, cell)) = self.row.filled().find(|(index, _)| is_stray(*index)) {
+            let what = format!("{} has no heading in row {}.", shown(&cell.display()), self.header.number);
+            let hint = "Give the column a heading. In CSV, put quotes around a value that holds the delimiter. If that row is not the header, pass `headerRow`.";
+            return Err(Problem::new(what, hint).in_column(&letter_of(index)));
+        }
+        let repeats = |(index, heading): (usize, super::cell::Cell)| {
+            heading.kind == Kind::Text && self.row.get(index).text == heading.text
+        };
+        if self.header.filled().all(repeats) && self.header.filled().count() > 1 {
+            return Err(Problem::new("it repeats the header.", "Delete the row."));
+        }
+        Ok(())
+    }
+}
+
+impl Objects for Grid {
+    fn next(&mut self, json: &mut Vec<u8>) -> Result<bool> {
+        while self.rows.next(&mut self.row)? {
+            self.check_shape().map_err(|problem| problem.in_row(self.row.number))?;
+            for (has_blank, field) in self.has_blank.iter_mut().zip(&self.converter.fields) {
+                *has_blank |= self.row.get(field.index).kind == Kind::Blank;
+            }
+            if self.converter.write_object(&self.row, json)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn end_check(&mut self) -> Result<()> {
+        let fields = self.converter.fields.iter().zip(&self.has_blank);
+        let with_blanks: Vec<_> =
+            fields.filter(|(_, has_blank)| **has_blank).map(|(field, _)| field.index).collect();
+        if !with_blanks.is_empty() {
+            self.rows.check_blanks(self.header.number, &with_blanks)?;
+        }
+        self.rows.rewind(self.header.number)
+    }
+}

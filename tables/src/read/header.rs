@@ -1,0 +1,121 @@
+//! Finds the header among a file's first rows, and each wanted column in it.
+
+use std::collections::HashSet;
+
+use super::cell::{Cell, Kind, Row, letter_of};
+use super::convert::Field;
+use super::options::{Column, ReadOptions};
+use super::problem::{Problem, Result, listed, shown};
+use super::source::MAX_COLUMNS;
+
+/// More rows of one cell than this are a table of one column, and no title.
+const MAX_TITLE_ROWS: usize = 4;
+
+/// `Unit Price`, `unit_price` and `unitPrice` are one heading.
+pub fn simplified(heading: &str) -> String {
+    let is_kept = |it: &char| !crate::escape::is_padding(*it) && !matches!(it, '_' | '-');
+    heading.chars().filter(is_kept).flat_map(char::to_lowercase).collect()
+}
+
+/// The header: the first row that has the most of the wanted columns, or else the first that is no title.
+pub fn find<'a>(sample: &'a [Row], options: &ReadOptions) -> Option<&'a Row> {
+    if let Some(number) = options.header_row {
+        return sample.iter().find(|row| row.number == number);
+    }
+    let best = sample.iter().rev().map(|row| (matches(row, options), row)).max_by_key(|(count, _)| *count);
+    best.filter(|(count, _)| *count > 0).map(|(_, row)| row).or_else(|| below_titles(sample))
+}
+
+/// How well some rows pass for the table: the wanted columns that they have, then the rows that fit the header.
+pub fn fit(sample: &[Row], options: &ReadOptions) -> (usize, usize) {
+    let Some(header) = find(sample, options) else { return (0, 0) };
+    let fits = |row: &&Row| row.number >= header.number && (2..=header.width()).contains(&row.width());
+    (matches(header, options), sample.iter().filter(fits).count())
+}
+
+fn matches(row: &Row, options: &ReadOptions) -> usize {
+    let Some(columns) = &options.columns else { return 0 };
+    let headings: HashSet<_> = row.filled().map(|(_, cell)| simplified(&cell.display())).collect();
+    columns.0.iter().filter(|column| headings.contains(&simplified(column.heading()))).count()
+}
+
+fn below_titles(sample: &[Row]) -> Option<&Row> {
+    let cells = |row: &Row| row.filled().count();
+    // A title has one cell. One of more, such as `Exported,2026-03-01`, is known by the gap and the wider row below.
+    let is_title = |index: usize| {
+        let (row, next) = (&sample[index], sample.get(index + 1));
+        cells(row) == 1 || next.is_some_and(|next| next.number > row.number + 1 && cells(next) > cells(row))
+    };
+    let is_number = |cell: Cell| matches!(cell.kind, Kind::Number { .. }) || cell.text.parse::<f64>().is_ok();
+    let header = (0..sample.len().min(MAX_TITLE_ROWS + 1)).find(|index| !is_title(*index));
+    let header =
+        header.map(|index| &sample[index]).filter(|row| !row.filled().all(|(_, cell)| is_number(cell)));
+    header.or(sample.first())
+}
+
+/// The fields of each row, by where `header` has them.
+pub fn fields(header: &Row, options: &ReadOptions) -> Result<Vec<Field>> {
+    let headings: Vec<(usize, String)> =
+        header.filled().map(|(index, cell)| (index, cell.display())).collect();
+    let fields = match &options.columns {
+        Some(columns) => {
+            columns.0.iter().filter_map(|column| locate(column, &headings).transpose()).collect()
+        }
+        None => every_column(&headings, options),
+    };
+    fields.map_err(|problem| problem.in_row(header.number))
+}
+
+fn every_column(headings: &[(usize, String)], options: &ReadOptions) -> Result<Vec<Field>> {
+    let mut names = HashSet::new();
+    let field = |(index, name): &(usize, String)| {
+        if !names.insert(name.clone()) {
+            return Err(doubled(name, name, headings.iter().filter(|(_, other)| other == name)));
+        }
+        let column = Column { name: name.clone(), r#type: options.default_type, ..Column::default() };
+        Ok(Field::new(*index, column, label(*index, name)))
+    };
+    headings.iter().map(field).collect()
+}
+
+fn locate(column: &Column, headings: &[(usize, String)]) -> Result<Option<Field>> {
+    if let Some(letter) = &column.letter {
+        let index = (0..MAX_COLUMNS).find(|index| letter_of(*index).eq_ignore_ascii_case(letter));
+        let unknown = || Problem::new(format!("no column has the letter {}.", shown(letter)), "Use A, B, C…");
+        return Ok(Some(Field::new(index.ok_or_else(unknown)?, column.clone(), letter.to_uppercase())));
+    }
+    let wanted = simplified(column.heading());
+    let found: Vec<_> = headings.iter().filter(|(_, heading)| simplified(heading) == wanted).collect();
+    match found.as_slice() {
+        [(index, heading)] => Ok(Some(Field::new(*index, column.clone(), label(*index, heading)))),
+        [] if column.optional => Ok(None),
+        [] => Err(missing(column, headings.iter().map(|(_, heading)| heading.as_str()))),
+        _ => Err(doubled(&column.name, column.heading(), found.into_iter())),
+    }
+}
+
+fn label(index: usize, heading: &str) -> String {
+    format!("{} ({})", shown(heading), letter_of(index))
+}
+
+pub fn missing<'a>(column: &Column, headings: impl IntoIterator<Item = &'a str>) -> Problem {
+    Problem::new(
+        format!("the column {} is missing. It has {}.", shown(column.heading()), listed(headings)),
+        format!(
+            "Rename it in the file, or give its heading: `columns: {{{}: {{type, header: \"…\"}}}}`. `optional: true` lets a file lack it, and `headerRow` names the header's row.",
+            column.name
+        ),
+    )
+}
+
+fn doubled<'a>(name: &str, heading: &str, places: impl Iterator<Item = &'a (usize, String)>) -> Problem {
+    let letters: Vec<_> = places.take(10).map(|(index, _)| letter_of(*index)).collect();
+    Problem::new(
+        format!("the column {} is doubled, in {}.", shown(heading), letters.join(" and ")),
+        format!(
+            "Rename one, or choose one: `columns: {{{}: {{type, letter: {:?}}}}}`.",
+            shown(name),
+            letters[0]
+        ),
+    )
+}

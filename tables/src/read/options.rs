@@ -1,0 +1,103 @@
+//! What a program says about the table that it reads.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+/// The options of `files.read`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct ReadOptions {
+    pub(crate) columns: Option<Columns>,
+    pub(crate) sheet: Option<String>,
+    pub(crate) header_row: Option<u64>,
+    /// The name of the field that gets each row's number.
+    pub(crate) row_number: Option<String>,
+    pub(crate) decimal: Option<DecimalMark>,
+    pub(crate) date_order: Option<DateOrder>,
+    pub(crate) delimiter: Option<char>,
+    pub(crate) encoding: Option<String>,
+    /// Takes a number such as `4.00638E+12` as it stands.
+    pub(crate) scientific: bool,
+    /// Texts that count as a blank cell, such as `n/a`.
+    pub(crate) blank: Vec<String>,
+    /// The type of every column when `columns` is not given.
+    #[serde(skip)]
+    pub(crate) default_type: ColumnType,
+}
+
+impl ReadOptions {
+    /// Every column, as text.
+    pub fn all_text() -> Self {
+        Self { default_type: ColumnType::Text, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub enum DecimalMark {
+    #[serde(rename = ".")]
+    Point,
+    #[serde(rename = ",")]
+    Comma,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ColumnType {
+    Text,
+    Number,
+    Boolean,
+    Date,
+    /// Whatever the file stores: always text in CSV.
+    #[default]
+    Any,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Column {
+    /// The field's name in each row.
+    #[serde(skip)]
+    pub name: String,
+    pub r#type: ColumnType,
+    /// Its heading, where that is not its name.
+    pub header: Option<String>,
+    /// Its letter, where the heading is doubled or absent.
+    pub letter: Option<String>,
+    /// The file may lack the column.
+    pub optional: bool,
+    /// Every row must have a value.
+    pub required: bool,
+}
+
+impl Column {
+    pub fn heading(&self) -> &str {
+        self.header.as_deref().unwrap_or(&self.name)
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub struct Columns(pub Vec<Column>);
+
+impl TryFrom<Map<String, Value>> for Columns {
+    type Error = String;
+
+    fn try_from(columns: Map<String, Value>) -> Result<Self, String> {
+        if columns.is_empty() {
+            return Err("`columns` names no column".to_owned());
+        }
+        let column = |(name, value): (String, Value)| {
+            let value = if value.is_object() { value } else { serde_json::json!({ "type": value }) };
+            let column = Column::deserialize(value).map_err(|error| format!("column `{name}`: {error}"))?;
+            Ok(Column { name, ..column })
+        };
+        columns.into_iter().map(column).collect::<Result<_, String>>().map(Self)
+    }
+}
