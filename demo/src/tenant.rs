@@ -2,8 +2,10 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::ops::Range;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -12,7 +14,7 @@ use tokio::sync::oneshot;
 
 use crate::constants::{SHORT_CODE, SITE_ID, TENANT_GROUP_ID};
 use crate::fault::{Fault, Faults};
-use crate::options::{ClientKind, Options};
+use crate::options::{ClientKind, Options, RateLimit};
 use crate::request::Request;
 use crate::service::{Sender, Service};
 use crate::snapshot::snapshot;
@@ -36,7 +38,7 @@ impl Tenant {
         let address = listener.local_addr()?;
         let state = Arc::new(State {
             service: Mutex::new(Service::new(&options)?),
-            throttle: Mutex::new(Throttle::new()),
+            throttle: Mutex::new(Throttle::new(&options)),
             faults: Mutex::default(),
             traffic: Arc::new(Mutex::new(Traffic { record: options.record, ..Traffic::default() })),
             options,
@@ -106,6 +108,16 @@ impl Tenant {
     /// How many requests [`Options::rate_limit`] has refused.
     pub fn refused_count(&self) -> usize {
         self.state.throttle.lock().refused
+    }
+
+    /// Replaces [`Options::rate_limit`] from now on.
+    pub fn set_rate_limit(&self, rate_limit: Option<RateLimit>) {
+        self.state.throttle.lock().rate_limit = rate_limit;
+    }
+
+    /// Replaces [`Options::latency`] from now on.
+    pub fn set_latency(&self, latency: Option<Range<Duration>>) {
+        self.state.throttle.lock().latency = latency;
     }
 
     /// Makes an Admin request as somebody else: at once, with every scope, and outside the record of traffic.

@@ -1,9 +1,10 @@
 //! How slow and how busy the tenant is: its latency and its rate limit.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use crate::options::Options;
+use crate::options::{Options, RateLimit};
 use crate::reply::Reply;
 
 /// The service warns from the first load, and sheds requests from the second.
@@ -11,6 +12,8 @@ const WARN_LOAD: usize = 80;
 const THROTTLE_LOAD: usize = 90;
 
 pub struct Throttle {
+    pub latency: Option<Range<Duration>>,
+    pub rate_limit: Option<RateLimit>,
     random: fastrand::Rng,
     /// When each request that still counts against the limit was accepted, oldest first.
     accepted: VecDeque<Instant>,
@@ -18,18 +21,24 @@ pub struct Throttle {
 }
 
 impl Throttle {
-    pub fn new() -> Self {
-        Self { random: fastrand::Rng::with_seed(1), accepted: VecDeque::new(), refused: 0 }
+    pub fn new(options: &Options) -> Self {
+        Self {
+            latency: options.latency.clone(),
+            rate_limit: options.rate_limit,
+            random: fastrand::Rng::with_seed(1),
+            accepted: VecDeque::new(),
+            refused: 0,
+        }
     }
 
-    pub fn next_latency(&mut self, options: &Options) -> Option<Duration> {
-        let range = options.latency.as_ref()?;
+    pub fn next_latency(&mut self) -> Option<Duration> {
+        let range = self.latency.as_ref()?;
         Some(range.start + range.end.saturating_sub(range.start).mul_f64(self.random.f64()))
     }
 
     /// Gives what `answer` gives if the limit has room for the request, and a refusal if not.
     pub fn admit(&mut self, options: &Options, answer: impl FnOnce() -> Reply) -> Reply {
-        let Some(limit) = options.rate_limit else { return with_load(options, answer(), 0) };
+        let Some(limit) = self.rate_limit else { return with_load(options, answer(), 0) };
         while self.accepted.front().is_some_and(|oldest| oldest.elapsed() >= limit.per) {
             self.accepted.pop_front();
         }

@@ -48,7 +48,7 @@ async fn converse(mut stream: TcpStream, state: Arc<State>) {
 async fn respond(incoming: hyper::Request<Incoming>, state: Arc<State>) -> io::Result<Response<Body>> {
     let (request, refusal) = read(incoming).await?;
     let exchange = Exchange::begin(&state.traffic, &request);
-    let half_latency = state.throttle.lock().next_latency(&state.options).map(|latency| latency / 2);
+    let half_latency = state.throttle.lock().next_latency().map(|latency| latency / 2);
     pause(half_latency).await;
     let answer = || refusal.unwrap_or_else(|| answer(&state, &request));
     let effect = state.faults.lock().take(&request);
