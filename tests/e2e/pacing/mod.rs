@@ -1,1 +1,5 @@
 //! Finding and keeping to a tenant's rate.
+
+mod limited_tenant;
+mod model;
+mod simulation;
