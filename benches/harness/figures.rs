@@ -5,14 +5,20 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
     Milliseconds,
+    Seconds,
     Mebibytes,
+    Percent,
+    Writes,
 }
 
 impl Unit {
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Milliseconds => "ms",
+            Self::Seconds => "s",
             Self::Mebibytes => "MiB",
+            Self::Percent => "%",
+            Self::Writes => "writes",
         }
     }
 }
@@ -54,7 +60,12 @@ impl Figures {
     pub fn add(&mut self, case: &'static str, subject: &'static str, unit: Unit, sample: f64) {
         match self.rows.iter_mut().find(|row| (row.case, row.subject) == (case, subject)) {
             Some(row) => row.samples.push(sample),
-            None => self.rows.push(Row { case, subject, unit, samples: vec![sample] }),
+            None => {
+                // The rows of one case stay together.
+                let end_of_case = self.rows.iter().rposition(|row| row.case == case).map(|last| last + 1);
+                let row = Row { case, subject, unit, samples: vec![sample] };
+                self.rows.insert(end_of_case.unwrap_or(self.rows.len()), row);
+            }
         }
     }
 
@@ -67,6 +78,11 @@ impl Figures {
     pub fn median(&self, (case, subject): (&str, &str)) -> Option<f64> {
         self.rows.iter().find(|row| (row.case, row.subject) == (case, subject)).map(Row::median)
     }
+}
+
+/// A name that is put together while running. There are only some dozens, so they are never freed.
+pub fn name(text: String) -> &'static str {
+    text.leak()
 }
 
 /// About three significant digits.

@@ -17,18 +17,27 @@ pub fn peers(folder: PathBuf) -> Installed {
     Installed { folder, node }
 }
 
-fn install(folder: &Path) -> Result<PathBuf> {
+/// The path and the version of Node.
+pub fn node() -> Result<(PathBuf, String)> {
     let found = tool("node").args(["-p", "process.execPath + '\\n' + process.version"]).output()?;
     let found = String::from_utf8(found.stdout)?;
-    let node = PathBuf::from(found.lines().next().ok_or("node printed nothing")?);
-    let wanted = found + &fs::read_to_string(folder.join("package-lock.json"))?;
+    let (path, version) = found.trim_end().split_once('\n').ok_or("node printed nothing")?;
+    Ok((path.into(), version.to_owned()))
+}
+
+fn install(folder: &Path) -> Result<PathBuf> {
+    let (node, version) = node()?;
+    let lock = fs::read_to_string(folder.join("package-lock.json"))?;
+    let wanted = format!("{}\n{version}\n{lock}", node.display());
     let marker = folder.join("node_modules/.installed");
     if fs::read_to_string(&marker).is_ok_and(|installed| installed == wanted) {
         return Ok(node);
     }
-    eprintln!("Installing the peers. isolated-vm is compiled, which takes some minutes, once.");
+    eprintln!("Installing the peers of {}, once.", folder.display());
     run(tool("npm").arg("ci").current_dir(folder))?;
-    if let Err(error) = compile_isolated_vm(folder, &node) {
+    if folder.join("node_modules/isolated-vm").exists()
+        && let Err(error) = compile_isolated_vm(folder, &node)
+    {
         eprintln!("isolated-vm can't be built: {error}. Remove {} to try again.", marker.display());
     }
     fs::write(marker, wanted)?;
@@ -36,6 +45,7 @@ fn install(folder: &Path) -> Result<PathBuf> {
 }
 
 fn compile_isolated_vm(folder: &Path, node: &Path) -> Result<()> {
+    eprintln!("Compiling isolated-vm, which takes some minutes.");
     let mut npm = tool("npm");
     npm.args(["run", "rebuild"]).current_dir(folder.join("node_modules/isolated-vm"));
     // With headers beside Node, the build needs no download.

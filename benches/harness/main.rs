@@ -1,6 +1,6 @@
 //! Measures scapi-run and its peers in one run, and checks every answer.
 //!
-//! `cargo bench` runs every case; `cargo bench -- WORD...` runs those whose name holds one of the words.
+//! `cargo bench` runs the short cases; `cargo bench -- WORD...` runs any whose name holds one of the words.
 //! `cargo bench -- --write-docs` also puts the figures into `docs/performance.md`, which gives the method.
 
 mod cases;
@@ -13,13 +13,14 @@ mod peer;
 mod report;
 mod stage;
 mod targets;
+mod watch;
 
 use std::process::ExitCode;
 
 use crate::figures::Figures;
 use crate::stage::Stage;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn main() -> ExitCode {
     let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
@@ -40,10 +41,12 @@ fn run(words: &[String], write_docs: bool) -> Result<()> {
     if write_docs && !words.is_empty() {
         return Err("--write-docs takes a whole run, so name no case.".into());
     }
-    let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
-    let selected: Vec<_> = cases::ALL.iter().filter(|(name, _)| is_wanted(name)).collect();
+    let is_wanted = |(name, _): &&cases::Case| words.iter().any(|word| name.contains(word));
+    let all = || cases::SHORT.iter().chain(&cases::LONG);
+    let selected: Vec<_> =
+        if words.is_empty() { cases::SHORT.iter().collect() } else { all().filter(is_wanted).collect() };
     if selected.is_empty() {
-        let names: Vec<_> = cases::ALL.iter().map(|(name, _)| *name).collect();
+        let names: Vec<_> = all().map(|(name, _)| *name).collect();
         return Err(format!("No case matches. The cases are: {}.", names.join(", ")).into());
     }
     let stage = Stage::new()?;

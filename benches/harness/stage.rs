@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use scapi_demo::{Options, Tenant};
 use tempfile::TempDir;
@@ -9,11 +10,16 @@ use tempfile::TempDir;
 use crate::Result;
 use crate::install::{self, Installed};
 
+pub const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
+/// Names an executable to measure in place of the one that Cargo built with the harness.
+const EXECUTABLE_VARIABLE: &str = "SCAPI_BENCH_EXECUTABLE";
+
 pub struct Stage {
     pub tenant: Tenant,
     /// The real contracts, which lie beside the repository and never in it.
     pub contracts: Option<PathBuf>,
-    pub peers: Installed,
+    /// They are installed when a case first needs one.
+    pub peers: LazyLock<Installed>,
     home: TempDir,
 }
 
@@ -21,12 +27,11 @@ impl Stage {
     pub fn new() -> Result<Self> {
         let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
         Ok(Self {
-            peers: install::peers(repository.join("benches/peers")),
+            peers: LazyLock::new(|| install::peers(PEERS.into())),
             // Compressing would take the tenant longer than any client takes to read its answer.
             tenant: Tenant::start(Options { record: false, gzip: false, ..Options::default() })?,
             contracts: repository.join("../shared/scapi-contracts").canonicalize().ok(),
-            // Not in the system's temporary folder, which may be memory: the journal goes to a disk.
-            home: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?,
+            home: new_home()?,
         })
     }
 
@@ -36,11 +41,24 @@ impl Stage {
 
     /// The executable, pointed at the tenant, with its defaults: the journal is on.
     pub fn scapi_run(&self, contracts: Option<&Path>) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_scapi-run"));
-        command.env_clear().env("HOME", self.home()).envs(self.tenant.environment()).current_dir(self.home());
+        let mut command = scapi_run(self.home());
+        command.envs(self.tenant.environment());
         if let Some(contracts) = contracts {
             command.arg("--scapi-schemas").arg(contracts);
         }
         command
     }
+}
+
+/// Not in the system's temporary folder, which may be memory: the journal goes to a disk.
+pub fn new_home() -> Result<TempDir> {
+    Ok(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?)
+}
+
+/// The executable, at work in `home`, with no tenant yet.
+pub fn scapi_run(home: &Path) -> Command {
+    let executable = std::env::var_os(EXECUTABLE_VARIABLE).unwrap_or(env!("CARGO_BIN_EXE_scapi-run").into());
+    let mut command = Command::new(executable);
+    command.env_clear().env("HOME", home).current_dir(home);
+    command
 }

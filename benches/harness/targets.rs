@@ -2,8 +2,8 @@
 
 use crate::cases::programs::{RECORDS, SUSTAINED, TRIVIAL};
 use crate::cases::runner::{NODE_PRINT, RUNNER, WITH_CONTRACTS};
-use crate::cases::{OURS, bridge, discovery, memory, scale};
-use crate::figures::{Figures, rounded};
+use crate::cases::{OURS, bridge, bulk, discovery, memory, pacing, scale, tables};
+use crate::figures::{Figures, Unit, rounded};
 use crate::peer::Peer;
 
 /// A case and a subject.
@@ -12,7 +12,9 @@ type Key = (&'static str, &'static str);
 enum Goal {
     TimesFaster(f64, Key),
     AtMostTimes(f64, Key),
-    AtMostMebibytes(f64),
+    /// A figure, and its unit.
+    AtMost(f64, Unit),
+    AtLeast(f64, Unit),
 }
 
 const NODE_CHILD: &str = Peer::NodeChild.name();
@@ -20,7 +22,7 @@ const ISOLATED_VM: &str = Peer::IsolatedVm.name();
 const NODE_FETCH: &str = Peer::NodeFetch.name();
 
 const TARGETS: [(Key, Goal); 18] = {
-    use Goal::{AtMostMebibytes, AtMostTimes, TimesFaster};
+    use Goal::{AtMost, AtMostTimes, TimesFaster};
     [
         ((TRIVIAL, OURS), TimesFaster(60.0, (TRIVIAL, NODE_CHILD))),
         ((TRIVIAL, OURS), TimesFaster(2.0, (TRIVIAL, ISOLATED_VM))),
@@ -34,8 +36,8 @@ const TARGETS: [(Key, Goal); 18] = {
         ((bridge::SMALL, OURS), AtMostTimes(1.0, (bridge::SMALL, NODE_FETCH))),
         ((bridge::LARGE, OURS), AtMostTimes(1.0, (bridge::LARGE, NODE_FETCH))),
         ((RECORDS, OURS), AtMostTimes(1.2, (RECORDS, ISOLATED_VM))),
-        ((memory::MEMORY, memory::WORKER), AtMostMebibytes(10.0)),
-        ((memory::MEMORY, memory::SERVER), AtMostMebibytes(50.0)),
+        ((memory::MEMORY, memory::WORKER), AtMost(10.0, Unit::Mebibytes)),
+        ((memory::MEMORY, memory::SERVER), AtMost(50.0, Unit::Mebibytes)),
         ((scale::TRIVIAL, scale::TENFOLD), AtMostTimes(1.2, (scale::TRIVIAL, scale::ONCE))),
         ((scale::FILTER, scale::TENFOLD), AtMostTimes(10.0, (scale::FILTER, scale::ONCE))),
         ((scale::SEARCH, scale::TENFOLD), AtMostTimes(10.0, (scale::SEARCH, scale::ONCE))),
@@ -61,7 +63,27 @@ impl Verdict {
 }
 
 pub fn judge(figures: &Figures) -> Vec<Verdict> {
-    TARGETS.iter().map(|(key, goal)| verdict(figures, *key, goal)).collect()
+    let of_long_cases = figures.rows.iter().filter_map(|row| {
+        let key = (row.case, row.subject);
+        Some((key, goal_of_long_case(key)?))
+    });
+    TARGETS.into_iter().chain(of_long_cases).map(|(key, goal)| verdict(figures, key, &goal)).collect()
+}
+
+/// The long cases repeat a few measures under many conditions, so their goals go by the measure.
+fn goal_of_long_case((case, subject): Key) -> Option<Goal> {
+    Some(match subject {
+        pacing::LOST => Goal::AtMost(0.0, Unit::Writes),
+        pacing::USED => Goal::AtLeast(90.0, Unit::Percent),
+        pacing::REFUSED => Goal::AtMost(5.0, Unit::Percent),
+        OURS if case == bulk::LOOP => Goal::TimesFaster(3.0, (case, bulk::NODE_LOOP)),
+        // Four times the writes, and a quarter more for noise.
+        bulk::LARGE_TIME => Goal::AtMostTimes(5.0, (case, bulk::SMALL_TIME)),
+        bulk::LARGE_MEMORY => Goal::AtMost(200.0, Unit::Mebibytes),
+        tables::OUR_TIME => Goal::AtMostTimes(1.0, (case, tables::NODE_TIME)),
+        tables::OUR_MEMORY => Goal::AtMost(150.0, Unit::Mebibytes),
+        _ => return None,
+    })
 }
 
 fn verdict(figures: &Figures, key: Key, goal: &Goal) -> Verdict {
@@ -80,7 +102,12 @@ fn verdict(figures: &Figures, key: Key, goal: &Goal) -> Verdict {
             format!("At most {most} times {}", name(other)),
             ratio(other).map(|times| (times, times <= most)),
         ),
-        Goal::AtMostMebibytes(most) => (format!("At most {most} MiB"), ours.map(|size| (size, size <= most))),
+        Goal::AtMost(most, unit) => {
+            (format!("At most {most} {}", unit.symbol()), ours.map(|figure| (figure, figure <= most)))
+        }
+        Goal::AtLeast(least, unit) => {
+            (format!("At least {least} {}", unit.symbol()), ours.map(|figure| (figure, figure >= least)))
+        }
     };
     let what = if key.1 == OURS { key.0.to_owned() } else { format!("{} ({})", key.0, key.1) };
     Verdict { what, goal, outcome }

@@ -12,8 +12,9 @@ export async function start({ environment }) {
   });
   const headers = { authorization: `Bearer ${(await grant.json()).access_token}` };
   const scapi = {
-    async request({ method, path, query }) {
-      const response = await fetch(origin + path + (query ? `?${new URLSearchParams(query)}` : ""), { method, headers });
+    async request({ method, path, query, body }) {
+      const content = body && { body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } };
+      const response = await fetch(origin + path + (query ? `?${new URLSearchParams(query)}` : ""), { method, headers, ...content });
       return { status: response.status, ok: response.ok, data: await response.json() };
     },
   };

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::figures::{Figures, Unit};
 use crate::mcp::{Mcp, Tool};
 use crate::stage::Stage;
+use crate::watch::{children, mebibytes};
 
 pub const MEMORY: &str = "Memory at rest";
 pub const WORKER: &str = "A waiting worker, private";
@@ -43,31 +44,10 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
         let all = [&[server.process_id()][..], &fork_servers, &workers].concat();
         let mut add = |subject, mebibytes| figures.add(MEMORY, subject, Unit::Mebibytes, mebibytes);
         for worker in workers {
-            add(WORKER, mebibytes(&[worker], "Private_")?);
+            add(WORKER, mebibytes(&[worker], "smaps_rollup", "Private_")?);
         }
-        add(SERVER, mebibytes(&all, "Private_")?);
-        add(SERVER_AND_SHARED, mebibytes(&all, "Pss:")?);
+        add(SERVER, mebibytes(&all, "smaps_rollup", "Private_")?);
+        add(SERVER_AND_SHARED, mebibytes(&all, "smaps_rollup", "Pss:")?);
     }
     Ok(())
-}
-
-fn children(parents: &[u32]) -> Result<Vec<u32>> {
-    let ids = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let parent_of = |id: u32| -> Option<u32> {
-        let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-        status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
-    };
-    Ok(ids.filter(|&id| parent_of(id).is_some_and(|parent| parents.contains(&parent))).collect())
-}
-
-/// The sum of the lines that begin with `prefix`, over `processes`.
-fn mebibytes(processes: &[u32], prefix: &str) -> Result<f64> {
-    let mut kibibytes = 0.0;
-    for id in processes {
-        let rollup = fs::read_to_string(format!("/proc/{id}/smaps_rollup"))?;
-        for line in rollup.lines().filter(|line| line.starts_with(prefix)) {
-            kibibytes += line.split_whitespace().nth(1).unwrap_or_default().parse::<f64>()?;
-        }
-    }
-    Ok(kibibytes / 1024.0)
 }

@@ -1,11 +1,15 @@
 //! The cases, by the names that a filter selects.
 
 pub mod bridge;
+pub mod bulk;
 pub mod discovery;
 pub mod memory;
+pub mod pacing;
 pub mod programs;
 pub mod runner;
 pub mod scale;
+pub mod tables;
+mod updates;
 
 use crate::Result;
 use crate::contender::Entry;
@@ -14,9 +18,9 @@ use crate::mcp::{Mcp, Tool};
 use crate::peer::Peer;
 use crate::stage::Stage;
 
-type Measure = fn(&Stage, &mut Figures) -> Result<()>;
+pub type Case = (&'static str, fn(&Stage, &mut Figures) -> Result<()>);
 
-pub const ALL: [(&str, Measure); 9] = [
+pub const SHORT: [Case; 9] = [
     ("trivial", programs::trivial),
     ("seldom", programs::seldom),
     ("sustained", programs::sustained),
@@ -26,6 +30,17 @@ pub const ALL: [(&str, Measure); 9] = [
     ("scale", scale::measure),
     ("bridge", bridge::measure),
     ("memory", memory::measure),
+];
+
+/// Each takes minutes, so they run only when named.
+pub const LONG: [Case; 7] = [
+    ("pacing-apply", pacing::applies),
+    ("pacing-plain", pacing::plain_runs),
+    ("pacing-other", pacing::other_limits),
+    ("bulk-loop", bulk::against_a_loop),
+    ("bulk-size", bulk::at_two_sizes),
+    ("tables-csv", tables::csv),
+    ("tables-xlsx", tables::xlsx),
 ];
 
 pub const OURS: &str = "scapi-run";
