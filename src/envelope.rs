@@ -87,6 +87,10 @@ pub struct Envelope<'a> {
     operations_omitted: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     logs: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exit_code: Option<u8>,
     #[serde(flatten)]
     plan: Option<Plan<'a>>,
     /// For making `plan` again, shorter.
@@ -137,7 +141,7 @@ impl<'a> Envelope<'a> {
             error: Some(failure.to_string()),
             code: Some(failure.code.as_str()),
             hint: failure.hint.as_deref(),
-            location: failure.location.as_ref().map(parts::location),
+            location: failure.location.as_ref().map(|location| parts::location(location, None)),
             skill_references: AUTHENTICATION_CODES
                 .contains(&failure.code)
                 .then(|| json!([{ "uri": SKILL_URI, "section": "authentication" }])),
@@ -149,7 +153,13 @@ impl<'a> Envelope<'a> {
     pub fn of_search(outcome: &'a Outcome) -> Self {
         let ending = match &outcome.result {
             Ok(result) => Self { result: Some(result), ..Self::default() },
-            Err(failure) => Self::of_failure(failure),
+            Err(failure) => Self {
+                location: failure
+                    .location
+                    .as_ref()
+                    .map(|at| parts::location(at, outcome.failed_module.as_deref())),
+                ..Self::of_failure(failure)
+            },
         };
         Self {
             preview: outcome.preview.clone(),
@@ -174,15 +184,15 @@ impl<'a> Envelope<'a> {
             operations: Some(outcome.operations.iter().collect()),
             plan: Plan::of(outcome, Bounds::NONE),
             outcome: Some(outcome),
+            files: outcome.files.iter().map(parts::file).collect(),
+            exit_code: outcome.exit_code,
             ..Self::of_search(outcome)
         }
     }
 
-    /// For a program that returned, but whose command failed afterwards. The result stays.
-    pub fn failed_by(self, failure: &'a Failure) -> Self {
-        if self.error.is_some() {
-            return self;
-        }
+    /// For a program that returned, but whose command may have failed afterwards. The result stays.
+    pub fn failed_by(self, failure: Option<&'a Failure>) -> Self {
+        let Some(failure) = failure.filter(|_| self.error.is_none()) else { return self };
         let Self { error, code, hint, .. } = Self::of_failure(failure);
         Self { error, code, hint, status: Some("failed"), ..self }
     }

@@ -117,6 +117,7 @@ impl Arguments {
             Command::Snippet(snippet::Command::Run { .. }) => "snippet",
             Command::Call(_) => "call",
             Command::Plan(_) => "plan",
+            Command::Show(_) => "show",
             Command::Apply(_) => "apply",
             Command::Undo(_) => "undo",
             _ => "",
@@ -124,6 +125,12 @@ impl Arguments {
         let flags = [
             ("fail", self.shared.fail, "a program, `snippet run` or `call`"),
             ("yes", self.shared.yes, "a program, `snippet run`, `call`, `apply` or `undo`"),
+            (
+                "output",
+                self.shared.output.is_some(),
+                "a program, `snippet run`, `call`, `plan`, `show`, `apply` or `undo`",
+            ),
+            ("format", self.shared.format.is_some(), "a program, `snippet run`, `call` or `show`"),
         ];
         match flags.iter().find(|(flag, is_given, _)| *is_given && !takes(name, flag)) {
             Some((flag, _, places)) => {
@@ -139,6 +146,8 @@ fn takes(command: &str, flag: &str) -> bool {
     match flag {
         "fail" => matches!(command, "snippet" | "plan" | "call"),
         "yes" => matches!(command, "snippet" | "plan" | "call" | "apply" | "undo"),
+        "output" => matches!(command, "snippet" | "plan" | "call" | "apply" | "undo" | "show"),
+        "format" => matches!(command, "snippet" | "call" | "show"),
         _ => true,
     }
 }

@@ -62,7 +62,8 @@ impl Context {
             approval_timeout: flags.approval_timeout.unwrap_or(defaults.approval_timeout),
             ..defaults
         };
-        let mut engine = Engine::builder(options).changes(change_options(flags, role)).grants(grants(flags));
+        let mut engine =
+            Engine::builder(options).changes(change_options(flags, role)).grants(grants(flags, role));
         if flags.demo {
             engine = engine.simulated_operations(scapi_demo::is_simulated);
         }
@@ -91,12 +92,13 @@ impl Context {
     }
 }
 
-fn grants(flags: &SharedFlags) -> Grants {
+fn grants(flags: &SharedFlags, role: Role) -> Grants {
     let mut grants = Grants::default();
     grants.trusted_shopper = flags.allow_trusted_shopper;
     grants.instances.clone_from(&flags.with_instance);
     grants.read_paths.clone_from(&flags.allow_read);
     grants.write_paths.clone_from(&flags.allow_write);
+    grants.exports = role == Role::Server;
     grants
 }
 

@@ -12,6 +12,11 @@ impl Exit {
     pub const FAILED: Self = Self(1);
     pub const CONFIG: Self = Self(2);
 
+    /// What a program gave to `setExitCode`.
+    pub fn chosen(code: u8) -> Self {
+        Self(code)
+    }
+
     pub fn of(failure: &Failure) -> Self {
         match failure.code.class() {
             Class::Failed => Self::FAILED,

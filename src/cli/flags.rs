@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
-use clap::{Args, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 
 const TARGET: &str = "Target";
 const SAFETY: &str = "Safety";
@@ -22,7 +22,7 @@ pub struct ProgramFlags {
     /// The program itself
     #[arg(short, long, value_name = "CODE", allow_hyphen_values = true)]
     pub eval: Option<String>,
-    /// The program's `input`: JSON, or @FILE
+    /// The program's `input`: JSON, or @FILE with JSON or a sheet
     #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
     pub input: Option<String>,
 }
@@ -52,6 +52,12 @@ pub struct SharedFlags {
     /// Print JSON for programs to read. For a run: the envelope of scapi_execute
     #[arg(long, global = true)]
     pub json: bool,
+    /// Write the result's list, a plan's changes or an apply's outcomes to a .csv, .tsv, .xlsx or .jsonl file
+    #[arg(short, long, global = true, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Print the result's list, or the changes of `show`, in this format
+    #[arg(long, global = true, value_enum, value_name = "FORMAT")]
+    pub format: Option<StdoutFormat>,
     /// Trace each request and its answer on standard error
     #[arg(short, long, global = true)]
     pub verbose: bool,
@@ -142,6 +148,14 @@ pub struct SharedFlags {
     /// The heap and array buffers [512 / 128]
     #[arg(long, global = true, help_heading = LIMITS, value_name = "N", value_parser = between(16, 65_536))]
     pub max_memory_mib: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum StdoutFormat {
+    Csv,
+    Tsv,
+    Jsonl,
+    Text,
 }
 
 fn between(least: u64, most: u64) -> RangedU64ValueParser<usize> {

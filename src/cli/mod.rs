@@ -16,6 +16,7 @@ mod program;
 mod runner;
 mod snippet;
 mod spec;
+mod table;
 mod terminal;
 
 use std::process::ExitCode;
@@ -60,6 +61,8 @@ pub fn main() -> ExitCode {
 async fn dispatch(arguments: Arguments) -> Result<Exit, Failure> {
     arguments.command.as_ref().map(|command| arguments.check_flags(command)).transpose()?;
     let Arguments { program, command, shared } = arguments;
+    // A slip in the name of the output must not wait for the end of the work.
+    table::Destination::of(&shared)?;
     let context = || Context::new(&shared, Role::Runner);
     let Some(command) = command else {
         let context = context()?;

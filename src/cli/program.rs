@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use scapi_engine::files::{Format, ProgramFiles};
 use scapi_engine::snippets::Effect;
 use scapi_engine::{Code, Execution, Failure};
 
@@ -12,11 +13,17 @@ use super::flags::ProgramFlags;
 
 pub struct Program {
     pub execution: Execution,
+    pub files: ProgramFiles,
     /// What errors call it.
     pub name: String,
 }
 
 impl Program {
+    /// One that comes from no file, and so imports none.
+    pub fn new(name: impl Into<String>, execution: Execution) -> Self {
+        Self { execution, files: ProgramFiles::default(), name: name.into() }
+    }
+
     pub async fn of_flags(flags: &ProgramFlags, context: &Context) -> Result<Self, Failure> {
         if flags.file.as_deref().is_some_and(files::is_stdin) && flags.input.as_deref() == Some("@-") {
             return Err(usage(
@@ -35,14 +42,25 @@ impl Program {
                 ));
             }
         };
-        let input = flags.input.as_deref().map(|input| files::read_json("--input", input)).transpose()?;
+        let table = flags.input.as_deref().and_then(table_named_by);
+        let json = flags.input.as_deref().filter(|_| table.is_none());
+        let input = json.map(|input| files::read_json("--input", input)).transpose()?;
         let file = flags.file.as_deref().filter(|file| !files::is_stdin(file));
-        let name = file.map_or("program".into(), Path::to_string_lossy).into_owned();
-        Ok(Self { execution: Execution { code, input, ..Execution::default() }, name })
+        let name = file.map_or("program".into(), Path::to_string_lossy);
+        let mut program = Self::new(name, Execution { code, input, ..Execution::default() });
+        program.files.program = file.filter(|file| file.is_file()).map(Path::to_owned);
+        program.files.input_table = table.map(Path::to_owned);
+        Ok(program)
     }
 
     pub async fn of_snippet(name: &str, input: Option<&str>, context: &Context) -> Result<Self, Failure> {
         let snippet = context.engine.snippets().get(name)?;
+        if input.and_then(table_named_by).is_some() {
+            return Err(usage(
+                "A snippet's input is JSON, not a sheet.",
+                "Name the sheet in the input and grant it with --allow-read. `snippet show NAME` gives the input's form.",
+            ));
+        }
         context.boot_worker().await;
         let input = files::read_json("--input", input.unwrap_or("{}"))?;
         let value = serde_json::from_str(input.get()).map_err(|error| {
@@ -52,6 +70,11 @@ impl Program {
         let reads_only = snippet.effect == Effect::Read;
         let execution =
             Execution { code: snippet.code, input: Some(input), reads_only, ..Execution::default() };
-        Ok(Self { execution, name: snippet.name })
+        Ok(Self::new(snippet.name, execution))
     }
+}
+
+/// The file of `--input @sheet.csv`. The worker parses it, so it is not read here.
+fn table_named_by(input: &str) -> Option<&Path> {
+    input.strip_prefix('@').map(Path::new).filter(|path| Format::of(path).is_some())
 }

@@ -8,18 +8,50 @@ use super::attend::attend;
 use super::context::Context;
 use super::exit::Exit;
 use super::program::Program;
+use super::table::Destination;
 use super::{deadline, terminal};
+use crate::envelope::Envelope;
 
 pub async fn run(program: Program, context: &Context) -> Result<Exit, Failure> {
     let name = program.name.clone();
     let outcome = run_to_end(program, context).await?;
-    terminal::show_outcome(&outcome, &name, context.json)?;
-    Ok(exit_of(&outcome, context))
+    report(outcome, &name, Destination::of(&context.flags)?, context).await
+}
+
+/// With a `destination`, the result goes there as a table. If it can't, it is printed as usual, so that it isn't lost.
+pub async fn report(
+    mut outcome: Box<Outcome>,
+    name: &str,
+    destination: Option<Destination>,
+    context: &Context,
+) -> Result<Exit, Failure> {
+    let (mut prints_result, mut unwritten) = (true, None);
+    if let (Ok(result), Some(destination)) = (&outcome.result, destination) {
+        match destination.write_result(result, context.flags.dry_run).await {
+            Ok(warning) => {
+                outcome.warnings.extend(warning);
+                prints_result = false;
+            }
+            Err(failure) => {
+                // Not after half a table that its reader stopped taking.
+                prints_result = !matches!(failure.code, Code::ExecutionCancelled | Code::ExecutionTimeout);
+                unwritten = Some(failure);
+            }
+        }
+    }
+    if context.json {
+        terminal::print_json(&Envelope::of_execution(&outcome).failed_by(unwritten.as_ref()))?;
+    } else {
+        terminal::show_outcome(&outcome, name, prints_result)?;
+        unwritten.iter().for_each(|failure| terminal::show_failure(failure, name));
+    }
+    Ok(unwritten.as_ref().map_or_else(|| exit_of(&outcome, context), Exit::of))
 }
 
 /// Runs a program with the terminal for its console and approvals.
 pub async fn run_to_end(program: Program, context: &Context) -> Result<Box<Outcome>, Failure> {
-    let outcome = attend(Execution { stream_logs: true, ..program.execution }, &context.engine).await?;
+    let outcome =
+        attend(Execution { stream_logs: true, ..program.execution }, program.files, &context.engine).await?;
     if outcome.result.as_ref().is_err_and(|failure| failure.code == Code::ExecutionTimeout) {
         // Even the default limit, once reached, ends the wait for the output's readers.
         deadline::set_after(Duration::ZERO);
@@ -32,6 +64,6 @@ pub fn exit_of(outcome: &Outcome, context: &Context) -> Exit {
     match &outcome.result {
         Err(failure) => Exit::of(failure),
         Ok(_) if context.flags.fail && has_bad_writes => Exit::FAILED,
-        Ok(_) => Exit::SUCCESS,
+        Ok(_) => outcome.exit_code.map_or(Exit::SUCCESS, Exit::chosen),
     }
 }

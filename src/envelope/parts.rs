@@ -2,6 +2,7 @@
 //! field, so that a rename there can't change the JSON.
 
 use scapi_engine::config::Resolution;
+use scapi_engine::files::WrittenFile;
 use scapi_engine::{CallKind, CallStatus, Location, Operation, SchemaFailure, WriteCounts};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -43,8 +44,17 @@ pub fn writes(counts: WriteCounts) -> Value {
     json!({ "ok": counts.ok, "failed": counts.failed, "unknown": counts.unknown, "notSent": counts.not_sent })
 }
 
-pub fn location(location: &Location) -> Value {
-    json!({ "line": location.line, "column": location.column, "source": location.source })
+/// `module` is the imported file that it is in, unless it is in the program.
+pub fn location(location: &Location, module: Option<&str>) -> Value {
+    let mut json = json!({ "line": location.line, "column": location.column, "source": location.source });
+    if let Some(module) = module {
+        json["file"] = module.into();
+    }
+    json
+}
+
+pub fn file(file: &WrittenFile) -> Value {
+    json!({ "path": file.path.to_string_lossy(), "rows": file.rows, "bytes": file.bytes, "mediaType": file.media_type })
 }
 
 pub fn schema_failure(failure: &SchemaFailure) -> Value {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::context::Context;
 use super::exit::{Exit, usage};
 use super::program::Program;
+use super::table::Destination;
 use super::{files, runner, terminal};
 
 #[derive(clap::Args)]
@@ -36,6 +37,7 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
     context.boot_worker().await;
     let body = arguments.body.as_deref().map(|body| files::read_json("--body", body)).transpose()?;
     let (params, query) = split_parameters(arguments, &path_template(&arguments.operation, context).await?)?;
+    let destination = Destination::of(&context.flags)?;
     let input = json!({
         "operation": arguments.operation,
         "params": params,
@@ -43,20 +45,24 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
         "headers": arguments.headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
         "bodyJson": body.as_ref().map(|body| body.get()),
         "paginates": arguments.paginate,
+        "givesRows": destination.is_some(),
     });
     let code = include_str!("program.js").to_owned();
     let execution = Execution { code, input: to_raw_value(&input).ok(), ..Execution::default() };
-    let mut outcome = runner::run_to_end(Program { execution, name: "call".to_owned() }, context).await?;
+    let mut outcome = runner::run_to_end(Program::new("call", execution), context).await?;
     // A line of our own program would only distract.
     if let Err(failure) = &mut outcome.result {
         failure.location = None;
     }
-    terminal::show_outcome(&outcome, "call", context.json)?;
-    Ok(if outcome.result.is_ok() && was_refused(&outcome) {
-        Exit::FAILED
+    let was_refused = outcome.result.is_ok() && was_refused(&outcome);
+    let has_no_body = outcome.result.as_ref().is_ok_and(|body| body.get() == "null");
+    let exit = if has_no_body && !context.json {
+        terminal::show_outcome(&outcome, "call", false).map(|()| runner::exit_of(&outcome, context))?
     } else {
-        runner::exit_of(&outcome, context)
-    })
+        // An error's body must not take the place of a good file.
+        runner::report(outcome, "call", destination.filter(|_| !was_refused), context).await?
+    };
+    Ok(if was_refused { Exit::FAILED } else { exit })
 }
 
 fn was_refused(outcome: &Outcome) -> bool {

@@ -1,6 +1,6 @@
 // scapi-run call
 // oxlint-disable-next-line no-unused-expressions
-async ({ operation, params, query, headers, bodyJson, paginates }) => {
+async ({ operation, params, query, headers, bodyJson, paginates, givesRows }) => {
   // A large number keeps the digits that were typed: 9007199254740993 would be rounded otherwise.
   const keepDigits = (_, value, { source }) =>
     typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? JSON.rawJSON(source) : value;
@@ -9,5 +9,12 @@ async ({ operation, params, query, headers, bodyJson, paginates }) => {
 
   const { ok, status, data, diagnostic } = await scapi.call(operation, options);
   if (!ok) console.error(diagnostic ? `HTTP ${status}. ${diagnostic.message}` : `HTTP ${status}`);
-  return data;
+  if (!ok || !givesRows || Array.isArray(data)) return data;
+
+  const items = data?.data ?? data?.hits;
+  if (!Array.isArray(items)) return data === null || data.total === 0 ? [] : [data];
+  if (data.total > items.length || (data.total === undefined && items.length === data.limit)) {
+    console.warn(`This page has ${items.length} items, and is not the whole list. Add --paginate for all.`);
+  }
+  return items;
 };

@@ -10,10 +10,11 @@ use scapi_engine::changes::{Application, ApplyOptions, ApplyProgress, Approver, 
 use scapi_engine::{Code, Decision, Failure};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{next_step, plan_file, show};
+use super::{next_step, plan_file, sheets, show};
 use crate::cli::context::Context;
 use crate::cli::deadline;
 use crate::cli::exit::{Exit, usage};
+use crate::cli::table::Destination;
 use crate::cli::terminal::{self, Progress, counted};
 use crate::envelope::{Bounds, changes};
 use crate::output::say;
@@ -83,6 +84,7 @@ pub async fn ask_and_apply(review: Review, flags: &SendingFlags, context: &Conte
     };
     terminal::unless_stopped(review.check()).await?;
     options.approver = terminal::unless_interrupted(approver(&review, flags, context)).await?;
+    let sheet = Destination::of(&context.flags)?.zip(Some(review.writes(0, false)?));
     let report = watch(terminal::unless_stopped(review.apply(options)).await?).await?;
     if context.json {
         terminal::print_json(&changes::report(&report, Bounds::NONE))?;
@@ -90,13 +92,20 @@ pub async fn ask_and_apply(review: Review, flags: &SendingFlags, context: &Conte
         terminal::show_report(&report)?;
         say_what_can_follow(&report, context);
     }
-    Ok(match &report.stopped_by {
+    let exit = match &report.stopped_by {
         _ if report.is_complete() => Exit::SUCCESS,
         Some(stop) if matches!(stop.code, Code::ExecutionCancelled | Code::ExecutionTimeout) => {
             Exit::of(stop)
         }
         _ => Exit::FAILED,
-    })
+    };
+    if let Some((destination, writes)) = sheet
+        && let Err(failure) = sheets::write_outcomes(writes, report, destination).await
+    {
+        // On standard error even with --json, whose one document is the report.
+        return Ok(terminal::report_failure(&failure, false));
+    }
+    Ok(exit)
 }
 
 async fn approver(review: &Review, flags: &SendingFlags, context: &Context) -> Result<Approver, Failure> {

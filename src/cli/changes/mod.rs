@@ -4,5 +4,6 @@ pub mod apply;
 mod next_step;
 pub mod plan;
 mod plan_file;
+mod sheets;
 pub mod show;
 pub mod undo;

@@ -6,11 +6,12 @@ use scapi_engine::changes::{PlanLocation, SavedPlan, Summary};
 use scapi_engine::text::printable;
 use scapi_engine::{Code, Failure, Outcome, preview};
 
-use super::{next_step, plan_file, show};
+use super::{next_step, plan_file, sheets, show};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::flags::ProgramFlags;
 use crate::cli::program::Program;
+use crate::cli::table::Destination;
 use crate::cli::{runner, terminal};
 use crate::envelope::Envelope;
 
@@ -52,11 +53,12 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
         (Ok(_), Some(saved)) => shown.err().or_else(|| refusal(&saved.summary, context)),
         (Ok(_), None) => Some(not_saved(context)),
     };
-    match (&failure, context.json) {
-        (None, true) => terminal::print_json(&Envelope::of_execution(&outcome))?,
-        (Some(failure), true) => terminal::print_json(&Envelope::of_execution(&outcome).failed_by(failure))?,
-        (None, false) => show_ending(&outcome, context)?,
-        (Some(failure), false) => terminal::show_failure(failure, &name),
+    match &failure {
+        _ if context.json => {
+            terminal::print_json(&Envelope::of_execution(&outcome).failed_by(failure.as_ref()))?
+        }
+        Some(failure) => terminal::show_failure(failure, outcome.failed_module.as_deref().unwrap_or(&name)),
+        None => show_ending(&outcome, context)?,
     }
     Ok(failure.as_ref().map_or_else(|| runner::exit_of(&outcome, context), Exit::of))
 }
@@ -64,7 +66,8 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
 /// A plan that can't be applied is written too, or an older one in that file could be applied in its place.
 async fn save_and_show(saved: &SavedPlan, arguments: &Arguments, context: &Context) -> Result<(), Failure> {
     let is_shown = !context.json && (saved.summary.writes > 0 || saved.summary.obstacles.is_empty());
-    if !is_shown && arguments.out.is_none() {
+    let sheet = Destination::of(&context.flags)?;
+    if !is_shown && arguments.out.is_none() && sheet.is_none() {
         return Ok(());
     }
     let review = context.changes().await?.review(PlanLocation::Id(saved.id.clone())).await?;
@@ -73,6 +76,9 @@ async fn save_and_show(saved: &SavedPlan, arguments: &Arguments, context: &Conte
     }
     if is_shown {
         show::print(&review, &saved.summary, arguments.all, false).await?;
+    }
+    if let Some(sheet) = sheet {
+        sheets::write_review(&review, sheet).await?;
     }
     Ok(())
 }
@@ -103,6 +109,7 @@ fn show_ending(outcome: &Outcome, context: &Context) -> Result<(), Failure> {
     if let Some(result) = outcome.result.as_ref().ok().filter(|result| result.get() != "null") {
         terminal::print(&format!("\nResult: {}", printable(&preview(result.get(), SHOWN_RESULT_BYTES))))?;
     }
+    terminal::show_files(outcome);
     outcome.saved_plan.iter().for_each(|saved| say_how_to_apply(&saved.id, &saved.summary, context));
     Ok(())
 }

@@ -7,9 +7,10 @@ use scapi_engine::Failure;
 use scapi_engine::changes::{Review, ShownWrite, Summary};
 use serde_json::json;
 
-use super::plan_file;
+use super::{plan_file, sheets};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
+use crate::cli::table::Destination;
 use crate::cli::terminal::{self, LongOutput, counted};
 use crate::envelope::{Bounds, changes};
 
@@ -28,8 +29,19 @@ pub struct Arguments {
 
 pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failure> {
     let review = plan_file::open(&arguments.plan, context).await?;
-    print(&review, review.summary(), arguments.all, context.json).await?;
-    Ok(Exit::SUCCESS)
+    print_and_write_sheet(&review, arguments.all, context).await.map(|()| Exit::SUCCESS)
+}
+
+pub async fn print_and_write_sheet(review: &Review, all: bool, context: &Context) -> Result<(), Failure> {
+    let destination = Destination::of(&context.flags)?;
+    if !destination.as_ref().is_some_and(Destination::is_stdout) && !context.json {
+        print(review, review.summary(), all, false).await?;
+    }
+    if let Some(destination) = destination {
+        sheets::write_review(review, destination).await?;
+    }
+    // Last, so that a failure to write the sheet is the only JSON.
+    if context.json { print(review, review.summary(), all, true).await } else { Ok(()) }
 }
 
 /// The id and the summary, as a person signs them.

@@ -34,7 +34,7 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
     if !only_plans {
         return apply::ask_and_apply(review, &arguments.sending, context).await;
     }
-    show::print(&review, review.summary(), false, context.json).await?;
+    show::print_and_write_sheet(&review, false, context).await?;
     if !context.json {
         plan::say_how_to_apply(review.id(), review.summary(), context);
     }

@@ -14,7 +14,7 @@ mod text;
 pub use self::approval::{ask, confirm};
 pub use self::flush::flush;
 pub use self::long_output::{LongOutput, print_long};
-pub use self::outcome::{report_failure, show_failure, show_outcome};
+pub use self::outcome::{report_failure, show_failure, show_files, show_outcome};
 pub use self::plan::{describe_change, describe_write};
 pub use self::print::{
     console_line, interrupted, json_text, note, print, print_json, start_debug_log, warning,

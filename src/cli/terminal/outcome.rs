@@ -6,7 +6,7 @@ use scapi_engine::text::printable;
 use scapi_engine::{Failure, Location, Operation, Outcome, WriteCounts, WriteFate, preview};
 
 use super::plan::show_plan;
-use super::print::{print_json_text, styled, warning};
+use super::print::{note, print_json_text, styled, warning};
 use super::text::{counted, escape_lines, table, word};
 use crate::cli::exit::Exit;
 use crate::envelope::Envelope;
@@ -24,21 +24,21 @@ pub fn report_failure(failure: &Failure, json: bool) -> Exit {
 }
 
 /// `name` stands for the program in the location of an error.
-pub fn show_outcome(outcome: &Outcome, name: &str, json: bool) -> Result<(), Failure> {
-    if json {
-        return print_json_text(&Envelope::of_execution(outcome).to_json());
-    }
+pub fn show_outcome(outcome: &Outcome, name: &str, prints_result: bool) -> Result<(), Failure> {
     outcome.warnings.iter().for_each(|text| warning(text));
     outcome.plan.as_deref().into_iter().for_each(show_plan);
     let mut calls: Vec<_> = outcome.operations.iter().collect();
     match &outcome.result {
         Ok(result) => {
-            print_json_text(result.get())?;
+            if prints_result {
+                print_json_text(result.get())?;
+            }
+            show_files(outcome);
             calls.retain(|call| matches!(call.write_fate(), Some(WriteFate::Failed | WriteFate::Unknown)));
             show_calls(&format!("{} to check", counted(calls.len(), "write")), &calls);
         }
         Err(failure) => {
-            show_failure(failure, name);
+            show_failure(failure, outcome.failed_module.as_deref().unwrap_or(name));
             if let Some(part) = &outcome.preview {
                 let shortened = preview(part.get(), SHOWN_PREVIEW_BYTES);
                 say(format_args!("{} {}", styled("preview:").bold(), printable(&shortened)));
@@ -51,6 +51,12 @@ pub fn show_outcome(outcome: &Outcome, name: &str, json: bool) -> Result<(), Fai
         show_write_counts(counts);
     }
     Ok(())
+}
+
+pub fn show_files(outcome: &Outcome) {
+    for file in &outcome.files {
+        note(&format!("Wrote {} to {}.", counted(file.rows as usize, "row"), file.path.display()));
+    }
 }
 
 pub fn show_failure(failure: &Failure, name: &str) {

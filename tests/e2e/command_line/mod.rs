@@ -4,6 +4,7 @@ mod applying;
 mod call;
 mod planning;
 mod simulated;
+mod tables;
 
 use serde_json::{Value, json};
 
