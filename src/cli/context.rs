@@ -64,6 +64,9 @@ impl Context {
         };
         let mut engine =
             Engine::builder(options).changes(change_options(flags, role)).grants(grants(flags, role));
+        if let Some(database) = scapi_postgres::from_environment()? {
+            engine = engine.store(database);
+        }
         if flags.demo {
             engine = engine.simulated_operations(scapi_demo::is_simulated);
         }

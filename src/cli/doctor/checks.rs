@@ -129,7 +129,7 @@ impl Findings {
     fn check_journal(&mut self, engine: &Engine) {
         self.journal_off = !engine.options().journal;
         if !self.journal_off {
-            let folder = self.unless_error(History::new(engine.folders()).check_writable());
+            let folder = self.unless_error(History::in_store(engine.store().clone()).check_writable());
             self.journal = folder.map(|folder| folder.to_string_lossy().into_owned());
         }
     }
