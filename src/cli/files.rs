@@ -23,7 +23,7 @@ const PROGRAM_HINTS: Hints = Hints {
     too_large: "Put large data in a JSON file, and pass it with --input @FILE.",
 };
 const INPUT_HINTS: Hints = Hints {
-    unreadable: "--input @FILE and --body @FILE take the name of a file, or - for standard input.",
+    unreadable: "@FILE takes a JSON file, or - for standard input.",
     too_large: "Split the input over several runs.",
 };
 

@@ -12,7 +12,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::ProgramFlags;
 use crate::cli::program::Program;
 use crate::cli::table::Destination;
-use crate::cli::{runner, terminal};
+use crate::cli::{deadline, runner, terminal};
 use crate::envelope::Envelope;
 
 const SHOWN_RESULT_BYTES: usize = 2000;
@@ -41,6 +41,8 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
     };
     let name = program.name.clone();
     let outcome = runner::run_to_end(program, context).await?;
+    // The reads of earlier values are off the program's clock, and may have outlasted it.
+    context.flags.timeout.filter(|_| outcome.result.is_ok()).into_iter().for_each(deadline::set_after);
     if !context.json {
         outcome.warnings.iter().for_each(|text| terminal::warning(text));
     }
@@ -66,7 +68,8 @@ pub async fn run(arguments: &Arguments, context: &Context) -> Result<Exit, Failu
 /// A plan that can't be applied is written too, or an older one in that file could be applied in its place.
 async fn save_and_show(saved: &SavedPlan, arguments: &Arguments, context: &Context) -> Result<(), Failure> {
     let is_shown = !context.json && (saved.summary.writes > 0 || saved.summary.obstacles.is_empty());
-    let sheet = Destination::of(&context.flags)?;
+    // Half a plan would make a sheet that looks whole.
+    let sheet = Destination::of(&context.flags)?.filter(|_| saved.summary.obstacles.is_empty());
     if !is_shown && arguments.out.is_none() && sheet.is_none() {
         return Ok(());
     }

@@ -19,7 +19,6 @@ pub use self::plan::{describe_change, describe_write};
 pub use self::print::{
     console_line, interrupted, json_text, note, print, print_json, start_debug_log, warning,
 };
-#[allow(unused_imports, reason = "for commands that show their own progress")]
 pub use self::progress::{Progress, StatusLine};
 pub use self::report::show_report;
 pub use self::stop::{unless_interrupted, unless_stopped};

@@ -40,6 +40,7 @@ fn only_a_real_run_that_gives_a_list_replaces_a_file() {
     world.write("a.csv", "old");
     let output = |arguments: &[&str]| world.run(&[arguments, &["--output", "a.csv"]].concat());
     exits(1, output(&["-e", "throw 1"]));
+    exits(1, output(&["plan", "-e", &format!("{}; throw 1", rebrand(1))]));
     exits(1, output(&["call", "product/products/getProduct", "productId=none"]));
     assert_has(&exits(0, output(&["--dry-run", "-e", ROWS])).stderr, &["a.csv", "replaces no file"]);
     let no_list = exits(1, output(&["-e", "({total: 3})"]));
