@@ -13,8 +13,9 @@ async ({ operation, params, query, headers, bodyJson, paginates, givesRows }) =>
 
   const items = data?.data ?? data?.hits;
   if (!Array.isArray(items)) return data === null || data.total === 0 ? [] : [data];
-  if (data.total > items.length || (data.total === undefined && items.length === data.limit)) {
-    console.warn(`This page has ${items.length} items, and is not the whole list. Add --paginate for all.`);
+  // Some lists, such as that of orders, give no total.
+  if (data.total === undefined ? items.length > 0 : data.total > items.length) {
+    console.warn(`This is one page, with ${items.length} items. Add --paginate for the whole list.`);
   }
   return items;
 };

@@ -50,7 +50,8 @@ fn only_a_real_run_that_gives_a_list_replaces_a_file() {
     );
     assert_fails(&exits(1, output(&["-e", "3", "--json"])).json(), "SCAPI_RESULT_INVALID", &[]);
     assert_eq!(read(&world, "a.csv"), "old");
-    exits(0, output(&["call", "getCatalogs"]));
+    assert_has(&exits(0, output(&["call", "getOrders"])).stderr, &["--paginate"]);
+    assert!(!exits(0, output(&["call", "getCatalogs"])).stderr.contains("--paginate"));
     assert_has(&read(&world, "a.csv"), &["\noutdoor-master,", "\nstorefront,"]);
 }
 
