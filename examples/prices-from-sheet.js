@@ -1,0 +1,23 @@
+// Sets prices from a sheet with the columns SKU and Price. It writes, so run it with `scapi-run plan`.
+// Input: {"file": "examples/spring-prices.csv", "priceBookId": "usd-list-prices"}. Scope: sfcc.price-books.rw.
+// Guide: docs/guides/bulk-change.md
+import { checked } from "./lib/checked.js";
+
+export default async function (input) {
+  const { file = "examples/spring-prices.csv", priceBookId = "usd-list-prices" } = input ?? {};
+  let rows = 0;
+  for await (const { sku, price } of files.read(file, { columns: { sku: "text", price: "number" } })) {
+    if (price === undefined) continue; // A blank cell changes nothing.
+    const params = { priceBookId, productId: sku };
+    const { priceTables } = checked(await scapi.call("getPriceBookEntry", { params }), sku);
+
+    // A write replaces the whole array, so quantity discounts and dated prices go back as they are.
+    const table = priceTables.find(({ validFrom, validTo }) => !validFrom && !validTo);
+    const tier = table?.tiers.find(({ quantity, type }) => quantity === 1 && type === "amount");
+    if (!tier) throw new Error(`${sku} has no lasting price for one unit in ${priceBookId}.`);
+    tier.amount.value = price;
+    checked(await scapi.call("updatePriceBookEntry", { params, body: { productId: sku, priceTables } }), sku);
+    rows++;
+  }
+  return { rows };
+}
