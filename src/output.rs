@@ -23,6 +23,7 @@ static ARE_ONE_FILE: LazyLock<bool> = LazyLock::new(|| {
     let identity = |stream: BorrowedFd| nix::sys::stat::fstat(stream).map(|file| (file.st_dev, file.st_ino));
     identity(io::stdout().as_fd()) == identity(io::stderr().as_fd())
 });
+static REFORMAT: OnceLock<fn(&str) -> String> = OnceLock::new();
 static IS_STATUS_SHOWN: AtomicBool = AtomicBool::new(false);
 
 pub fn stdout() -> &'static Stream {
@@ -36,7 +37,13 @@ pub fn stderr() -> &'static Stream {
 /// Writes a line to standard error.
 pub fn say(line: impl Display) {
     erase_status();
-    stderr().write(format!("{line}\n"));
+    let line = line.to_string();
+    stderr().write(REFORMAT.get().map(|reformat| reformat(&line)).unwrap_or(line) + "\n");
+}
+
+/// From now on, each line of [`say`] goes through `reformat`, as it must in a log of JSON lines.
+pub fn reformat_said_lines(reformat: fn(&str) -> String) {
+    let _ = REFORMAT.set(reformat);
 }
 
 /// Shows a line on standard error, which must be a terminal, until the next line takes its place.

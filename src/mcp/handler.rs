@@ -14,6 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use super::caller::CallerState;
 use super::input::RawInput;
 use super::server::Server;
+use super::tool_outcome::ToolOutcomeSlot;
 use super::tools::arguments::ToolArguments;
 use super::tools::call::ToolCall;
 use super::tools::definition::ToolDefinition;
@@ -87,6 +88,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params(message, None));
         };
         let CallToolRequestParams { arguments, request_state, input_responses, .. } = request;
+        let outcome_slot = ToolOutcomeSlot::of(&context.extensions);
         let answered = async {
             let given = arguments.unwrap_or_default();
             let arguments =
@@ -105,7 +107,9 @@ impl ServerHandler for Handler {
             })
             .await
         };
-        Ok(answered.await.unwrap_or_else(|failure| reply::refusal(&failure)))
+        let response = answered.await.unwrap_or_else(|failure| reply::refusal(&failure));
+        outcome_slot.inspect(|slot| slot.fill(tool.name, &response));
+        Ok(response)
     }
 
     async fn list_prompts(

@@ -12,25 +12,21 @@ mod open_requests;
 mod server;
 mod skill;
 mod stdio;
+mod team;
+mod tool_outcome;
 mod tools;
-
-use std::net::SocketAddr;
 
 use scapi_engine::{Code, Engine, Failure};
 
+use self::http::flags::HttpFlags;
 use self::server::Server;
 use self::tools::arguments::SERVER_PATHS;
 
 /// The flags that only `mcp` takes.
 #[derive(Debug, Clone, clap::Args)]
 pub struct Arguments {
-    /// Serve Streamable HTTP at /mcp, for the bearer tokens in SCAPI_MCP_TOKENS [default: 127.0.0.1:8787]
-    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "8787")]
-    #[arg(value_parser = http::parse_address)]
-    http: Option<SocketAddr>,
-    /// Ask for no token. Only on a loopback address
-    #[arg(long, requires = "http")]
-    no_auth: bool,
+    #[command(flatten)]
+    over_http: HttpFlags,
     /// Offer these tools, comma-separated [env: SFCC_TOOLS] [default: all]
     #[arg(long, value_name = "NAMES")]
     tools: Vec<String>,
@@ -52,18 +48,21 @@ pub async fn serve(engine: Engine, arguments: Arguments) -> Result<(), Failure> 
 }
 
 async fn serve_until_stopped(engine: &Engine, arguments: Arguments) -> Result<(), Failure> {
+    if let Some(command) = arguments.over_http.command {
+        return command.run(engine).await;
+    }
     let unable = |error| Failure::new(Code::ConfigInvalid, format!("The MCP server can't start: {error}."));
     let all_tools = tools::define_all(&engine.options().limits);
     let mut tools = tools::selection::select(all_tools, &arguments.tools, &arguments.toolsets)?;
-    if arguments.http.is_some() {
+    if arguments.over_http.http.is_some() {
         for tool in &mut tools {
             tool.properties.retain(|name, _| !SERVER_PATHS.contains(&name.as_str()));
         }
     }
     let server = Server::new(engine.clone(), tools);
     let stop = crate::signals::stop_requested().map_err(unable)?;
-    match arguments.http {
-        Some(address) => http::serve(&server, address, arguments.no_auth, stop).await,
+    match arguments.over_http.http {
+        Some(address) => http::serve(&server, address, arguments.over_http, stop).await,
         None => stdio::serve(&server, stop).await.map_err(unable),
     }
 }

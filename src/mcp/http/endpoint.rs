@@ -22,6 +22,8 @@ use crate::mcp::open_requests::OpenRequests;
 const SESSION_HEADER: &str = "mcp-session-id";
 /// More than the engine runs, queues and pauses together, so that a cancellation or an answer finds room.
 const MAX_OPEN_POSTS: usize = 128;
+/// With the posts, this leaves half of the server's connections to other callers.
+const MAX_OPEN_STREAMS: usize = 128;
 const MAX_SESSIONS: usize = 512;
 const IDLE_SESSION: Duration = Duration::from_secs(30 * 60);
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -31,6 +33,7 @@ pub struct Endpoint {
     sessions: Arc<LocalSessionManager>,
     open_requests: OpenRequests,
     open_posts: Arc<Semaphore>,
+    open_streams: Arc<Semaphore>,
 }
 
 impl Endpoint {
@@ -48,22 +51,26 @@ impl Endpoint {
             sessions,
             open_requests: OpenRequests::default(),
             open_posts: Arc::new(Semaphore::new(MAX_OPEN_POSTS)),
+            open_streams: Arc::new(Semaphore::new(MAX_OPEN_STREAMS)),
         }
     }
 
     pub async fn handle(&self, request: Request) -> Response {
-        if request.method() != Method::POST {
-            return self.service.handle(request).await.into_response();
-        }
-        let Ok(place) = self.open_posts.clone().try_acquire_owned() else {
+        let is_post = request.method() == Method::POST;
+        let places = match *request.method() {
+            Method::POST => &self.open_posts,
+            Method::GET => &self.open_streams,
+            _ => return self.service.handle(request).await.into_response(),
+        };
+        let Ok(place) = places.clone().try_acquire_owned() else {
             return busy("Too many of your requests are open.");
         };
-        // A reply that is a stream stays open until its call ends.
-        self.post(request).await.map(|body| {
-            Body::from_stream(body.into_data_stream().inspect(move |_| {
-                let _held = &place;
-            }))
-        })
+        let response = if is_post {
+            self.post(request).await
+        } else {
+            self.service.handle(request).await.into_response()
+        };
+        holding(response, place)
     }
 
     async fn post(&self, request: Request) -> Response {
@@ -118,6 +125,15 @@ impl Endpoint {
             _ => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
         }
     }
+}
+
+/// Keeps `held` until the reply has ended. One that is a stream stays open until its call ends.
+pub fn holding(response: Response, held: impl Send + 'static) -> Response {
+    response.map(|body| {
+        Body::from_stream(body.into_data_stream().inspect(move |_| {
+            let _held = &held;
+        }))
+    })
 }
 
 fn busy(reason: &'static str) -> Response {

@@ -1,124 +1,96 @@
-//! Streamable HTTP: the listener and its routes. `callers` says who calls, and `endpoint` serves one caller.
+//! Streamable HTTP, from listening to draining.
+//!
+//! A request goes from `connections` to `routes`. There `callers` says who calls, and `endpoint` serves that caller.
 
 mod callers;
+mod connections;
 mod endpoint;
+pub mod flags;
+mod log;
+mod metrics;
+mod refusal;
+mod request_record;
+mod routes;
+mod store_probe;
 
-use std::convert::Infallible;
-use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use scapi_engine::config::settings::SCAPI_MCP_TOKENS;
 use scapi_engine::{Code, Failure};
-use tokio::io::AsyncWriteExt;
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
 
 use self::callers::Callers;
+use self::connections::Connections;
+use self::flags::HttpFlags;
+use self::log::LogFormat;
+use self::metrics::Metrics;
+use self::routes::Routes;
+use self::store_probe::StoreProbe;
 use super::server::Server;
-use crate::output::say;
 
-/// Leaves descriptors for workers and the tenant under the usual limit of 1,024.
-const MAX_CONNECTIONS: usize = 512;
-/// How long a connection may stay silent between requests, or take to send its headers.
-const IDLE_CONNECTION: Duration = Duration::from_secs(60);
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-const BUSY: &[u8] =
-    b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
-
-struct Access {
-    /// The server's own origins. It serves no page, so any other is a foreign site's.
-    origins: [String; 2],
-    callers: Callers,
-}
-
-/// `HOST:PORT`, or a port on loopback.
-pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    if let Ok(port) = text.trim_start_matches(':').parse::<u16>() {
-        return Ok((Ipv4Addr::LOCALHOST, port).into());
-    }
-    let found = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-    found.ok_or_else(|| "give a port, or a host and port such as 127.0.0.1:8787".into())
-}
+/// Leaves time for the last writes within the 30 seconds that Kubernetes allows.
+const SHARED_SERVER_DRAIN: Duration = Duration::from_secs(20);
 
 pub async fn serve(
     server: &Server,
     address: SocketAddr,
-    no_auth: bool,
+    flags: HttpFlags,
     stop: impl Future<Output = ()>,
 ) -> Result<(), Failure> {
-    let callers = if no_auth { Callers::anyone(server, address)? } else { Callers::bearers(server)? };
+    let (log, options) = (flags.log_format.unwrap_or_default(), server.engine.options());
+    let has_database =
+        options.launch.environment.get("SCAPI_DATABASE_URL").is_some_and(|url| !url.is_empty());
+    let usual_drain = if flags.team.is_some() || has_database { SHARED_SERVER_DRAIN } else { Duration::ZERO };
+    let callers = match flags.team {
+        Some(path) => Callers::team(server, path, log).await?,
+        None if flags.no_auth => Callers::anyone(server, address)?,
+        None => Callers::bearers(server)?,
+    };
     let unable = |error| {
         Failure::new(Code::ConfigInvalid, format!("Can't listen on {address}: {error}."))
             .with_hint("Give --http another address. Port 0 picks a free one.")
     };
     let listener = TcpListener::bind(address).await.map_err(unable)?;
     let address = listener.local_addr().map_err(unable)?;
-    let origins = [format!("http://{address}"), format!("http://localhost:{}", address.port())];
-    let router = Router::new()
-        .route("/mcp", any(admit))
-        .route("/health", get(async || ([(header::CONTENT_TYPE, "application/json")], r#"{"status":"ok"}"#)))
-        .with_state(Arc::new(Access { origins, callers }));
-    let tenant = if server.engine.options().simulated { " (the tenant is simulated)" } else { "" };
-    say(format!("Serving MCP at http://{address}/mcp{tenant}"));
-    if !address.ip().is_loopback() {
-        say(
-            "warning: this is plain HTTP. Put a TLS proxy in front, or tokens cross the network unencrypted.",
-        );
-    }
-    let connections = TaskTracker::new();
-    tokio::select! {
-        never = accept(listener, router, &connections) => match never {},
-        () = stop => connections.close(),
+    let (metrics, open_calls) = (Arc::new(Metrics::new()), TaskTracker::new());
+    let routes = Routes {
+        origins: [format!("http://{address}"), format!("http://localhost:{}", address.port())],
+        callers,
+        store: StoreProbe::new(server.engine.store().clone(), log),
+        log,
+        metrics: metrics.clone(),
+        open_calls: open_calls.clone(),
     };
-    server.shut_down(connections.wait()).await;
+    let tenant = if options.simulated { " (the tenant is simulated)" } else { "" };
+    log.take_over_standard_error();
+    log.info("listening", &format!("Serving MCP at http://{address}/mcp{tenant}"));
+    if !address.ip().is_loopback() {
+        let advice = "this is plain HTTP. Put a TLS proxy in front, or tokens cross the network unencrypted.";
+        log.warning("plain_http", advice);
+    }
+    let connections = Connections::new(metrics);
+    tokio::select! {
+        never = connections.accept(listener, routes.into_router()) => match never {},
+        () = stop => connections.drain(),
+    };
+    let_calls_end(&open_calls, flags.drain_timeout.unwrap_or(usual_drain), log).await;
+    server.shut_down(connections.all_closed()).await;
     Ok(())
 }
 
-/// `axum::serve` bounds neither the number of connections nor the time that one may stall.
-async fn accept(listener: TcpListener, router: Router, connections: &TaskTracker) -> Infallible {
-    loop {
-        let Ok((mut stream, _)) = listener.accept().await else {
-            tokio::time::sleep(ACCEPT_PAUSE).await;
-            continue;
-        };
-        // An error on a connection is its client's affair.
-        if connections.len() >= MAX_CONNECTIONS {
-            tokio::spawn(async move { stream.write_all(BUSY).await });
-            continue;
-        }
-        let service = TowerToHyperService::new(router.clone());
-        connections.spawn(async move {
-            let _ = stream.set_nodelay(true);
-            let _ = http1::Builder::new()
-                .timer(TokioTimer::new())
-                .header_read_timeout(IDLE_CONNECTION)
-                .serve_connection(TokioIo::new(stream), service)
-                .await;
-        });
+/// A second signal ends the wait.
+async fn let_calls_end(open_calls: &TaskTracker, patience: Duration, log: LogFormat) {
+    if patience.is_zero() {
+        return;
     }
-}
-
-async fn admit(State(access): State<Arc<Access>>, request: Request) -> Response {
-    let mut origins = request.headers().get_all(header::ORIGIN).iter();
-    if !origins.all(|origin| access.origins.iter().any(|own| origin == own)) {
-        return (StatusCode::FORBIDDEN, "Web pages may not call this server.").into_response();
+    open_calls.close();
+    log.info("draining", &format!("Stopping. Open calls ({}) have {patience:?} to end.", open_calls.len()));
+    tokio::select! {
+        () = open_calls.wait() => return,
+        () = tokio::time::sleep(patience) => {}
+        () = crate::signals::stop_requested_again() => {}
     }
-    match access.callers.find(request.headers()) {
-        Some(endpoint) => endpoint.handle(request).await,
-        None => (
-            StatusCode::UNAUTHORIZED,
-            [(header::WWW_AUTHENTICATE, r#"Bearer realm="scapi-run""#)],
-            format!("Send `Authorization: Bearer` with a token from the server's {SCAPI_MCP_TOKENS}."),
-        )
-            .into_response(),
-    }
+    log.warning("drain_ended", &format!("Cancelling the calls that are still open ({}).", open_calls.len()));
 }

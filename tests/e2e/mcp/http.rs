@@ -254,17 +254,42 @@ fn one_caller_s_overload_is_refused_and_spares_the_others() {
 }
 
 #[test]
-fn connections_are_bounded() {
+fn connections_without_a_token_make_room_and_lock_nobody_out() {
     let world = World::new();
-    let server = HttpServer::start(mcp(&world));
-    let connect = || TcpStream::connect(server.address()).unwrap();
-    let (held, mut one_more, mut answer) =
-        ((0..512).map(|_| connect()).collect::<Vec<_>>(), connect(), String::new());
-    one_more.set_read_timeout(Some(PATIENCE)).unwrap();
-    one_more.read_to_string(&mut answer).unwrap();
-    assert!(answer.starts_with("HTTP/1.1 503"), "{answer}");
-    drop(held);
-    let health =
-        || RUNTIME.block_on(async { http_client().get(server.url.replace("/mcp", "/health")).send().await });
-    eventually("there is room again", || health().is_ok_and(|response| response.status() == 200));
+    world.tenant.inject(Fault::new(Effect::Stall).times(1));
+    let mut command = mcp(&world);
+    command.args(["--timeout", "10m"]);
+    let server = HttpServer::start(command);
+    let mut earlier = Client::http(&server, TOKENS[0], Era::Stateless);
+    earlier.begin("tools/call", execution(&read_then_write()));
+    eventually("the read arrives", || world.tenant.api_requests().len() == 1);
+
+    let beginnings = ["", "POST /mcp HTTP/1.1\r\n", "GET /health HTTP/1.1\r\nhost: x\r\n\r\n"];
+    let mut idle = Vec::new();
+    for beginning in beginnings.iter().cycle().take(600) {
+        idle.push(TcpStream::connect(server.address()).unwrap());
+        idle.last().unwrap().write_all(beginning.as_bytes()).unwrap();
+    }
+    assert_eq!(
+        Client::http(&server, TOKENS[1], Era::Handshake).ready().execute("async () => 7")["result"],
+        7
+    );
+    // Under the minute after which it would be closed for its silence.
+    idle[0].set_read_timeout(Some(PATIENCE / 2)).unwrap();
+    assert_eq!(idle[0].read(&mut [0]).unwrap(), 0, "the oldest idle connection was closed");
+    assert_eq!(world.tenant.abandoned(), 0, "the older one that was in use was not");
+}
+
+#[test]
+fn a_token_keeps_its_name_in_the_journal_wherever_it_is_listed() {
+    let world = World::new();
+    for tokens in [TOKENS.join(","), TOKENS[1].to_owned()] {
+        let mut command = mcp(&world);
+        command.env("SCAPI_MCP_TOKENS", tokens);
+        let server = HttpServer::start_without_tokens(command);
+        Client::http(&server, TOKENS[1], Era::Stateless).execute(THREE_WRITES);
+    }
+    let log = world.run(&["log", "--json"]).stdout;
+    let names: Vec<_> = log.split('"').filter(|word| word.starts_with("token-")).collect();
+    assert!(names.len() == 2 && names[0] == names[1], "{log}");
 }

@@ -1,0 +1,197 @@
+//! What a team file means: each role's rights, and whose token is whose.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use ring::digest::{SHA256, digest};
+use scapi_engine::config::{Tenant, policy_from_json};
+use scapi_engine::{AccessLevel, Caller, Failure, Limits, Options, Rights};
+use serde_saphyr::Spanned;
+use subtle::ConstantTimeEq;
+
+use super::denial::Denial;
+use super::file::{AccessEntry, CallerEntry, LimitsEntry, RoleEntry, TeamFile};
+use super::instances::InstanceNames;
+use super::oauth::Oauth;
+
+/// Begins the name of everybody whom the issuer vouches for. No name under `callers` has a colon.
+const OAUTH_PREFIX: &str = "oauth:";
+const MAX_NAME_CHARACTERS: usize = 100;
+
+pub struct Roster {
+    /// The most access first, and otherwise in the file's order.
+    pub roles: Vec<Role>,
+    pub token_holders: Vec<TokenHolder>,
+    pub oauth: Option<Oauth>,
+    pub second_person: Vec<Tenant>,
+}
+
+pub struct Role {
+    pub name: String,
+    pub rights: Rights,
+}
+
+/// An entry of `callers`.
+pub struct TokenHolder {
+    pub name: String,
+    pub role: String,
+    token_sha256: String,
+}
+
+/// Somebody who is let in.
+pub struct Member {
+    pub caller: Caller,
+    pub role: String,
+}
+
+pub fn sha256_hex(token: &str) -> String {
+    hex(digest(&SHA256, token.as_bytes()).as_ref())
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Roster {
+    /// It blocks, to read the configuration. The issuer's keys carry over from `earlier`.
+    pub fn new(file: &TeamFile, options: &Options, earlier: Option<&Self>) -> Result<Self, Failure> {
+        let entry = file.parse()?;
+        let mut names = InstanceNames::new(file, &options.launch);
+        let second_person = names.guarded(&entry.second_person.unwrap_or_default())?;
+
+        let mut written: Vec<_> = entry.roles.into_iter().collect();
+        written.sort_by_key(|(_, role)| position(role));
+        let mut roles = Vec::new();
+        for (name, role) in written {
+            let mut rights = rights(file, &name, &role.value, &mut names, options.limits)?;
+            rights.second_person.clone_from(&second_person);
+            roles.push(Role { name, rights });
+        }
+        roles.sort_by_key(|role| Reverse(role.rights.access));
+
+        let mut written: Vec<_> = entry.callers.unwrap_or_default().into_iter().collect();
+        written.sort_by_key(|(_, caller)| position(caller));
+        let (mut token_holders, mut names_by_hash) = (Vec::new(), HashMap::new());
+        for (name, caller) in written {
+            let holder = TokenHolder::new(file, name, &caller, &roles)?;
+            if let Some(other) = names_by_hash.insert(holder.token_sha256.clone(), holder.name.clone()) {
+                let problem = format!("\"{}\" has the same token as \"{other}\"", holder.name);
+                return Err(file.fault(&caller.value.token_sha256, problem, MAKE_A_TOKEN));
+            }
+            token_holders.push(holder);
+        }
+
+        let earlier = earlier.and_then(|earlier| earlier.oauth.as_ref());
+        let oauth = entry.oauth.map(|oauth| Oauth::new(file, oauth, &options.launch, earlier)).transpose()?;
+        Ok(Self { roles, token_holders, oauth, second_person })
+    }
+
+    pub async fn identify(&self, token: &str) -> Result<Member, Denial> {
+        let hash = sha256_hex(token);
+        let mut found = None;
+        // Every hash is compared whole, so the time that this takes says nothing about any of them.
+        for holder in &self.token_holders {
+            if bool::from(holder.token_sha256.as_bytes().ct_eq(hash.as_bytes())) {
+                found = Some(holder);
+            }
+        }
+        if let Some(holder) = found {
+            return self.member(holder.name.clone(), std::slice::from_ref(&holder.role));
+        }
+        let subject = self.oauth.as_ref().ok_or(Denial::UNKNOWN_TOKEN)?.verify(token).await?;
+        self.member(format!("{OAUTH_PREFIX}{}", subject.name), &subject.roles)
+    }
+
+    /// One role applies whole. A mix could pair one role's access with another's tenants.
+    fn member(&self, name: String, claimed: &[String]) -> Result<Member, Denial> {
+        match self.roles.iter().find(|role| claimed.contains(&role.name)) {
+            Some(role) => {
+                Ok(Member { caller: Caller::member(name, role.rights.clone()), role: role.name.clone() })
+            }
+            None => Err(Denial::NoRole { name }),
+        }
+    }
+}
+
+const MAKE_A_TOKEN: &str = "`scapi-run mcp token` makes a token and its hash. Each caller needs their own.";
+
+impl TokenHolder {
+    fn new(
+        file: &TeamFile,
+        name: String,
+        entry: &Spanned<CallerEntry>,
+        roles: &[Role],
+    ) -> Result<Self, Failure> {
+        let CallerEntry { role, token_sha256 } = &entry.value;
+        let is_plain =
+            name.chars().all(|character| character.is_alphanumeric() || " ._-@+'".contains(character));
+        if !is_plain || name.trim() != name || !(1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) {
+            let hint =
+                format!("Use up to {MAX_NAME_CHARACTERS} letters, digits, inner spaces and . _ - @ + '");
+            return Err(file.fault(entry, format!("\"{name}\" can't be a caller's name"), hint));
+        }
+        if !roles.iter().any(|known| known.name == role.value) {
+            let known: Vec<_> = roles.iter().map(|role| format!("{:?}", role.name)).collect();
+            let hint = format!("Add it under `roles`, or use one of these: {}.", known.join(", "));
+            return Err(file.fault(role, format!("there is no role \"{}\"", role.value), hint));
+        }
+        let hash = token_sha256.value.trim().to_ascii_lowercase();
+        if hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            // It may be the token itself, so it is not quoted.
+            return Err(file.fault(token_sha256, "`tokenSha256` is not 64 hexadecimal digits", MAKE_A_TOKEN));
+        }
+        Ok(Self { name, role: role.value.clone(), token_sha256: hash })
+    }
+}
+
+fn position<T>(value: &Spanned<T>) -> (u64, u64) {
+    (value.referenced.line(), value.referenced.column())
+}
+
+fn rights(
+    file: &TeamFile,
+    name: &str,
+    role: &RoleEntry,
+    names: &mut InstanceNames<'_>,
+    server_limits: Limits,
+) -> Result<Rights, Failure> {
+    let mut rights = Rights::new(match role.access {
+        AccessEntry::Read => AccessLevel::Read,
+        AccessEntry::Plan => AccessLevel::Plan,
+        AccessEntry::Write => AccessLevel::Write,
+    });
+    if let Some(instances) = &role.instances {
+        if instances.value.is_empty() {
+            let hint = "List the role's instances, or leave the key out to give it all of them.";
+            return Err(file.fault(instances, "`instances` is empty", hint));
+        }
+        rights.tenants = Some(names.granted(&instances.value)?);
+    }
+    if let Some(safety) = &role.safety {
+        let policy = policy_from_json(&format!("the role {name:?}"), &safety.value);
+        rights.policy = Some(policy.map_err(|mut failure| {
+            failure.message = format!("{}: {}", file.place_of(safety), failure.message);
+            failure
+        })?);
+    }
+    rights.limits = role.limits.as_ref().map(|stated| limits(file, stated, server_limits)).transpose()?;
+    Ok(rights)
+}
+
+/// The engine takes the lower of each of these and its own.
+fn limits(file: &TeamFile, stated: &LimitsEntry, server: Limits) -> Result<Limits, Failure> {
+    let timeout = stated.timeout.as_ref().map_or(Ok(server.timeout), |text| {
+        let timeout = humantime::parse_duration(&text.value).ok().filter(|timeout| !timeout.is_zero());
+        timeout
+            .ok_or_else(|| file.fault(text, "`timeout` is not a time", "Give its unit, as in 500ms or 10s."))
+    })?;
+    Ok(Limits {
+        timeout,
+        search_timeout: timeout,
+        max_calls: stated.max_calls.unwrap_or(server.max_calls),
+        max_concurrency: stated.max_concurrency.map_or(server.max_concurrency, usize::from),
+        max_response_bytes: stated.max_response_bytes.map_or(server.max_response_bytes, usize::from),
+        max_result_bytes: stated.max_result_bytes.map_or(server.max_result_bytes, usize::from),
+        ..server
+    })
+}
