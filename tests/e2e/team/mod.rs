@@ -1,1 +1,6 @@
-//! A team server: callers, roles and OAuth.
+//! The team server: its file, what each role may do, OAuth, and what an operator sees.
+
+mod file;
+mod oauth;
+mod operating;
+mod setup;
