@@ -7,7 +7,7 @@ export async function start({ environment }) {
     headers: { authorization: `Basic ${btoa(`${id}:${secret}`)}` },
     body: new URLSearchParams({
       grant_type: "client_credentials",
-      scope: `SALESFORCE_COMMERCE_API:${tenant} sfcc.products sfcc.orders`,
+      scope: `SALESFORCE_COMMERCE_API:${tenant} sfcc.products.rw sfcc.orders`,
     }),
   });
   const headers = { authorization: `Bearer ${(await grant.json()).access_token}` };
