@@ -85,9 +85,9 @@ pub fn name(text: String) -> &'static str {
     text.leak()
 }
 
-/// About three significant digits.
+/// About three significant digits. A count has no decimals.
 pub fn rounded(value: f64) -> String {
-    let decimals = if value >= 100.0 {
+    let decimals = if value >= 100.0 || value.fract() == 0.0 {
         0
     } else if value >= 10.0 {
         1
