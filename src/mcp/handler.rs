@@ -81,7 +81,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Server { engine, tools, .. } = &self.server;
+        let Server { engine, tools, patience, .. } = &self.server;
         let Some(tool) = tools.iter().find(|tool| tool.name == request.name) else {
             let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
             let message = format!("Unknown tool {:.100}. The tools are {}.", request.name, names.join(", "));
@@ -104,6 +104,8 @@ impl ServerHandler for Handler {
                 request_state,
                 input_responses,
                 context,
+                began: tokio::time::Instant::now(),
+                patience: *patience,
             })
             .await
         };

@@ -1,7 +1,9 @@
 //! The MCP server: the engine as tools, on standard streams or Streamable HTTP.
 //!
-//! A message goes from `stdio` or `http` to `handler`, and on to one of `tools`, which uses `caller`.
+//! A message goes from `stdio` or `http` to `handler`, and on to one of `tools`, which uses `caller` and `applies`.
 
+mod applies;
+mod blocking;
 mod caller;
 mod fingerprint;
 mod handler;
@@ -16,10 +18,12 @@ mod team;
 mod tool_outcome;
 mod tools;
 
+use std::time::Duration;
+
 use scapi_engine::{Code, Engine, Failure};
 
 use self::http::flags::HttpFlags;
-use self::server::Server;
+use self::server::{LONGEST_PATIENCE, Server};
 use self::tools::arguments::SERVER_PATHS;
 
 /// The flags that only `mcp` takes.
@@ -33,9 +37,17 @@ pub struct Arguments {
     /// Offer every tool if one of these is SCAPI, PWAV3, STOREFRONTNEXT or all [env: SFCC_TOOLSETS]
     #[arg(long, value_name = "NAMES")]
     toolsets: Vec<String>,
+    /// After this long, a call for an apply or for a dry run's reads gets a handle, and the work goes on
+    #[arg(long, value_name = "DURATION", default_value = "40s", value_parser = parse_patience)]
+    reply_within: Duration,
     /// Common in configurations of Salesforce's server. No tool here needs it.
     #[arg(long = "allow-non-ga-tools", hide = true)]
     _allow_non_ga_tools: bool,
+}
+
+fn parse_patience(text: &str) -> Result<Duration, &'static str> {
+    let patience = humantime::parse_duration(text).ok().filter(|patience| *patience <= LONGEST_PATIENCE);
+    patience.ok_or("give a time of up to 24h, such as 40s")
 }
 
 /// Serves until the input ends or a signal comes, and then shuts the engine down.
@@ -59,7 +71,7 @@ async fn serve_until_stopped(engine: &Engine, arguments: Arguments) -> Result<()
             tool.properties.retain(|name, _| !SERVER_PATHS.contains(&name.as_str()));
         }
     }
-    let server = Server::new(engine.clone(), tools);
+    let server = Server::new(engine.clone(), tools, arguments.reply_within);
     let stop = crate::signals::stop_requested().map_err(unable)?;
     match arguments.over_http.http {
         Some(address) => http::serve(&server, address, arguments.over_http, stop).await,

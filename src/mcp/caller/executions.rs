@@ -34,6 +34,7 @@ pub struct ExecutedProgram {
 #[derive(Clone)]
 pub struct TrackedExecution {
     pub monitor: Monitor,
+    pub is_dry_run: bool,
     state: watch::Sender<ExecutionState>,
 }
 
@@ -45,6 +46,8 @@ struct ExecutionState {
     pending: Option<Approval>,
     last_answer: Option<(u32, Decision)>,
     result: Option<CallToolResult>,
+    /// Whether its call got a handle in place of the result.
+    has_handle: bool,
 }
 
 /// What an execution has for its caller.
@@ -59,9 +62,11 @@ impl Executions {
         &self,
         mut run: Run,
         program: ExecutedProgram,
+        is_dry_run: bool,
         render: impl FnOnce(Outcome) -> CallToolResult + Send + 'static,
     ) -> TrackedExecution {
-        let execution = TrackedExecution { monitor: run.monitor(), state: watch::Sender::default() };
+        let execution =
+            TrackedExecution { monitor: run.monitor(), is_dry_run, state: watch::Sender::default() };
         self.0.lock().by_id.insert(execution.monitor.id(), execution.clone());
         let (table, state) = (self.0.clone(), execution.state.clone());
         tokio::spawn(async move {
@@ -122,6 +127,14 @@ impl TrackedExecution {
             })
         })
         .await
+    }
+
+    pub fn has_handle(&self) -> bool {
+        self.state.borrow().has_handle
+    }
+
+    pub fn note_handle(&self) {
+        self.state.send_modify(|state| state.has_handle = true);
     }
 
     /// Waits until the run is over.

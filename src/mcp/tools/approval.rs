@@ -1,44 +1,60 @@
-//! Puts a run's question to the person at the host, in the way of the client's protocol revision.
+//! Follows a program's run, and puts its questions to the person at the host.
 
-use rmcp::ServiceError;
+use std::time::Duration;
+
 use rmcp::model::{
-    CallToolResponse, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    ElicitationSchema, ErrorCode, InputRequest, InputRequiredResult, MetaObject, ServerRequest, object,
+    CallToolResponse, ElicitRequest, ElicitResult, ElicitationAction, InputRequest, InputRequiredResult,
+    MetaObject, object,
 };
-use rmcp::service::PeerRequestOptions;
 use scapi_engine::{Code, Decision, Failure, Prompt};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::call::ToolCall;
 use super::definition::ToolReply;
+use super::elicitation::{self, AskingMethod};
+use super::reply;
 use crate::mcp::caller::continuation::{self, Continuation};
 use crate::mcp::caller::executions::{ExecutionUpdate, TrackedExecution};
 
 /// The form's one field, which is optional. Accepting the form is what approves.
 const REST_OF_RUN: &str = "approveRestOfRun";
+const POLLING_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Follows an execution until there is something to reply: its result, or `input_required`.
+/// Follows an execution until there is something to reply: its result, `input_required`, or a dry run's handle.
 pub async fn follow(call: &ToolCall, execution: &TrackedExecution) -> CallToolResponse {
-    let context = &call.context;
     let work = async {
         loop {
             let (round, prompt) = match execution.update().await {
                 ExecutionUpdate::Finished(result) => return result.into(),
                 ExecutionUpdate::Question { round, prompt } => (round, prompt),
             };
-            let elicitation = context.client_capabilities().and_then(|client| client.elicitation);
-            let decision = if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
-                Some(Decision::Unsupported)
-            } else if context.protocol_version().is_some_and(|version| !version.has_initialize()) {
-                return input_required(call, execution, round, &prompt).into();
-            } else {
-                elicit(call, execution, &prompt).await
+            let decision = match AskingMethod::of(call) {
+                AskingMethod::None => Some(Decision::Unsupported),
+                AskingMethod::InRepeatedCall => {
+                    return input_required(call, execution, round, &prompt).into();
+                }
+                AskingMethod::InOpenCall => {
+                    elicitation::ask_in_open_call(call, form(&prompt), decide, execution.result()).await
+                }
             };
             execution.answer(round, decision);
         }
     };
-    call.supervise(&execution.monitor, work).await
+    // The program has a time limit of its own, and may yet have a question. The reads after it have neither.
+    let only_reads_remain = async {
+        tokio::time::sleep_until(call.reply_deadline()).await;
+        while !execution.monitor.has_program_ended() {
+            tokio::time::sleep(POLLING_INTERVAL).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        reply = call.supervise(&execution.monitor, work) => reply,
+        () = only_reads_remain, if execution.is_dry_run => {
+            execution.note_handle();
+            reply::dry_run_handle(execution.monitor.id())
+        }
+    }
 }
 
 /// Takes the answer in a repeated call, and follows the execution on from there.
@@ -50,10 +66,7 @@ pub async fn resume(call: &ToolCall, state: &str) -> ToolReply {
         .executions
         .find(id)
         .ok_or_else(|| continuation::invalid("That execution ended long ago."))?;
-    let decision = (call.input_responses.as_ref())
-        .and_then(|responses| responses.get(&question_key(round)))
-        .and_then(|response| ElicitResult::deserialize(response).ok())
-        .map(|answer| decide(&answer));
+    let decision = elicitation::answer_in_repeated_call(call, &question_key(round)).as_ref().map(decide);
     if !execution.answer(round, decision) {
         return Err(Failure::new(Code::ContinuationStale, "That approval was already answered.").with_hint(
             format!("This answer was not used. `action: \"cancel\"` with executionId {id} stops the run and shows what it sent."),
@@ -79,43 +92,13 @@ fn input_required(
     InputRequiredResult::new(Some(requests.into()), Some(state)).with_meta(MetaObject(object(meta)))
 }
 
-/// Asks while the call stays open. `None` if the run ends first, and then the question is taken back.
-async fn elicit(call: &ToolCall, execution: &TrackedExecution, prompt: &Prompt) -> Option<Decision> {
-    let request = ServerRequest::ElicitRequest(form(prompt));
-    let Ok(mut asked) =
-        call.context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await
-    else {
-        return Some(Decision::Dismiss);
-    };
-    let response = tokio::select! {
-        response = &mut asked.rx => response,
-        _ = execution.result() => {
-            let _ = asked.cancel(Some("The execution has ended.".into())).await;
-            return None;
-        }
-    };
-    Some(match response {
-        Ok(Ok(ClientResult::ElicitResult(answer))) => decide(&answer),
-        Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::METHOD_NOT_FOUND => {
-            Decision::Unsupported
-        }
-        _ => Decision::Dismiss,
-    })
-}
-
 fn question_key(round: u32) -> String {
     format!("approve_{round}")
 }
 
 fn form(prompt: &Prompt) -> ElicitRequest {
-    let schema = ElicitationSchema::builder().optional_bool_with(REST_OF_RUN, |field| {
-        field.title("Also approve this operation for the rest of this run").with_default(false)
-    });
-    ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
-        meta: None,
-        message: prompt.text(),
-        requested_schema: schema.build_unchecked(),
-    })
+    let title = "Also approve this operation for the rest of this run";
+    elicitation::form_with_box(prompt.text(), REST_OF_RUN, title, false)
 }
 
 fn decide(answer: &ElicitResult) -> Decision {

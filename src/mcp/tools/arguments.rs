@@ -16,7 +16,7 @@ use crate::mcp::fingerprint::Fingerprint;
 /// The arguments that name the server's folders and files. Callers over HTTP don't get them.
 pub const SERVER_PATHS: [&str; 2] = ["projectDirectory", "configPath"];
 
-/// A tool's own properties, followed by those of every tool that runs a program.
+/// A tool's own properties, followed by those of every tool that works on a tenant.
 pub fn with_program_properties(own: Value) -> JsonObject {
     let mut properties = object(own);
     properties.extend(object(json!({
@@ -43,7 +43,7 @@ impl ToolArguments {
         required: &[&str],
         invalid_code: Code,
     ) -> Result<Self, Failure> {
-        if properties.get("skillRead").is_some() && given.get("skillRead").and_then(boolean) != Some(true) {
+        if required.contains(&"skillRead") && given.get("skillRead").and_then(boolean) != Some(true) {
             let message = format!("Read {SKILL_URI}, then call again with skillRead: true.");
             return Err(Failure::new(Code::SkillRequired, message)
                 .with_hint("It is an MCP resource. If you can't read those, call skills_read, or ask the user to add it to --tools."));
@@ -90,6 +90,19 @@ impl ToolArguments {
 
     pub fn execution_id(&self) -> Option<Uuid> {
         self.text("executionId")?.parse().ok()
+    }
+
+    /// A plan's id or the start of one. No tool opens a file as a plan: a model could have written it.
+    pub fn plan_id(&self) -> Result<String, Failure> {
+        let id = self.text("planId").unwrap_or_default().trim();
+        if id.is_empty() || !id.chars().all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(self
+                .invalid("`planId` must be the id of a saved plan, in hexadecimal digits.")
+                .with_hint(
+                    "scapi_changes lists the plans. A plan's file is applied with `scapi-run apply FILE`.",
+                ));
+        }
+        Ok(id.into())
     }
 
     pub fn selection(&self) -> Result<Selection, Failure> {

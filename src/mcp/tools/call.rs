@@ -8,13 +8,18 @@ use std::time::Duration;
 use rmcp::RoleServer;
 use rmcp::model::{InputResponses, ProgressNotificationParam};
 use rmcp::service::RequestContext;
-use scapi_engine::{Caller, Engine, Monitor};
+use scapi_engine::changes::Changes;
+use scapi_engine::{Caller, Engine, Failure, Monitor};
 use serde_json::value::RawValue;
+use tokio::time::Instant;
 
 use super::arguments::ToolArguments;
+use crate::mcp::applies::status::RunLookup;
 use crate::mcp::caller::CallerState;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
+/// What a short apply still gets after a person has used up the host's patience with their answer.
+const LEAST_WAIT: Duration = Duration::from_secs(3);
 
 pub struct ToolCall {
     pub engine: Engine,
@@ -28,32 +33,56 @@ pub struct ToolCall {
     pub request_state: Option<String>,
     pub input_responses: Option<InputResponses>,
     pub context: RequestContext<RoleServer>,
+    pub began: Instant,
+    /// How long it waits for work that can go on without it.
+    pub patience: Duration,
 }
 
 impl ToolCall {
-    /// Awaits `work` and reports the run's progress. A client that cancels its request cancels the run.
+    /// The caller's plans and past changes, on the tenant that the arguments choose.
+    pub async fn changes(&self) -> Result<Changes, Failure> {
+        self.engine.changes(self.identity.clone(), &self.arguments.selection()?).await
+    }
+
+    pub fn runs(&self) -> RunLookup<'_> {
+        RunLookup { engine: &self.engine, identity: &self.identity, applies: &self.caller.applies }
+    }
+
+    /// When to reply with a handle, if the work has not ended.
+    pub fn reply_deadline(&self) -> Instant {
+        (self.began + self.patience).max(Instant::now() + self.patience.min(LEAST_WAIT))
+    }
+
+    /// Awaits `work` and reports the run's progress. A client that cancels its request stops the program. A dry
+    /// run whose program has returned goes on, and saves its plan.
     pub async fn supervise<T>(&self, monitor: &Monitor, work: impl Future<Output = T>) -> T {
         let cancel = async {
             self.context.ct.cancelled().await;
-            monitor.cancel();
+            if !monitor.has_program_ended() {
+                monitor.cancel();
+            }
             pending::<Infallible>().await
+        };
+        let describe = || {
+            let progress = monitor.progress();
+            (progress.elapsed, format!("{} requests done, {} in flight", progress.done, progress.in_flight))
         };
         tokio::select! {
             biased;
             never = cancel => match never {},
             done = work => done,
-            never = self.report_progress(monitor) => match never {},
+            never = self.report_progress(describe) => match never {},
         }
     }
 
-    async fn report_progress(&self, monitor: &Monitor) -> Infallible {
+    /// `describe` gives the time that the work has taken, and how far it is.
+    pub async fn report_progress(&self, describe: impl Fn() -> (Duration, String)) -> Infallible {
         let Some(token) = self.context.meta.get_progress_token() else { return pending().await };
         loop {
             tokio::time::sleep(PROGRESS_INTERVAL).await;
-            let progress = monitor.progress();
+            let (elapsed, message) = describe();
             // The value must grow with each notification, and a count of requests need not.
-            let seconds = progress.elapsed.as_millis() as f64 / 1000.0;
-            let message = format!("{} requests done, {} in flight", progress.done, progress.in_flight);
+            let seconds = elapsed.as_millis() as f64 / 1000.0;
             let notification = ProgressNotificationParam::new(token.clone(), seconds).with_message(message);
             // A client that is gone shows as a cancellation.
             let _ = self.context.peer.notify_progress(notification).await;

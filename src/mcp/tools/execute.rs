@@ -1,8 +1,11 @@
-//! `scapi_execute`: starts a program, brings it an approval, or cancels it.
+//! `scapi_execute`: starts a program, brings it an approval, or cancels a run or an apply.
+
+use std::time::Duration;
 
 use scapi_engine::{Code, Execution, Failure, Limits};
 use serde_json::json;
 use serde_json::value::to_raw_value;
+use tokio::time::Instant;
 
 use super::arguments::with_program_properties;
 use super::call::ToolCall;
@@ -13,6 +16,8 @@ use crate::mcp::caller::continuation;
 use crate::mcp::caller::executions::{ExecutedProgram, REMEMBERED};
 
 const CANCEL_ARGUMENTS: [&str; 3] = ["action", "executionId", "skillRead"];
+/// Another replica hears of a cancellation within a second, and gives its writes in flight five.
+const STOPPING_TIME: Duration = Duration::from_secs(10);
 
 pub fn define(limits: &Limits) -> ToolDefinition {
     let description = format!(
@@ -27,7 +32,7 @@ Also spec, codemode.run(name,input), sleep(ms), console. No fetch, import or fil
 Example: async () => {{ const r = await scapi.request({{method:\"GET\",\
 path:\"/product/catalogs/v1/organizations/{{organizationId}}/catalogs\"}}); \
 return r.ok ? r.data.data.map(c => c.id) : r }}
-Limits: {} requests, {}, a result of {} bytes: filter and aggregate in code. Nothing is rolled back, so read \
+Limits: {} requests, {}, a result of {} bytes: filter and aggregate in code. A failed run is not rolled back, so read \
 `writes` and `operations` before repeating a write.",
         limits.max_calls,
         humantime::format_duration(limits.timeout),
@@ -45,7 +50,7 @@ Limits: {} requests, {}, a result of {} bytes: filter and aggregate in code. Not
         properties: with_program_properties(json!({
             "code": { "type": "string", "description": "An async function of input. Required unless cancelling" },
             "input": { "type": "object", "description": "Data for the function" },
-            "dryRun": { "type": "boolean", "description": "Send reads only, and return the writes as a plan" },
+            "dryRun": { "type": "boolean", "description": "Send reads only, and save the writes as a plan" },
             "action": { "type": "string", "enum": ["execute", "cancel"] },
             "executionId": { "type": "string", "description": "With cancel only" },
         })),
@@ -87,16 +92,18 @@ async fn start(mut call: ToolCall) -> ToolReply {
         },
     );
     let (limits, warning) = (engine.options().limits, arguments.warning());
-    let execution = caller.executions.track(run, program, move |mut outcome| {
+    let is_dry_run = arguments.flag("dryRun") || engine.options().dry_run;
+    let execution = caller.executions.track(run, program, is_dry_run, move |mut outcome| {
         outcome.warnings.extend(warning);
-        reply::of_execution(&outcome, &limits)
+        reply::of_execution(outcome, &limits)
     });
     Ok(approval::follow(&call, &execution).await)
 }
 
-async fn cancel(ToolCall { caller, arguments, input, .. }: ToolCall) -> ToolReply {
+async fn cancel(call: ToolCall) -> ToolReply {
+    let ToolCall { caller, arguments, input, .. } = &call;
     // A model that fills in every argument sends `dryRun: false` and an empty `input` here too.
-    let input_is_empty = input.is_some_and(|input| matches!(input.get(), "{}" | r#""""#));
+    let input_is_empty = input.as_ref().is_some_and(|input| matches!(input.get(), "{}" | r#""""#));
     let alone = arguments.values.iter().all(|(name, value)| {
         CANCEL_ARGUMENTS.contains(&name.as_str()) || *value == false || (name == "input" && input_is_empty)
     });
@@ -104,10 +111,14 @@ async fn cancel(ToolCall { caller, arguments, input, .. }: ToolCall) -> ToolRepl
         let message = "`action: \"cancel\"` takes `executionId` (a UUID), `skillRead` and nothing else.";
         Failure::new(Code::CancelArgumentInvalid, message)
     })?;
-    let execution = caller.executions.find(id).ok_or_else(|| {
+    if let Some(execution) = caller.executions.find(id) {
+        execution.monitor.cancel();
+        return Ok(execution.result().await.into());
+    }
+    if !call.runs().stop(id).await? {
         let message = format!("Execution {id} is not running, nor among your last {REMEMBERED}.");
-        Failure::new(Code::ExecutionNotFound, message)
-    })?;
-    execution.monitor.cancel();
-    Ok(execution.result().await.into())
+        return Err(Failure::new(Code::ExecutionNotFound, message));
+    }
+    let standing = call.runs().find_by(&id.to_string(), Instant::now() + STOPPING_TIME).await?;
+    Ok(reply::of_object(standing.reply))
 }

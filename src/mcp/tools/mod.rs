@@ -1,9 +1,12 @@
 //! The tools. Each has a file with its `define`, and a line in [`define_all`].
 
+mod apply;
 mod approval;
 pub mod arguments;
 pub mod call;
+pub mod changes;
 pub mod definition;
+mod elicitation;
 mod execute;
 mod read_skill;
 pub mod reply;
@@ -19,7 +22,14 @@ use crate::envelope::SKILL_URI;
 
 /// Every tool, in the order of `tools/list`.
 pub fn define_all(limits: &Limits) -> Vec<ToolDefinition> {
-    vec![search::define(limits), execute::define(limits), save_snippet::define(), read_skill::define()]
+    vec![
+        search::define(limits),
+        execute::define(limits),
+        save_snippet::define(),
+        read_skill::define(),
+        apply::define(),
+        changes::define(),
+    ]
 }
 
 /// The server's instructions, which name only tools that it offers.

@@ -9,6 +9,7 @@ use super::call::ToolCall;
 use super::definition::{ToolDefinition, ToolReach, ToolReply};
 use super::reply;
 use crate::envelope::SKILL_URI;
+use crate::mcp::blocking::blocking;
 use crate::mcp::caller::executions::REMEMBERED;
 
 pub fn define() -> ToolDefinition {
@@ -35,10 +36,14 @@ Its input and result are not saved, and nothing is overwritten. See {SKILL_URI},
     }
 }
 
-/// Saving reads the configuration and syncs a file, which must not hold up other calls.
 async fn answer(call: ToolCall) -> ToolReply {
-    let saving = tokio::task::spawn_blocking(move || save(&call));
-    saving.await.map_err(|error| Failure::new(Code::StorageFailed, format!("Saving stopped: {error}.")))?
+    if !call.identity.may_save_snippets() {
+        return Err(Failure::new(Code::SafetyBlocked, "Your role does not let you save snippets.")
+            .with_hint(
+                "Everybody's programs can run a snippet, so that takes a role with `access: write`.",
+            ));
+    }
+    blocking(move || save(&call)).await
 }
 
 fn save(ToolCall { engine, caller, arguments, .. }: &ToolCall) -> ToolReply {

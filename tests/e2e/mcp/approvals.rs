@@ -8,7 +8,7 @@ use crate::support::{Client, EVERY_WAY, Era, World, descendants, envelope, event
 /// One tool call, through however many questions it asks.
 pub struct Dialogue {
     params: Value,
-    id: u64,
+    pub id: u64,
     /// The `elicitation/create` request or the `input_required` result that came last.
     pub asked: Value,
 }
@@ -72,7 +72,8 @@ fn each_write_waits_for_its_own_approval_and_is_sent_once() {
                 assert!(text(&form["message"]).contains(part), "{part}: {form}");
             }
             assert_eq!(writes(&world), sent);
-            assert_eq!(world.tenant.tokens_issued(), sent.min(1));
+            // None before the first yes, then one for reading earlier values and one for writing.
+            assert_eq!(world.tenant.tokens_issued(), 2 * sent.min(1));
             dialogue.answer(
                 &mut client,
                 &json!({ "action": "accept", "content": { "approveRestOfRun": false } }),
@@ -174,7 +175,9 @@ fn a_paused_run_is_frozen_with_its_clock_and_is_not_replayed() {
     assert_eq!(client.execute("async () => sleep(100000)")["code"], "SCAPI_EXECUTION_TIMEOUT");
     dialogue.answer(&mut client, &json!({ "action": "accept", "content": { "approveRestOfRun": true } }));
     assert_eq!(dialogue.end(&mut client)["result"], json!(["SKU-00001", [200, 200, 200]]));
-    assert_eq!(world.tenant.api_requests().len(), 4);
+    // The program's read, once, and each write after the read of its earlier values.
+    let methods: Vec<_> = world.tenant.api_requests().into_iter().map(|request| request.method).collect();
+    assert_eq!(methods, ["GET", "GET", "PATCH", "GET", "PATCH", "GET", "PATCH"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::process::Command;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
+use super::plans::{RAISE_PRICES, applying, dry_run};
 use super::{READ, THREE_WRITES, confirming, each, mcp, skill, text, writes};
 use crate::support::node::{node_command, tools_dir};
 use crate::support::{
@@ -72,7 +73,7 @@ fn the_official_sdks_call_approve_and_cancel() {
             eventually("the stalled request is aborted", || world.tenant.abandoned() == 1);
             seen
         });
-        assert_eq!((seen["tools"].as_array().unwrap().len(), text(&seen["skill"])), (4, skill::SOURCE));
+        assert_eq!((seen["tools"].as_array().unwrap().len(), text(&seen["skill"])), (6, skill::SOURCE));
         let results = &seen["results"];
         let by_runner = printed_json(world.command().arg("-e").arg(&report));
         assert_eq!(envelope(&results[0])["result"], by_runner);
@@ -81,6 +82,41 @@ fn the_official_sdks_call_approve_and_cancel() {
         assert_eq!(results[3], "cancelled");
         assert_eq!(envelope(&results[4])["result"], "SKU-00001");
         assert_eq!((seen["prompts"].as_array().unwrap().len(), writes(&world)), (4, 3));
+    }
+}
+
+#[test]
+fn the_official_sdks_raise_prices_and_put_them_back_with_a_new_server_for_each_step() {
+    for (transport, era) in [(Transport::Stdio, Era::Handshake), (Transport::Http, Era::Stateless)] {
+        let world = World::new();
+        let prices = || {
+            let entries = world.tenant.snapshot()["price-book-entry/usd-list-prices"].clone();
+            entries
+                .as_object()
+                .unwrap()
+                .values()
+                .map(|entry| entry["priceTables"].clone())
+                .collect::<Vec<_>>()
+        };
+        let step = |params: Value, questions: usize| {
+            let calls = json!([{ "params": params, "answer": { "action": "accept", "content": {} } }]);
+            let seen = with_server(mcp(&world), transport, |server| {
+                let plan = json!({ "era": era.version(), "server": server, "calls": calls });
+                printed_json(node(&world, "sdk-client.js").arg(plan.to_string()))
+            });
+            assert_eq!(seen["prompts"].as_array().unwrap().len(), questions, "{seen}");
+            envelope(&seen["results"][0])
+        };
+        let look_up = |arguments: Value| step(json!({ "name": "scapi_changes", "arguments": arguments }), 0);
+        let before = prices();
+        let planned = step(dry_run(RAISE_PRICES, 45), 0);
+        assert_eq!(step(applying(&planned["planId"]), 1)["summary"]["applied"], 45);
+        assert_eq!(before.iter().zip(prices()).filter(|(old, new)| *old != new).count(), 45);
+        let run = look_up(json!({ "since": "24h" }))["runs"][0].clone();
+        assert_eq!((text(&run["client"]), &run["writes"]["ok"]), ("sdk-client", &json!(45)));
+        let undo = look_up(json!({ "executionId": run["executionId"], "undo": true }));
+        assert_eq!(step(applying(&undo["planId"]), 1)["status"], "completed");
+        assert_eq!(prices(), before);
     }
 }
 
@@ -98,7 +134,7 @@ fn the_inspector_finds_portable_schemas_and_calls_a_tool() {
                     command.args(["--protocol-era", if era == Era::Handshake { "legacy" } else { "modern" }]),
                 )
             };
-            assert_eq!(each(&inspect(&["--method", "tools/list", "--strict"])["tools"], "name").len(), 4);
+            assert_eq!(each(&inspect(&["--method", "tools/list", "--strict"])["tools"], "name").len(), 6);
             let code = format!("code=async ({{ n }}) => [n, await ({READ})()]");
             let call = ["--method", "tools/call", "--tool-name", "scapi_execute", "--tool-arg"];
             let result = inspect(&[&call[..], &[&code, "skillRead=true", r#"input={"n":7}"#]].concat());

@@ -60,15 +60,17 @@ fn every_example_in_the_skill_runs_and_does_its_job() {
         let (tool, input) =
             heading.split_once(", input: ").map_or((heading, None), |(tool, input)| (tool, Some(input)));
         let mut arguments = json!({ "code": code, "skillRead": true });
+        let tool =
+            tool.strip_suffix(", dryRun").inspect(|_| arguments["dryRun"] = true.into()).unwrap_or(tool);
         if let Some(input) = input {
             arguments["input"] = serde_json::from_str(input).unwrap();
         }
         let ran = client.call(tool, arguments);
         assert_eq!(ran.get("error"), None, "{code}");
         assert!(!ran.to_string().contains("skill"), "{ran}");
-        results.push(ran["result"].clone());
+        results.push(ran.get("summary").unwrap_or(&ran["result"]).clone());
     }
-    let [found, schema, paged, errors, written, described, snippet] = &results[..] else {
+    let [found, schema, paged, errors, written, planned, described, snippet] = &results[..] else {
         panic!("{results:?}")
     };
     assert!(each(found, "operationId").contains(&&json!("updateProduct")), "{found}");
@@ -76,6 +78,11 @@ fn every_example_in_the_skill_runs_and_does_its_job() {
     assert_eq!((&paged["complete"], &paged["counted"]), (&json!(true), &json!(450)), "{paged}");
     assert_eq!(each(&errors["failed"], "status"), [404]);
     assert_eq!(written["verified"], true, "{written}");
+    assert!(
+        planned["writes"].as_u64() > Some(200) && planned["byField"]["priceTables"] == planned["writes"],
+        "{planned}"
+    );
+    assert_eq!((&planned["obstacles"], &planned["warnings"]), (&json!([]), &json!([])));
     assert_eq!(described["name"], "builtin/code-version-inspect");
     assert!(snippet.is_object() && snippet.get("stage").is_none(), "{snippet}");
 }

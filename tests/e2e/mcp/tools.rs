@@ -33,7 +33,7 @@ fn declarations_are_small_and_flat() {
             assert!(instructions.contains(part), "{part}");
         }
         let reply = client.request("tools/list", json!({}));
-        assert!(reply.to_string().len() <= 6500, "{}", reply.to_string().len());
+        assert!(reply.to_string().len() < 9000, "{}", reply.to_string().len());
         for tool in reply["result"]["tools"].as_array().unwrap() {
             assert!(text(&tool["description"]).chars().count() <= 2048);
             assert_eq!(text(&tool["description"]).matches(URIS[0]).count(), 1);
@@ -259,7 +259,7 @@ fn a_call_can_t_loosen_the_launch_flags() {
     for (flags, result) in [
         (&["--dry-run"][..], json!([200, 200, 200])),
         (&["--read-only"], json!(["SCAPI_SAFETY_BLOCKED"; 3].to_vec())),
-        (&["--dry-run", "--max-calls", "1"], json!([200, "SCAPI_CALL_LIMIT", "SCAPI_CALL_LIMIT"])),
+        (&["--dry-run", "--max-plan-writes", "1"], json!([200, "SCAPI_PLAN_LIMIT", "SCAPI_PLAN_LIMIT"])),
     ] {
         let mut command = mcp(&world);
         command.args(flags);
@@ -268,6 +268,11 @@ fn a_call_can_t_loosen_the_launch_flags() {
         assert_eq!(ran["result"], result);
     }
     assert_eq!(writes(&world), 0);
+    let limited = Client::serve(world.command(), &["--max-calls", "1"]).execute(THREE_WRITES);
+    assert_eq!(
+        (&limited["result"], writes(&world)),
+        (&json!([200, "SCAPI_CALL_LIMIT", "SCAPI_CALL_LIMIT"]), 1)
+    );
 }
 
 #[test]
@@ -296,10 +301,18 @@ fn the_whole_envelope_is_bounded() {
 #[test]
 fn tools_can_be_selected_and_the_skill_stays_readable() {
     let world = World::new();
-    let all = ["scapi_search", "scapi_execute", "scapi_snippet_save", "skills_read"];
+    let all = [
+        "scapi_search",
+        "scapi_execute",
+        "scapi_snippet_save",
+        "skills_read",
+        "scapi_apply",
+        "scapi_changes",
+    ];
     for (flags, variable, offered) in [
         (&["--tools", "scapi_search, cartridge_deploy"][..], "scapi_execute", &all[..1]),
         (&[], "scapi_execute,scapi_search", &all[..2]),
+        (&["--tools", "scapi_search,scapi_execute,scapi_snippet_save,skills_read"], "", &all[..4]),
         (&["--toolsets", "MRT,pwav3", "--allow-non-ga-tools"], "", &all),
     ] {
         let mut command = mcp(&world);

@@ -1,0 +1,71 @@
+//! What the person reads before an apply. The server works all of it out from the plan; none is the model's word.
+
+use rmcp::model::{ElicitRequest, ElicitResult, ElicitationAction};
+use scapi_engine::changes::{OnConflict, Review, ShownWrite};
+use scapi_engine::journal::RunSummary;
+use scapi_engine::text::{cut, printable};
+use scapi_engine::{Decision, Failure};
+use serde_json::Value;
+
+use crate::mcp::blocking::blocking;
+use crate::mcp::tools::elicitation;
+
+/// The form's one field. Some hosts accept a form that has none without showing it.
+const SEND_WRITES: &str = "sendWrites";
+/// A host shows the question in a small dialog.
+const ENTRIES_PER_LIST: usize = 10;
+const SAMPLED_WRITES: usize = 5;
+const FIELDS_PER_WRITE: usize = 3;
+
+pub async fn form(
+    review: &Review,
+    on_conflict: OnConflict,
+    last_apply: Option<&RunSummary>,
+) -> Result<ElicitRequest, Failure> {
+    let mut lines = vec!["Apply this plan?".to_owned(), review.summary().text(ENTRIES_PER_LIST)];
+    let changing =
+        review.writes(0, true)?.filter(|write| !write.as_ref().is_ok_and(|write| write.is_unchanged));
+    let sample: Vec<_> = blocking(move || changing.take(SAMPLED_WRITES).collect()).await?;
+    lines.extend((!sample.is_empty()).then(|| "The first writes:".to_owned()));
+    lines.extend(sample.iter().flat_map(describe).map(|line| printable(&line).into_owned()));
+    lines.push(
+        match on_conflict {
+            OnConflict::Skip => "If somebody has changed a field since, that write is skipped.",
+            OnConflict::Stop => "If somebody has changed a field since, the apply stops there.",
+            OnConflict::Overwrite => "If somebody has changed a field since, their change is OVERWRITTEN.",
+        }
+        .to_owned(),
+    );
+    lines.extend(last_apply.map(|run| {
+        format!("It was applied before ({}). What that finished is not sent again.", run.state.as_str())
+    }));
+    lines.push(format!("Every write: scapi-run show {} --all", review.id()));
+    Ok(elicitation::form_with_box(lines.join("\n"), SEND_WRITES, "Send these writes", true))
+}
+
+pub fn decide(answer: &ElicitResult) -> Decision {
+    let ticked = answer.content.as_ref().and_then(|content| content.get(SEND_WRITES));
+    match answer.action {
+        ElicitationAction::Accept if matches!(ticked, None | Some(Value::Bool(true))) => Decision::Approve,
+        ElicitationAction::Accept | ElicitationAction::Decline => Decision::Decline,
+        _ => Decision::Dismiss,
+    }
+}
+
+fn describe(ShownWrite { number, write, destroys, .. }: &ShownWrite) -> Vec<String> {
+    let show = |value: &Option<Value>| {
+        value.as_ref().map_or_else(|| "(none)".to_owned(), |value| cut(&value.to_string(), 100).into_owned())
+    };
+    let mut lines = vec![format!("  {number}. {} {}", write.method, cut(&write.path, 300))];
+    let Some(changes) = write.changes.as_ref().filter(|_| !destroys) else {
+        lines.extend(write.body.is_some().then(|| format!("       body: {}", show(&write.body))));
+        return lines;
+    };
+    let changed: Vec<_> = changes.iter().filter(|change| change.before != change.after).collect();
+    lines.extend(changed.iter().take(FIELDS_PER_WRITE).map(|change| {
+        format!("       {}: {} -> {}", cut(&change.field, 100), show(&change.before), show(&change.after))
+    }));
+    let more = changed.len().saturating_sub(FIELDS_PER_WRITE);
+    lines.extend((more > 0).then(|| format!("       and {more} more fields")));
+    lines
+}

@@ -1,0 +1,105 @@
+//! The lists of `scapi_changes`, each newest first.
+
+use jiff::Timestamp;
+use rmcp::model::{JsonObject, object};
+use scapi_engine::Failure;
+use scapi_engine::changes::{ChangeFilter, PlanHeading, PlanState};
+use scapi_engine::journal::History;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::page::Page;
+use crate::envelope::changes::past_change;
+use crate::mcp::applies::status::heading;
+use crate::mcp::blocking::blocking;
+use crate::mcp::tools::arguments::ToolArguments;
+use crate::mcp::tools::call::ToolCall;
+
+/// The start of both lists. Each goes on from an offset of its own.
+pub async fn runs_and_plans(call: &ToolCall) -> Result<JsonObject, Failure> {
+    let page = || Page::new(&call.arguments).beside_other_parts();
+    let (runs, plans) = tokio::try_join!(runs(call, page()), plans(call, page()))?;
+    let mut both = JsonObject::new();
+    for (name, mut keys) in [("runs", runs), ("plans", plans)] {
+        let more = keys.shift_remove("nextOffset").map(|offset| json!({ "list": name, "offset": offset }));
+        both.extend(keys);
+        if let Some(more) = more {
+            both.entry("more").or_insert_with(|| json!({}))[name] = more;
+        }
+    }
+    Ok(both)
+}
+
+/// The runs that sent a write.
+pub async fn runs(call: &ToolCall, mut page: Page) -> Result<JsonObject, Failure> {
+    let (history, identity) = (History::in_store(call.engine.store().clone()), call.identity.clone());
+    let (since, is_simulated) = (since(&call.arguments)?, call.engine.options().simulated);
+    blocking(move || {
+        let runs = history.summaries(true, |start, context| {
+            start.simulated == is_simulated
+                && since.is_none_or(|since| start.started_at >= since)
+                && identity.may_see(context.caller.as_deref(), start.organization_id.as_deref())
+        })?;
+        // One damaged journal must not hide the rest. Whose it is, is unknown, so it is only counted.
+        let mut unreadable = 0;
+        let _ = runs
+            .filter_map(|run| run.inspect_err(|_| unreadable += 1).ok())
+            .all(|run| page.offer(|_| heading(&run)));
+        let mut keys = page.into_keys("runs");
+        keys.extend((unreadable > 0).then(|| ("unreadableRuns".to_owned(), json!(unreadable))));
+        Ok(keys)
+    })
+    .await
+}
+
+/// With `list: "waiting"`, only the plans that nobody has applied and that their author may not apply.
+pub async fn plans(call: &ToolCall, mut page: Page) -> Result<JsonObject, Failure> {
+    let (since, only_waiting) = (since(&call.arguments)?, call.arguments.text("list") == Some("waiting"));
+    let reach = if only_waiting { usize::MAX } else { page.reach() };
+    for plan in call.changes().await?.list_plans(0, reach).await? {
+        let waits =
+            plan.state == PlanState::Waiting && call.identity.needs_second_person(&plan.organization_id);
+        let is_wanted = since.is_none_or(|since| plan.saved_at >= since) && (waits || !only_waiting);
+        if is_wanted && !page.offer(|_| plan_heading(&plan, waits)) {
+            break;
+        }
+    }
+    Ok(page.into_keys("plans"))
+}
+
+/// Each write on the configured tenant, with its values before and after as far as policy allows their read.
+pub async fn changes(call: &ToolCall, run: Option<Uuid>, mut page: Page) -> Result<JsonObject, Failure> {
+    let (changes, mut filter) = (call.changes().await?, ChangeFilter::default());
+    filter.obeys_policy = true;
+    filter.run = run.map(|id| id.to_string());
+    filter.path = call.arguments.text("path").map(Into::into);
+    filter.since = since(&call.arguments)?;
+    blocking(move || {
+        changes.visit_changes(&filter, |change| page.offer(|bounds| past_change(&change, bounds)))?;
+        Ok(page.into_keys("changes"))
+    })
+    .await
+}
+
+fn plan_heading(plan: &PlanHeading, needs_second_person: bool) -> JsonObject {
+    let mut heading = object(json!({
+        "planId": plan.id,
+        "savedAt": plan.saved_at,
+        "author": plan.author,
+        "organizationId": plan.organization_id,
+        "undoes": plan.undoes,
+        "state": match plan.state {
+            PlanState::Waiting => "not_applied",
+            PlanState::Applying => "applying",
+            PlanState::Attempted => "attempted",
+        },
+        "needsSecondPerson": needs_second_person.then_some(true),
+    }));
+    heading.retain(|_, value| *value != Value::Null);
+    heading
+}
+
+fn since(arguments: &ToolArguments) -> Result<Option<Timestamp>, Failure> {
+    let since = arguments.text("since").map(crate::since::parse).transpose();
+    since.map_err(|advice| arguments.invalid(format!("`since` can't be read: {advice}.")))
+}
