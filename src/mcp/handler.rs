@@ -19,7 +19,7 @@ use super::tools::arguments::ToolArguments;
 use super::tools::call::ToolCall;
 use super::tools::definition::ToolDefinition;
 use super::tools::reply;
-use super::{skill, tools};
+use super::{exports, skill, tools};
 
 /// Nothing that is listed changes while the process lives, but an upgrade should show soon.
 const CACHE_MILLISECONDS: u64 = 5 * 60 * 1000;
@@ -135,16 +135,20 @@ impl ServerHandler for Handler {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let contents = skill::contents(&request.uri).ok_or_else(|| {
-            ErrorData::resource_not_found(
-                "Resource not found",
-                Some(serde_json::json!({ "uri": request.uri })),
-            )
+        let not_found = |message: String| {
+            ErrorData::resource_not_found(message, Some(serde_json::json!({ "uri": request.uri })))
+        };
+        let export =
+            exports::contents(&self.server.engine, &self.caller.identity(&context), &request.uri).await;
+        let export = export.map_err(|failure| {
+            not_found(format!("{} {}", failure.message, failure.hint.unwrap_or_default()))
         })?;
-        Ok(ReadResourceResult::new(vec![contents])
-            .with_ttl_ms(CACHE_MILLISECONDS)
+        let cache_milliseconds = if export.is_some() { 0 } else { CACHE_MILLISECONDS };
+        let contents = export.or_else(|| skill::contents(&request.uri));
+        Ok(ReadResourceResult::new(vec![contents.ok_or_else(|| not_found("Resource not found".into()))?])
+            .with_ttl_ms(cache_milliseconds)
             .with_cache_scope(CacheScope::Private)
             .into())
     }

@@ -5,6 +5,7 @@
 mod applies;
 mod blocking;
 mod caller;
+mod exports;
 mod fingerprint;
 mod handler;
 mod http;

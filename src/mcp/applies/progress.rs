@@ -113,7 +113,8 @@ fn shortfall(report: &Report) -> Option<Failure> {
     if not_restored > 0 {
         message.push_str(&format!(" {not_restored} of the undone run's could not be restored."));
     }
-    Some(Failure::new(code, message).with_hint(
-        "Tell the user of `exceptions` and `notRestored`. Applying the plan again tries only what is not in place.",
-    ))
+    Some(
+        Failure::new(code, message)
+            .with_hint("Tell the user what is not. Applying the plan again tries only what is not in place."),
+    )
 }

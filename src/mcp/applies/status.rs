@@ -16,7 +16,9 @@ use super::progress::{ApplyState, StopRequest, failure_keys};
 use super::running::RunningApplies;
 use crate::mcp::blocking::blocking;
 
-const POLLING_INTERVAL: Duration = Duration::from_millis(500);
+/// Between two looks at the store.
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// An apply's report reaches the store a moment after its journal ends.
 const REPORT_DELAY: SignedDuration = SignedDuration::from_secs(5);
 
@@ -38,12 +40,14 @@ pub struct RunLookup<'a> {
 impl RunLookup<'_> {
     /// The run whose id begins with `prefix`, as soon as it has ended, or else as it is at `deadline`.
     pub async fn find_by(&self, prefix: &str, deadline: Instant) -> Result<RunStanding, Failure> {
+        let mut pause = FIRST_PAUSE;
         loop {
             let standing = self.find(prefix).await?;
             if !standing.is_running || Instant::now() >= deadline {
                 return Ok(standing);
             }
-            sleep_until(deadline.min(Instant::now() + POLLING_INTERVAL)).await;
+            sleep_until(deadline.min(Instant::now() + pause)).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
 

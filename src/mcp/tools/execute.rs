@@ -14,6 +14,7 @@ use super::{approval, reply};
 use crate::envelope::SKILL_URI;
 use crate::mcp::caller::continuation;
 use crate::mcp::caller::executions::{ExecutedProgram, REMEMBERED};
+use crate::mcp::exports;
 
 const CANCEL_ARGUMENTS: [&str; 3] = ["action", "executionId", "skillRead"];
 /// Another replica hears of a cancellation within a second, and gives its writes in flight five.
@@ -28,7 +29,7 @@ siteId are filled for you
 Response: {{status,ok,data,headers,diagnostic?}}; 4xx and 5xx don't throw, so check ok
 scapi.request(Request), scapi.call(operationId,{{params?,query?,body?}}): Promise<Response>
 scapi.paginate(Request): AsyncIterable<item>
-Also spec, codemode.run(name,input), sleep(ms), console. No fetch, import or files.
+Also spec, codemode.run(name,input), files.read/write (CSV, xlsx), sleep(ms), console. No fetch or import.
 Example: async () => {{ const r = await scapi.request({{method:\"GET\",\
 path:\"/product/catalogs/v1/organizations/{{organizationId}}/catalogs\"}}); \
 return r.ok ? r.data.data.map(c => c.id) : r }}
@@ -92,10 +93,15 @@ async fn start(mut call: ToolCall) -> ToolReply {
         },
     );
     let (limits, warning) = (engine.options().limits, arguments.warning());
+    // A client of an earlier revision may refuse the whole result for an item that it doesn't know.
+    let knows_links = call.context.protocol_version().is_none_or(|version| version.as_str() >= "2025-06-18");
     let is_dry_run = arguments.flag("dryRun") || engine.options().dry_run;
     let execution = caller.executions.track(run, program, is_dry_run, move |mut outcome| {
         outcome.warnings.extend(warning);
-        reply::of_execution(outcome, &limits)
+        let links: Vec<_> = outcome.files.iter().filter(|_| knows_links).filter_map(exports::link).collect();
+        let mut result = reply::of_execution(outcome, &limits);
+        result.content.extend(links);
+        result
     });
     Ok(approval::follow(&call, &execution).await)
 }

@@ -8,6 +8,7 @@ pub mod changes;
 pub mod definition;
 mod elicitation;
 mod execute;
+mod plan_writes;
 mod read_skill;
 pub mod reply;
 mod save_snippet;
@@ -48,6 +49,7 @@ pub fn instructions(offered: &[ToolDefinition], simulated: bool) -> String {
     // The tool that reads the skill is named beside the skill.
     let (readers, others): (Vec<_>, Vec<_>) = offered.iter().partition(|tool| tool.name == read_skill::NAME);
     sentences.extend(readers.iter().chain(&others).map(|tool| tool.instructions));
-    sentences.push("Programs have no files, shell or other network: use your other tools for local files.");
+    sentences.push("Programs can read and write spreadsheets, but have no shell or other network: use your other tools for \
+         other local files.");
     sentences.join(" ")
 }

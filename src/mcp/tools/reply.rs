@@ -1,6 +1,7 @@
-//! Tool results. Each is one text item of compact JSON.
+//! Tool results. Each begins with one text item of compact JSON.
 
 use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, JsonObject, object};
+use scapi_engine::policy::Action;
 use scapi_engine::{Failure, Limits, Outcome, preview};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -11,9 +12,9 @@ use crate::mcp::applies::progress::{WHILE_RUNNING, failure_keys};
 
 /// Enough to show the shape of a result that was too large, which is all that the next program needs.
 const PREVIEW_BYTES: usize = 2000;
-/// A plan with more writes gets a reply of under 10 kB, of which the program's result may take this much.
+/// A plan with more writes gets a reply of under 10 kB, for which the program's result is shortened.
 const SMALL_PLAN_WRITES: usize = 20;
-const RESULT_BYTES_BESIDE_LARGE_PLAN: usize = 3000;
+const SHORTENED_RESULT_BYTES: usize = 3000;
 
 pub fn success(result: &Value) -> CallToolResponse {
     CallToolResult::success(vec![ContentBlock::text(json!({ "result": result }).to_string())]).into()
@@ -44,19 +45,41 @@ pub fn dry_run_handle(id: Uuid) -> CallToolResponse {
 
 pub fn of_search(mut outcome: Outcome, limits: &Limits) -> CallToolResult {
     outcome.preview.iter_mut().for_each(|preview| shorten(preview, PREVIEW_BYTES));
-    bounded(Envelope::of_search(&outcome), &outcome, limits)
+    of_outcome(&outcome, Envelope::of_search(&outcome).into_json_within(max_bytes(limits)))
 }
 
 pub fn of_execution(mut outcome: Outcome, limits: &Limits) -> CallToolResult {
     outcome.preview.iter_mut().for_each(|preview| shorten(preview, PREVIEW_BYTES));
-    if outcome.saved_plan.as_ref().is_some_and(|plan| plan.summary.writes > SMALL_PLAN_WRITES)
-        && let Ok(result) = &mut outcome.result
-        && result.get().len() > RESULT_BYTES_BESIDE_LARGE_PLAN
-    {
-        shorten(result, RESULT_BYTES_BESIDE_LARGE_PLAN);
-        outcome.warnings.insert(0, "`result` is shortened beside so large a plan. The plan is whole.".into());
+    let render = |outcome: &Outcome| Envelope::of_execution(outcome).into_json_within(max_bytes(limits));
+    let is_large = outcome.saved_plan.as_ref().is_some_and(|plan| plan.summary.writes > SMALL_PLAN_WRITES);
+    if is_large {
+        shorten_result(&mut outcome);
     }
-    bounded(Envelope::of_execution(&outcome), &outcome, limits)
+    let mut text = render(&outcome);
+    // Twenty long paths may not fit beside a result that is at its limit. No write is left out for that.
+    let is_too_long =
+        |text: &str, outcome: &Outcome| text.len() > max_bytes(limits) && outcome.plan.is_some();
+    if is_too_long(&text, &outcome) {
+        let allowed = outcome.plan.iter_mut().flatten().filter(|write| write.verdict == Action::Allow);
+        allowed.for_each(|write| write.reason = "allowed".into());
+        text = render(&outcome);
+    }
+    if is_too_long(&text, &outcome) {
+        shorten_result(&mut outcome);
+        text = render(&outcome);
+    }
+    of_outcome(&outcome, text)
+}
+
+fn shorten_result(outcome: &mut Outcome) {
+    if let Some(result) =
+        outcome.result.as_mut().ok().filter(|result| result.get().len() > SHORTENED_RESULT_BYTES)
+    {
+        shorten(result, SHORTENED_RESULT_BYTES);
+        outcome
+            .warnings
+            .insert(0, "`result` is shortened to make room for the plan, which is saved whole.".into());
+    }
 }
 
 fn shorten(json: &mut Box<RawValue>, max_bytes: usize) {
@@ -65,8 +88,11 @@ fn shorten(json: &mut Box<RawValue>, max_bytes: usize) {
     }
 }
 
-fn bounded(envelope: Envelope, outcome: &Outcome, limits: &Limits) -> CallToolResult {
-    let text = envelope.into_json_within(limits.max_result_bytes.saturating_add(OVERHEAD_BYTES));
+fn max_bytes(limits: &Limits) -> usize {
+    limits.max_result_bytes.saturating_add(OVERHEAD_BYTES)
+}
+
+fn of_outcome(outcome: &Outcome, text: String) -> CallToolResult {
     let content = vec![ContentBlock::text(text)];
     if outcome.result.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::approvals::Dialogue;
 use super::plans::{RAISE_PRICES, REBRAND, apply, applying, call, edit_by_hand, plan};
 use super::{READ, STDIO, THREE_WRITES, each, mcp, text};
 use crate::support::{Client, EVERY_WAY, Era, HttpServer, TOKENS, World};
@@ -28,13 +29,22 @@ fn prices_are_raised_looked_up_and_put_back_each_by_a_fresh_server() {
         let prices = || world.tenant.snapshot()["price-book-entry/usd-list-prices"].clone();
         let amounts = |prices: Value| -> Vec<_> {
             let entries = prices.as_object().unwrap().values();
-            entries.map(|entry| entry["priceTables"][0]["tiers"][0]["amount"].as_f64().unwrap()).collect()
+            entries
+                .map(|entry| entry["priceTables"][0]["tiers"][0]["amount"]["value"].as_f64().unwrap())
+                .collect()
         };
         let (fresh, before) = (|| Client::connect(mcp(&world), way), amounts(prices()));
         let id = plan(&mut fresh(), RAISE_PRICES, 45);
         let report = apply(&mut fresh(), &id);
         assert_eq!(report["summary"]["applied"], 45, "{report}");
-        assert_eq!(before.iter().zip(amounts(prices())).filter(|(old, new)| **old + 1.0 == *new).count(), 45);
+        assert_eq!(
+            before
+                .iter()
+                .zip(amounts(prices()))
+                .filter(|(old, new)| (*new - **old - 1.0).abs() < 0.001)
+                .count(),
+            45
+        );
 
         let mut client = fresh();
         let today = changes(&mut client, json!({ "since": "24h" }));
@@ -45,7 +55,7 @@ fn prices_are_raised_looked_up_and_put_back_each_by_a_fresh_server() {
         let changed =
             all_pages(&mut client, json!({ "list": "changes", "since": "24h", "limit": 20 }), "changes");
         assert_eq!(changed.len(), 45);
-        let field = &changed[0]["changes"][0];
+        let field = changed[0]["changes"].as_array().unwrap().last().unwrap();
         assert!(field["field"] == "priceTables" && field["before"] != field["after"], "{field}");
 
         let (mut client, sent) = (fresh(), world.tenant.request_count());
@@ -124,6 +134,11 @@ fn a_stored_value_is_shown_only_while_policy_allows_its_read() {
     assert_eq!(shows_it(), [false; 3]);
     let undo = changes(&mut client, json!({ "executionId": run, "undo": true }));
     assert!(undo["planId"].is_string() && !undo.to_string().contains("Earlier-brand"), "{undo}");
+    let form = Dialogue::begin(&mut client, applying(&undo["planId"])).question(&mut client);
+    assert!(
+        text(&form["message"]).contains("SKU-00001") && !form.to_string().contains("Earlier-brand"),
+        "{form}"
+    );
 }
 
 #[test]

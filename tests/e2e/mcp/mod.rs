@@ -3,6 +3,7 @@
 mod approvals;
 mod cancellation;
 mod continuations;
+mod exports;
 mod growth;
 mod history;
 mod http;

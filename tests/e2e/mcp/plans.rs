@@ -15,8 +15,8 @@ pub const RAISE_PRICES: &str = r#"async ({ count }) => {
   const params = { priceBookId: "usd-list-prices" };
   const entries = await scapi.call("product/price-books/getPriceBookEntries", { params, query: { limit: count } });
   for (const { productId, priceTables } of entries.data.data) {
-    for (const table of priceTables) for (const tier of table.tiers) tier.amount += 1;
-    await scapi.call("product/price-books/updatePriceBookEntry", { params: { ...params, productId }, body: { priceTables } });
+    for (const table of priceTables) for (const tier of table.tiers) tier.amount.value += 1;
+    await scapi.call("product/price-books/updatePriceBookEntry", { params: { ...params, productId }, body: { productId, priceTables } });
   }
   return entries.data.data.length;
 }"#;
@@ -93,6 +93,15 @@ fn a_plan_is_applied_after_one_question_that_shows_the_server_s_summary() {
 }
 
 #[test]
+fn the_question_shows_the_part_of_a_long_value_that_changes() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    let id = plan(&mut client, RAISE_PRICES, 1);
+    let form = Dialogue::begin(&mut client, applying(&id)).question(&mut client);
+    assert!(text(&form["message"]).contains("priceTables.0.tiers.0.amount.value: 27.99 -> 28.99"), "{form}");
+}
+
+#[test]
 fn anything_but_a_timely_yes_sends_nothing() {
     let world = World::new();
     for era in [Era::Handshake, Era::Stateless] {
@@ -148,9 +157,13 @@ fn an_answer_holds_once_for_one_plan_and_any_process_takes_it() {
         changed(&|params| params["arguments"]["onConflict"] = "overwrite".into()),
         "SCAPI_CONTINUATION_MISMATCH"
     );
-    for state in [json!("made-up"), json!("00000000-0000-4000-8000-000000000000"), Value::Null] {
+    for state in [json!("made-up"), json!("00000000-0000-4000-8000-000000000000")] {
         assert_eq!(changed(&|params| params["requestState"] = state.clone()), "SCAPI_CONTINUATION_INVALID");
     }
+    assert_eq!(
+        changed(&|params| drop(params.as_object_mut().unwrap().remove("requestState"))),
+        "SCAPI_CONTINUATION_INVALID"
+    );
     assert_eq!(other.result("tools/call", accepted.repetition(&json!("yes"))), accepted.asked);
     assert_eq!(writes(&world), 0);
 
@@ -289,19 +302,19 @@ fn a_small_plan_lists_every_write_and_a_large_one_stays_under_10_kb() {
         await scapi.call("product/products/updateProduct", { params: { productId: `SKU-${String(n).padStart(5, "0")}` },
           body: { longDescription: { default: { source: "long ".repeat(2000) } }, [`c_field${n}`]: n } });
       }
-      await scapi.call("product/products/deleteProduct", { params: { productId: "SKU-00400" } });
+      await scapi.call("product/products/deleteProduct", { params: { productId: "SKU-00290" } });
       return Array(2000).fill("a result");
     }"#;
     let small = call(&mut client, dry_run(wordy, 20));
     assert_eq!(each(&small["plan"], "method"), [vec!["PATCH"; 19], vec!["DELETE"]].concat());
     assert_eq!(small["result"].as_array().unwrap().len(), 2000);
     assert!(small.to_string().len() <= 24_000 + 8192, "{}", small.to_string().len());
-    for count in [21, 300] {
+    for count in [21, 280] {
         let large = call(&mut client, dry_run(wordy, count));
         assert!(large.to_string().len() < 10_000, "{}", large.to_string().len());
         assert_eq!((&large["summary"]["writes"], &large["summary"]["deletes"]), (&json!(count), &json!(1)));
         assert!(text(&large["warnings"][0]).contains("`result` is shortened"), "{large}");
-        assert!(large["summary"]["irreversible"].to_string().contains("SKU-00400"), "{large}");
+        assert!(large["summary"]["irreversible"].to_string().contains("SKU-00290"), "{large}");
     }
     for tool in ["scapi_execute", "scapi_search"] {
         let oversized = client

@@ -70,7 +70,7 @@ fn every_example_in_the_skill_runs_and_does_its_job() {
         assert!(!ran.to_string().contains("skill"), "{ran}");
         results.push(ran.get("summary").unwrap_or(&ran["result"]).clone());
     }
-    let [found, schema, paged, errors, written, planned, described, snippet] = &results[..] else {
+    let [found, schema, paged, errors, written, planned, exported, described, snippet] = &results[..] else {
         panic!("{results:?}")
     };
     assert!(each(found, "operationId").contains(&&json!("updateProduct")), "{found}");
@@ -83,6 +83,7 @@ fn every_example_in_the_skill_runs_and_does_its_job() {
         "{planned}"
     );
     assert_eq!((&planned["obstacles"], &planned["warnings"]), (&json!([]), &json!([])));
+    assert_eq!(exported["rows"], 450, "{exported}");
     assert_eq!(described["name"], "builtin/code-version-inspect");
     assert!(snippet.is_object() && snippet.get("stage").is_none(), "{snippet}");
 }

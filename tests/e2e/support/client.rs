@@ -270,10 +270,13 @@ pub fn execution(code: &str) -> Value {
 
 /// Unwraps a tool's result, and holds it to the form that every result has.
 pub fn envelope(result: &Value) -> Value {
-    let [item] = &result["content"].as_array().unwrap_or_else(|| panic!("no content: {result}"))[..] else {
-        panic!("not one item: {result}")
+    let [item, links @ ..] =
+        &result["content"].as_array().unwrap_or_else(|| panic!("no content: {result}"))[..]
+    else {
+        panic!("no item: {result}")
     };
     assert_eq!(item["type"], "text");
+    assert!(links.iter().all(|link| link["type"] == "resource_link"), "{result}");
     let text = item["text"].as_str().unwrap();
     let envelope: Value = serde_json::from_str(text).unwrap();
     assert_eq!(text.len(), envelope.to_string().len(), "not compact: {text}");

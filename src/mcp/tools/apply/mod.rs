@@ -111,7 +111,10 @@ fn with_instance_hint(failure: Failure, review: &Review) -> Failure {
 }
 
 async fn ask(call: &ToolCall, plan: CheckedPlan) -> ToolReply {
-    if plan.last_apply.as_ref().is_some_and(|run| run.state == RunState::Running) {
+    // The journal of an apply that has just reported may not have ended yet.
+    if let Some(run) = plan.last_apply.as_ref().filter(|run| run.state == RunState::Running)
+        && call.runs().find(&run.start.execution_id.to_string()).await.map_or(true, |run| run.is_running)
+    {
         return Err(Failure::new(Code::PlanBusy, "This plan is being applied already.")
             .with_hint("scapi_changes with its planId shows that apply."));
     }

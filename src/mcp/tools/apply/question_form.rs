@@ -4,11 +4,11 @@ use rmcp::model::{ElicitRequest, ElicitResult, ElicitationAction};
 use scapi_engine::changes::{OnConflict, Review, ShownWrite};
 use scapi_engine::journal::RunSummary;
 use scapi_engine::text::{cut, printable};
-use scapi_engine::{Decision, Failure};
+use scapi_engine::{Change, Decision, Failure};
 use serde_json::Value;
 
 use crate::mcp::blocking::blocking;
-use crate::mcp::tools::elicitation;
+use crate::mcp::tools::{elicitation, plan_writes};
 
 /// The form's one field. Some hosts accept a form that has none without showing it.
 const SEND_WRITES: &str = "sendWrites";
@@ -24,7 +24,7 @@ pub async fn form(
 ) -> Result<ElicitRequest, Failure> {
     let mut lines = vec!["Apply this plan?".to_owned(), review.summary().text(ENTRIES_PER_LIST)];
     let changing =
-        review.writes(0, true)?.filter(|write| !write.as_ref().is_ok_and(|write| write.is_unchanged));
+        plan_writes::showable(review)?.filter(|write| !write.as_ref().is_ok_and(|write| write.is_unchanged));
     let sample: Vec<_> = blocking(move || changing.take(SAMPLED_WRITES).collect()).await?;
     lines.extend((!sample.is_empty()).then(|| "The first writes:".to_owned()));
     lines.extend(sample.iter().flat_map(describe).map(|line| printable(&line).into_owned()));
@@ -53,19 +53,39 @@ pub fn decide(answer: &ElicitResult) -> Decision {
 }
 
 fn describe(ShownWrite { number, write, destroys, .. }: &ShownWrite) -> Vec<String> {
-    let show = |value: &Option<Value>| {
-        value.as_ref().map_or_else(|| "(none)".to_owned(), |value| cut(&value.to_string(), 100).into_owned())
-    };
     let mut lines = vec![format!("  {number}. {} {}", write.method, cut(&write.path, 300))];
     let Some(changes) = write.changes.as_ref().filter(|_| !destroys) else {
-        lines.extend(write.body.is_some().then(|| format!("       body: {}", show(&write.body))));
+        lines.extend(write.body.as_ref().map(|body| format!("       body: {}", show(Some(body)))));
         return lines;
     };
-    let changed: Vec<_> = changes.iter().filter(|change| change.before != change.after).collect();
-    lines.extend(changed.iter().take(FIELDS_PER_WRITE).map(|change| {
-        format!("       {}: {} -> {}", cut(&change.field, 100), show(&change.before), show(&change.after))
-    }));
-    let more = changed.len().saturating_sub(FIELDS_PER_WRITE);
-    lines.extend((more > 0).then(|| format!("       and {more} more fields")));
+    let mut differences = Vec::new();
+    for Change { field, before, after, .. } in changes {
+        add_differences(field, before.as_ref(), after.as_ref(), &mut differences);
+    }
+    let more = differences.len().saturating_sub(FIELDS_PER_WRITE);
+    lines.extend(differences.into_iter().take(FIELDS_PER_WRITE));
+    lines.extend((more > 0).then(|| format!("       and {more} more values")));
     lines
+}
+
+/// A list is one field of a plan, but a person wants to see the price that changes deep inside it.
+fn add_differences(field: &str, before: Option<&Value>, after: Option<&Value>, lines: &mut Vec<String>) {
+    match (before, after) {
+        _ if before == after => {}
+        (Some(Value::Array(old)), Some(Value::Array(new))) if old.len() == new.len() => {
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                add_differences(&format!("{field}.{index}"), Some(old), Some(new), lines);
+            }
+        }
+        (Some(Value::Object(old)), Some(Value::Object(new))) => {
+            for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
+                add_differences(&format!("{field}.{name}"), old.get(name), new.get(name), lines);
+            }
+        }
+        _ => lines.push(format!("       {}: {} -> {}", cut(field, 100), show(before), show(after))),
+    }
+}
+
+fn show(value: Option<&Value>) -> String {
+    value.map_or_else(|| "(none)".to_owned(), |value| cut(&value.to_string(), 100).into_owned())
 }

@@ -15,7 +15,7 @@ use self::page::Page;
 use super::arguments::with_program_properties;
 use super::call::ToolCall;
 use super::definition::{ToolDefinition, ToolReach, ToolReply};
-use super::reply;
+use super::{plan_writes, reply};
 use crate::envelope::changes::{shown_write, summary};
 use crate::envelope::{Bounds, SKILL_URI};
 use crate::mcp::applies::status::{heading, is_visible, last_apply_of};
@@ -24,6 +24,8 @@ use crate::mcp::blocking::blocking;
 pub const NAME: &str = "scapi_changes";
 /// With the sample beside it, that keeps an undo's plan under 10 kB, like a dry run's.
 const SUMMARY_BYTES: usize = 3500;
+/// A run's journal ends a moment after its reply is sent, and until then it seems to be running.
+const JOURNAL_LAG: Duration = Duration::from_millis(500);
 
 pub fn define() -> ToolDefinition {
     let description = format!(
@@ -106,7 +108,7 @@ async fn show_plan(call: &ToolCall, review: Review) -> Result<JsonObject, Failur
         page = page.beside_other_parts();
     }
     // Without the plan's own tenant there is no policy to ask, and the summary's `obstacles` say so.
-    let writes = match review.writes(0, true) {
+    let writes = match plan_writes::showable(&review) {
         Err(failure) if failure.code == Code::PlanInvalid && page.is_first() => return Ok(shown),
         writes => writes?,
     };
@@ -126,7 +128,7 @@ async fn show_plan(call: &ToolCall, review: Review) -> Result<JsonObject, Failur
 async fn show_run(call: &ToolCall, run: &str) -> ToolReply {
     let arguments = &call.arguments;
     let wait = Duration::from_secs(arguments.count("waitSeconds").unwrap_or(0).min(3600) as u64);
-    let deadline = call.reply_deadline().min(Instant::now() + wait);
+    let deadline = call.reply_deadline().min(Instant::now() + wait).max(Instant::now() + JOURNAL_LAG);
     let dry_run = arguments.execution_id().and_then(|id| call.caller.executions.find(id));
     if let Some(execution) = dry_run.filter(|execution| execution.has_handle()) {
         let result = tokio::time::timeout_at(deadline, execution.result()).await;
