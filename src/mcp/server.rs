@@ -4,10 +4,10 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use parking_lot::Mutex;
 use scapi_engine::Engine;
 
+use super::applies::running::RunningApply;
 use super::caller::CallerState;
 use super::tools::changes;
 use super::tools::definition::ToolDefinition;
@@ -41,23 +41,30 @@ impl Server {
         caller
     }
 
+    /// Waits for the applies that are running now, whether or not a call still waits for them.
+    pub async fn applies_ended(&self) {
+        for apply in self.applies() {
+            apply.end().await;
+        }
+    }
+
+    fn applies(&self) -> Vec<Arc<RunningApply>> {
+        self.callers.lock().iter().flat_map(|caller| caller.applies.all()).collect()
+    }
+
     /// Cancels every run and apply, and waits for its writes in flight unless a signal comes meanwhile.
     pub async fn shut_down(&self, replies_sent: impl Future) {
-        let applies =
-            || self.callers.lock().iter().flat_map(|caller| caller.applies.all()).collect::<Vec<_>>();
         let abort_at_signal = async {
             crate::signals::stop_requested_again().await;
             self.callers.lock().iter().for_each(|caller| caller.executions.abort_all());
-            applies().iter().for_each(|apply| apply.monitor.abort());
+            self.applies().iter().for_each(|apply| apply.monitor.abort());
             pending::<()>().await;
         };
         tokio::select! {
             () = abort_at_signal => {}
             () = self.engine.shutdown() => {}
         }
-        let unreported = applies();
-        let _ =
-            tokio::time::timeout(LAST_REPORTS, join_all(unreported.iter().map(|apply| apply.end()))).await;
+        let _ = tokio::time::timeout(LAST_REPORTS, self.applies_ended()).await;
         let _ = tokio::time::timeout(LAST_REPLIES, replies_sent).await;
     }
 }
