@@ -1,34 +1,31 @@
 // Serves each contract with its own Prism, behind one origin that routes by the API's id. SLAS goes to the simulated
 // tenant. Prints its origin. Arguments: the tenant's origin, the folder of contracts, then the APIs' ids.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import http from "node:http";
-import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
+import { createRequire } from "node:module";
 
-const PRISM = fileURLToPath(import.meta.resolve("@stoplight/prism-cli/dist/index.js"));
+// Prism's libraries, in the versions that its command uses.
+const fromPrism = createRequire(import.meta.resolve("@stoplight/prism-cli/dist/index.js"));
+const { createLogger } = fromPrism("@stoplight/prism-core");
+const { getHttpOperationsFromSpec } = fromPrism("@stoplight/prism-http");
+const { createServer } = fromPrism("@stoplight/prism-http-server");
+
 const [tenant, folder, ...apis] = process.argv.slice(2);
 const origins = new Map();
-const children = [];
 
-process.on("exit", () => children.forEach((child) => child.kill()));
 // The test holds this input open for as long as it needs the gateway.
 process.stdin.on("end", () => process.exit()).resume();
 
+// The server of `prism mock`, with its checks. They share this process, because loading Prism takes seconds.
 async function startPrism(api) {
   const file = ["json", "yaml"].map((extension) => `${folder}/${api}.${extension}`).find(existsSync);
-  const options = ["mock", "--host", "127.0.0.1", "--port", "0", "--multiprocess=false", file];
-  const prism = spawn(process.execPath, [PRISM, ...options], { stdio: ["ignore", "pipe", "inherit"] });
-  children.push(prism);
-  for await (const line of createInterface(prism.stdout)) {
-    const origin = line.match(/listening on (http:\/\/[\d.:]+)/)?.[1];
-    if (origin) {
-      origins.set(`/${api}`, origin);
-      break;
-    }
-  }
-  prism.stdout.resume();
+  const prism = createServer(await getHttpOperationsFromSpec(file), {
+    cors: true,
+    config: { validateRequest: true, validateResponse: true, checkSecurity: true, errors: false, isProxy: false, mock: { dynamic: false } },
+    components: { logger: createLogger(api, { level: "silent" }) },
+  });
+  origins.set(`/${api}`, await prism.listen(0, "127.0.0.1"));
 }
 
 for (const api of apis) await startPrism(api);
