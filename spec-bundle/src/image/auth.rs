@@ -11,7 +11,7 @@ const SLAS: &str = "shopper/auth/v1";
 const SLAS_ADMIN: &str = "shopper/auth-admin/v1";
 
 /// A set of the names in [`AuthTypes::NAMES`].
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct AuthTypes(pub u8);
 
 impl AuthTypes {

@@ -149,7 +149,8 @@ impl<'a> Row<'a> {
         let Operation { api, method, path, operation_id, summary, .. } = facts;
         let json = serde_json::json!([path, method.to_lowercase(), api, operation_id, summary]).to_string();
         let id = operation_id.as_deref().unwrap_or_default();
-        let flags = [access.types.0, access.is_callable.into(), purpose.contains("@common").into()];
+        let [is_common, is_rare] = ["@common", "@rare"].map(|tag| purpose.contains(tag).into());
+        let flags = [access.types.0, access.is_callable.into(), is_common, is_rare];
         let tagged = Action::ALL.into_iter().filter(|action| purpose.contains(action.tag()));
         let actions: Vec<_> =
             tagged.chain(Action::of(facts).iter().copied()).map(|action| action as u8).collect();
@@ -193,6 +194,11 @@ impl<'a> Row<'a> {
     /// Whether it is everyday work, such as changing a price.
     pub fn is_common(self) -> bool {
         self.0.bytes(3).get(2) == Some(&1)
+    }
+
+    /// Whether few teams ever need it, such as discarding an export of SKU exclusions.
+    pub fn is_rare(self) -> bool {
+        self.0.bytes(3).get(3) == Some(&1)
     }
 
     pub fn actions(self) -> impl Iterator<Item = Action> {

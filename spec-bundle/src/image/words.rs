@@ -3,12 +3,13 @@
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Names whose words mean something else alone: a gift certificate is no answer to "certificate".
-const COMPOUNDS: [(&str, &str); 7] = [
+const COMPOUNDS: [(&str, &str); 8] = [
     ("code", "upload"),
     ("code", "version"),
     ("customer", "list"),
     ("gift", "certificate"),
     ("page", "shield"),
+    ("price", "book"),
     ("product", "list"),
     ("source", "code"),
 ];

@@ -32,10 +32,10 @@ impl Intent {
     pub(super) fn fit(self, action: Action, is_plural: bool) -> f32 {
         match (self, action) {
             (Self::Stated(Read), List) if is_plural => 1.0,
-            (Self::Stated(Read), Read) if is_plural => 0.9,
+            (Self::Stated(Read), Read) if is_plural => 0.85,
             (Self::Stated(Read), List) => 0.85,
             (Self::Stated(wanted) | Self::Hinted(wanted), _) if wanted == action => 1.0,
-            (Self::Hinted(_), _) => 0.8,
+            (Self::Hinted(_), _) => 0.75,
             (Self::Unstated, List) => 0.95,
             (Self::Unstated, Read) => 0.9,
             (Self::Unstated, _) => 0.8,

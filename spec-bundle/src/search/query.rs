@@ -20,21 +20,37 @@ const SYNONYM_WEIGHT: f32 = 0.85;
 const VERB_WEIGHT: f32 = 0.35;
 /// A verb that describes the things is mostly a filter's value, and seldom an operation's name.
 const DESCRIBING_WEIGHT: f32 = 0.6;
+const OBJECT_EMPHASIS: f32 = 1.15;
+const DETAIL_EMPHASIS: f32 = 0.9;
+const DETERMINERS: [&str; 12] =
+    ["a", "an", "the", "some", "our", "my", "this", "these", "that", "those", "all", "every"];
 
 pub(super) struct Query {
     pub(super) intent: Intent,
     pub(super) concepts: Vec<Concept>,
     /// Each two neighbouring words, as a term.
     pub(super) pairs: BTreeSet<String>,
-    pub(super) has_plural: bool,
+    /// Whether it asks about several things, as "show the codes of a coupon" and "who has access" do.
+    pub(super) is_plural: bool,
+    /// Whether it speaks of a shopper, or of what only a shopper has, such as a cart.
+    pub(super) is_for_shopper: bool,
+}
+
+/// Where a word stands. In "delete the products that we imported", products is the object and the rest is detail.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Opening,
+    Object,
+    Detail,
 }
 
 /// One word or phrase of the query.
-#[derive(PartialEq)]
 pub(super) struct Concept {
     /// The ways of saying it, as typed first.
     pub(super) wordings: Vec<Wording>,
     pub(super) is_verb: bool,
+    /// A factor for its score, by where it stands.
+    pub(super) emphasis: f32,
 }
 
 #[derive(PartialEq)]
@@ -53,9 +69,10 @@ impl Query {
             intent: if is_question(&typed) { Intent::Stated(Action::Read) } else { Intent::Unstated },
             concepts: Vec::new(),
             pairs: words::pairs(&words::stems(&text)).collect(),
-            has_plural: typed.iter().any(|word| words::is_plural(word)),
+            is_plural: typed.first().is_some_and(|word| word == "who"),
+            is_for_shopper: false,
         };
-        let mut start = 0;
+        let (mut start, mut part) = (0, Part::Opening);
         while start < stems.len() {
             let longest = (start + 1..=stems.len().min(start + MAX_PHRASE_WORDS))
                 .rev()
@@ -63,12 +80,30 @@ impl Query {
             let (end, meanings) = longest.unwrap_or((start + 1, ""));
             let terms = (start..end).filter(|&at| !words::is_filler(&typed[at])).map(|at| stems[at].clone());
             // In "orders that were cancelled" the verb describes the orders, and asks for no change.
-            let describes = typed[start] != stems[start]
+            let is_participle = typed[start] != stems[start]
                 && ["ed", "ing"].iter().any(|end| typed[start].ends_with(end))
                 && (start == 0 || typed[start - 1] != "by");
-            query.add(terms.collect(), meanings, describes);
+            // So does "empty" in "delete an empty category".
+            let is_adjective = start > 0
+                && query.intent != Intent::Unstated
+                && DETERMINERS.contains(&typed[start - 1].as_str());
+            if part == Part::Object && begins_detail(&typed[start]) {
+                part = Part::Detail;
+            }
+            query.is_for_shopper |= meanings.contains("@shopper");
+            let leads_command = end == 1 && is_command(&typed);
+            if let Some(concept) = query.add(terms.collect(), meanings, is_participle || is_adjective) {
+                // "Book a flight" is not about price books.
+                concept.is_verb |= leads_command;
+                if part == Part::Detail {
+                    concept.emphasis = DETAIL_EMPHASIS;
+                } else if !concept.is_verb {
+                    (part, concept.emphasis) = (Part::Object, OBJECT_EMPHASIS);
+                    query.is_plural |= words::is_plural(&typed[end - 1]);
+                }
+            }
             start = end;
-            if start == 1 && query.intent == Intent::Unstated && is_command(&typed) {
+            if leads_command && query.intent == Intent::Unstated {
                 // Whatever the verb is, to "strike a thing from" or "off" another is to remove it.
                 let removes = typed.iter().any(|word| matches!(word.as_str(), "from" | "off"));
                 query.intent = if removes { Intent::Hinted(Action::Delete) } else { Intent::SomeChange };
@@ -76,12 +111,12 @@ impl Query {
         }
         for term in text.split_whitespace().filter_map(kind_of_value) {
             let wordings = vec![Wording { terms: vec![term.into()], weight: DESCRIBING_WEIGHT }];
-            query.push(Concept { wordings, is_verb: false });
+            query.push(wordings, false);
         }
         query
     }
 
-    fn add(&mut self, terms: Vec<String>, meanings: &str, describes: bool) {
+    fn add(&mut self, terms: Vec<String>, meanings: &str, describes: bool) -> Option<&mut Concept> {
         let verb =
             meanings.split(',').find_map(|one| Action::ALL.into_iter().find(|action| action.tag() == one));
         let asks_for_change = meanings.contains("@change");
@@ -106,14 +141,22 @@ impl Query {
         if verb.is_some() && describes {
             concept.iter_mut().for_each(|wording| wording.weight *= DESCRIBING_WEIGHT);
         }
-        self.push(Concept { wordings: concept, is_verb: verb.is_some() || asks_for_change });
+        self.push(concept, verb.is_some() || asks_for_change)
     }
 
-    fn push(&mut self, concept: Concept) {
-        if !concept.wordings.is_empty() && !self.concepts.contains(&concept) {
-            self.concepts.push(concept);
+    /// The new concept, unless it is empty or was said before.
+    fn push(&mut self, wordings: Vec<Wording>, is_verb: bool) -> Option<&mut Concept> {
+        if wordings.is_empty() || self.concepts.iter().any(|known| known.wordings == wordings) {
+            return None;
         }
+        self.concepts.push(Concept { wordings, is_verb, emphasis: 1.0 });
+        self.concepts.last_mut()
     }
+}
+
+fn begins_detail(word: &str) -> bool {
+    words::is_preposition(word)
+        || matches!(word, "that" | "which" | "who" | "under" | "into" | "as" | "at" | "so" | "when" | "and")
 }
 
 /// `$20` and `19.99` are prices, and `/sale` is a path.
@@ -137,12 +180,10 @@ fn is_question(typed: &[String]) -> bool {
 /// Whether the first word stands where a verb does, as in "archive the order".
 fn is_command(typed: &[String]) -> bool {
     let [first, second, ..] = typed else { return false };
-    let determiners =
-        ["a", "an", "the", "some", "our", "my", "this", "these", "that", "those", "all", "every"];
     !words::is_filler(first)
         && first != "how"
         && !first.ends_with('s')
-        && determiners.contains(&second.as_str())
+        && DETERMINERS.contains(&second.as_str())
 }
 
 /// Moves a particle next to its verb, where the two make a known phrase.

@@ -3,10 +3,13 @@
 //! Each concept adds its best wording's weight, by the rarity of the terms and by where the operation
 //! has them. The sum is scaled by how many concepts it has, by how well its action suits the task's,
 //! and by how much of its name was said, which prefers `updateProduct` to `updateProductOptionValue`.
+//! Close calls go to everyday operations, and to Admin ones unless the task speaks of a shopper.
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::intent::Intent;
 use super::query::{Query, Wording};
+use crate::image::auth::AuthTypes;
 use crate::image::terms::Posting;
 use crate::image::{Api, Section};
 use crate::view::{Place, View};
@@ -14,7 +17,10 @@ use crate::view::{Place, View};
 /// What an operation keeps of its score when the query names none of its name.
 const UNCOVERED: f32 = 0.6;
 const UNCALLABLE: f32 = 0.85;
-const COMMON: f32 = 1.15;
+const COMMON: f32 = 1.1;
+const RARE: f32 = 0.85;
+/// For a Shopper operation when the task speaks of no shopper, and for an Admin one when it does.
+const OTHER_AUDIENCE: f32 = 0.9;
 /// Below this, a score may rest on one stray word, such as "today" in "what is the weather today".
 const CONVINCING_SCORE: f32 = 2.0;
 /// Rarity is measured against about the size of the bundle, so that a score means the same in any view.
@@ -58,7 +64,7 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
             tally_wording(wording, &matches, &mut best);
         }
         for (tally, best) in tallies.iter_mut().zip(best).filter(|(_, best)| best.score > 0.0) {
-            tally.score += best.score;
+            tally.score += best.score * concept.emphasis;
             tally.coverage += best.coverage;
             tally.matched += concept.wordings[0].weight;
             tally.nouns += usize::from(!concept.is_verb);
@@ -69,6 +75,7 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
             tallies[at].score += rarity * f32::from(posting.weight) / 100.0;
         }
     }
+    let other_audience = if query.is_for_shopper { AuthTypes::ADMIN } else { AuthTypes::SHOPPER };
     let scored = view.places().zip(&tallies).map(|((api, number), tally)| {
         if tally.score == 0.0 {
             return 0.0;
@@ -77,14 +84,20 @@ pub(super) fn scores(view: &View, mut query: Query) -> Vec<f32> {
         tally.score
             * tally.matched.sqrt()
             * (UNCOVERED + (1.0 - UNCOVERED) * tally.coverage.min(1.0))
-            * row.actions().map(|action| query.intent.fit(action, query.has_plural)).fold(0.0, f32::max)
+            * row.actions().map(|action| query.intent.fit(action, query.is_plural)).fold(0.0, f32::max)
             * if row.is_common() { COMMON } else { 1.0 }
+            * if row.is_rare() { RARE } else { 1.0 }
+            * if row.auth_types() == other_audience { OTHER_AUDIENCE } else { 1.0 }
             * if row.executable() { 1.0 } else { UNCALLABLE }
     });
     let scores: Vec<f32> = scored.collect();
     let nouns = query.concepts.iter().filter(|concept| !concept.is_verb).count();
-    let fits =
-        |(score, tally): (&f32, &Tally)| *score >= CONVINCING_SCORE || (nouns > 0 && tally.nouns == nouns);
+    // Only a verb that we know can do without its object: "reserve a kettle", but not "order a pizza".
+    let needs_noun = nouns > 0 && !matches!(query.intent, Intent::Stated(_));
+    let fits = |(score, tally): (&f32, &Tally)| {
+        (*score >= CONVINCING_SCORE && (tally.nouns > 0 || !needs_noun))
+            || (nouns > 0 && tally.nouns == nouns)
+    };
     let best = scores.iter().zip(&tallies).max_by(|a, b| a.0.total_cmp(b.0));
     if query.concepts.len() == 1 || best.is_some_and(fits) { scores } else { vec![0.0; scores.len()] }
 }

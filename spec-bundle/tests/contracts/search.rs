@@ -58,12 +58,12 @@ fn rates(catalog: &Catalog) -> Vec<(String, usize, usize)> {
     rates.collect()
 }
 
-/// The lower floor guards against a fall. The target for tasks in new words is 90 and 70 too.
+/// The target is 90 and 70. `validation.tsv` is short of it, and its floor guards against a fall.
 fn assert_rates(catalog: &Catalog) {
     let rates = rates(catalog);
     assert!(rates.len() >= 4);
     for (name, top_five, first) in rates {
-        let floor = if name.starts_with("tuning") { (90, 70) } else { (78, 55) };
+        let floor = if name == "validation.tsv" { (80, 55) } else { (90, 70) };
         assert!(top_five >= floor.0 && first >= floor.1, "{name}: {top_five}% and {first}%");
     }
 }
@@ -88,6 +88,8 @@ fn finds_nothing_where_nothing_fits() {
         "what is the weather today",
         "delete everything",
         "schedule a meeting with Bob",
+        "book a flight",
+        "order a pizza",
     ] {
         assert_eq!(labels(&view.search(task, 5)), [""; 0], "{task}");
     }
@@ -110,6 +112,19 @@ fn every_operation_is_found_by_its_id() {
 fn a_later_word_settles_what_an_unknown_verb_does() {
     let view = whole(&Catalog::builtin());
     assert_eq!(labels(&view.search("take a product offline", 1)), ["products/updateProduct"]);
+}
+
+#[test]
+fn admin_comes_first_unless_the_task_speaks_of_a_shopper() {
+    let view = whole(&Catalog::builtin());
+    assert_eq!(
+        labels(&view.search("create a customer address", 1)),
+        ["customers/createAddressForCustomerInCustomerList"]
+    );
+    assert_eq!(
+        labels(&view.search("create an address in my account", 1)),
+        ["shopper-customers/createCustomerAddress"]
+    );
 }
 
 #[test]
