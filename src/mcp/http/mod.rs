@@ -17,6 +17,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use scapi_engine::config::settings::SCAPI_DATABASE_URL;
 use scapi_engine::{Code, Failure};
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
@@ -40,8 +41,7 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> Result<(), Failure> {
     let (log, options) = (flags.log_format.unwrap_or_default(), server.engine.options());
-    let has_database =
-        options.launch.environment.get("SCAPI_DATABASE_URL").is_some_and(|url| !url.is_empty());
+    let has_database = options.launch.environment.get(SCAPI_DATABASE_URL).is_some_and(|url| !url.is_empty());
     let usual_drain = if flags.team.is_some() || has_database { SHARED_SERVER_DRAIN } else { Duration::ZERO };
     let callers = match flags.team {
         Some(path) => Callers::team(server, path, log).await?,
@@ -75,22 +75,33 @@ pub async fn serve(
         never = connections.accept(listener, routes.into_router()) => match never {},
         () = stop => connections.drain(),
     };
-    let_calls_end(&open_calls, flags.drain_timeout.unwrap_or(usual_drain), log).await;
+    let_work_end(server, &open_calls, flags.drain_timeout.unwrap_or(usual_drain), log).await;
     server.shut_down(connections.all_closed()).await;
     Ok(())
 }
 
 /// A second signal ends the wait.
-async fn let_calls_end(open_calls: &TaskTracker, patience: Duration, log: LogFormat) {
+async fn let_work_end(server: &Server, open_calls: &TaskTracker, patience: Duration, log: LogFormat) {
     if patience.is_zero() {
         return;
     }
     open_calls.close();
-    log.info("draining", &format!("Stopping. Open calls ({}) have {patience:?} to end.", open_calls.len()));
+    log.info(
+        "draining",
+        &format!("Stopping. Open calls ({}) and applies have {patience:?} to end.", open_calls.len()),
+    );
+    let all_ended = async {
+        open_calls.wait().await;
+        // An apply goes on after its call has returned a handle.
+        server.applies_ended().await;
+    };
     tokio::select! {
-        () = open_calls.wait() => return,
+        () = all_ended => return,
         () = tokio::time::sleep(patience) => {}
         () = crate::signals::stop_requested_again() => {}
     }
-    log.warning("drain_ended", &format!("Cancelling the calls that are still open ({}).", open_calls.len()));
+    log.warning(
+        "drain_ended",
+        &format!("Cancelling any applies, and the calls that are still open ({}).", open_calls.len()),
+    );
 }
