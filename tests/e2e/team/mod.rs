@@ -3,4 +3,5 @@
 mod file;
 mod oauth;
 mod operating;
+mod roles;
 mod setup;

@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
-use super::setup::{READ, Team, get, greet, member, rebrand, sha256, token, writes};
+use super::setup::{READ, Team, get, greet, member, plan_on, rebrand, sha256, token, writes};
 use crate::support::{HttpServer, envelope, eventually, execution};
 
 #[test]
@@ -98,6 +98,21 @@ fn sigterm_takes_no_more_calls_and_lets_the_open_ones_end() {
 }
 
 #[test]
+fn sigterm_lets_an_apply_end_whose_call_has_returned_a_handle() {
+    let team = Team::new();
+    let (tenant, server) = (&team.world.tenant, team.serve(&[]));
+    let planned = plan_on(&mut member(&server, "mia"), "staging", &rebrand("Acme"));
+    // The read that comes before the write.
+    tenant.inject(Fault::new(Effect::Delay(Duration::from_secs(2))).times(1));
+    let server = team.serve(&["--reply-within", "50ms"]);
+    let arguments = json!({ "planId": planned["planId"], "skillRead": true });
+    assert_eq!(member(&server, "lea").call("scapi_apply", arguments)["status"], "running");
+    server.signal(Signal::SIGTERM);
+    assert!(server.into_process().exit_status().success());
+    assert_eq!(writes(tenant), 1);
+}
+
+#[test]
 fn a_second_signal_ends_the_drain() {
     let team = Team::new();
     team.world.tenant.inject(Fault::new(Effect::Stall));
@@ -111,4 +126,27 @@ fn a_second_signal_ends_the_drain() {
         server.log().iter().any(|line| line.contains("still open (1)"))
     });
     assert_eq!(envelope(&ana.reply(id)["result"])["status"], "cancelled");
+}
+
+#[test]
+fn an_apply_that_outlasts_the_drain_is_resumed_by_the_next_server() {
+    let team = Team::new();
+    let (tenant, server) =
+        (&team.world.tenant, team.serve(&["--drain-timeout", "50ms", "--max-concurrency", "1"]));
+    let code = r#"async () => { for (let n = 10; n < 30; n++)
+      await scapi.call("product/products/updateProduct", {params: {productId: `SKU-000${n}`}, body: {brand: "Acme"}}); }"#;
+    let mut lea = member(&server, "lea");
+    let arguments = json!({ "planId": plan_on(&mut lea, "staging", code)["planId"], "skillRead": true });
+    tenant.inject(Fault::new(Effect::Delay(Duration::from_millis(500))).method("PATCH"));
+    lea.begin("tools/call", json!({ "name": "scapi_apply", "arguments": arguments }));
+    eventually("a write arrives", || writes(tenant) > 0);
+    server.signal(Signal::SIGTERM);
+    drop(lea);
+    assert!(server.into_process().exit_status().success());
+    let sent = writes(tenant);
+    assert!(sent < 20);
+
+    tenant.clear_faults();
+    let resumed = member(&team.serve(&[]), "leo").call("scapi_apply", arguments);
+    assert_eq!((&resumed["summary"]["applied"], writes(tenant)), (&json!(20 - sent), 20), "{resumed}");
 }
