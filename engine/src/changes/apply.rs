@@ -13,7 +13,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::apply_write::{Applier, ApplyOptions, Approver, CheckedWrite, EarlierAttempts, Ending};
+use super::apply_write::{Applier, ApplyOptions, Approver, CheckedWrite, Ending};
+use super::attempts::EarlierAttempts;
 use super::order::{Dependencies, Readiness, Schedule};
 use super::records::{Attempt, Record, RecordWriter};
 use super::report::{ApplyCounts, Exception, Report, WriteOutcome};
@@ -29,8 +30,8 @@ use crate::store::StoreError;
 
 /// How far the plan is read ahead of the writes in flight, in search of some that need not wait.
 const LOOK_AHEAD: usize = 32;
-/// A write's record holds its earlier values, its new ones and its inverse, and may be written twice.
-const RECORD_BYTES_PER_PLAN_BYTE: u64 = 4;
+/// A write's record holds its earlier values, its new ones and its inverse, and the journal has it twice more.
+const RECORD_BYTES_PER_PLAN_BYTE: u64 = 6;
 
 /// A running apply. It goes on if this is dropped.
 pub struct Application {
@@ -197,10 +198,7 @@ impl Review {
             if location.store.read(plans, &file.id)?.is_none() {
                 location.store.put(plans, &file.id, &mut file.content()?)?;
             }
-            Record::read(&location)?.map_or_else(
-                || Ok(EarlierAttempts::default()),
-                |record| EarlierAttempts::of(record, &rewritten),
-            )
+            EarlierAttempts::of(Record::read(&location)?, rewritten)
         })
         .await?;
         if changes.options.journal {
@@ -214,7 +212,9 @@ impl Review {
             let run = RunContext {
                 caller: Some(changes.caller.name().to_owned()),
                 client: changes.caller.client.clone(),
-                approver: (options.approver != Approver::Nobody).then(|| changes.caller.name().to_owned()),
+                approver: (options.approver != Approver::Nobody
+                    || changes.caller.needs_second_person_under(&changes.config))
+                .then(|| changes.caller.name().to_owned()),
                 approved_by_flag: options.approver == Approver::Flag,
                 applies_plan: Some(id),
                 undoes: self.summary.undoes,
@@ -223,7 +223,14 @@ impl Review {
             context.journal = Arc::new(changes.journal.begin(start, run));
         }
         let records_undo = changes.options.journal && changes.change_options.records_undo;
-        Ok(Applier::new(Arc::new(context), options, records_undo, record, earlier, self.rewritten.clone()))
+        Ok(Applier::new(
+            Arc::new(context),
+            options,
+            records_undo,
+            record,
+            earlier,
+            self.summary.undoes.is_some(),
+        ))
     }
 
     async fn run(self, applier: Arc<Applier>, monitor: ApplyMonitor) -> Report {

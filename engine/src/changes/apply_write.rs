@@ -1,25 +1,25 @@
 //! Applies one write of a plan: read, compare, record, send, check.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use scapi_protocol::{Code, Failure};
-use scapi_spec::behaviour::{Effect, EffectKind};
+use scapi_spec::behaviour::{Effect, EffectKind, Reading};
 use serde_json::Value;
 
+use super::attempts::EarlierAttempts;
+use super::contents::{self, lists_below};
 use super::diff::listed;
-use super::drift::{Drift, Expectation, drift, not_taken};
+use super::drift::{Drift, drift, has_landed, not_taken};
 use super::earlier_values::{Document, Reader, Unread, read_document};
-use super::order::{ancestors, key_of};
 use super::plan_file::PlanWrite;
-use super::records::{Fate, Record, RecordWriter, RecordedWrite, Values};
+use super::records::{Fate, RecordWriter, RecordedWrite, Values};
 use super::report::WriteOutcome;
 use crate::journal::{Decision, WriteFate};
 use crate::policy::Action;
-use crate::request::{CallRecord, Intent, RequestContext, Response, send};
+use crate::request::{CallRecord, Intent, RequestContext, Response, WAITED_TOO_LONG, send};
 use crate::target::{PATIENCE, Purpose, back_off};
 
 /// How often a write is sent again after it got no answer, or met another commit, and a read shows it missing.
@@ -63,46 +63,6 @@ pub enum Approver {
     Flag,
 }
 
-/// What earlier attempts at the plan did.
-#[derive(Default)]
-pub(super) struct EarlierAttempts {
-    fates: HashMap<usize, Fate>,
-    /// For each path, the last write to it that was sent.
-    last_sent: HashMap<u64, usize>,
-    /// What the plan's PUTs left at the paths that it writes again.
-    left_by_plan: HashMap<u64, Value>,
-    /// What was foreseen for each write whose fate is unknown.
-    in_doubt: HashMap<usize, Values>,
-}
-
-impl EarlierAttempts {
-    pub fn of(record: Record, rewritten: &HashSet<u64>) -> Result<Self, Failure> {
-        let mut earlier = Self::default();
-        for indexed in &record.writes {
-            let write = record.load(indexed)?;
-            let path = key_of(&write.path);
-            earlier.last_sent.insert(path, write.number);
-            earlier
-                .in_doubt
-                .extend((indexed.fate == Fate::Unknown).then(|| (write.number, write.values.clone())));
-            earlier.left_by_plan.extend(
-                write
-                    .values
-                    .after
-                    .filter(|_| write.method == "PUT" && rewritten.contains(&path))
-                    .map(|state| (path, state)),
-            );
-        }
-        Ok(Self { fates: record.fates, ..earlier })
-    }
-
-    /// Whether a later write of the plan has changed this resource since, so that a read can't confirm this one.
-    fn is_superseded(&self, write: &PlanWrite) -> bool {
-        let mut paths = ancestors(&write.path).chain([write.path.as_str()]);
-        paths.any(|path| self.last_sent.get(&key_of(&path)).is_some_and(|last| *last > write.number))
-    }
-}
-
 /// What all writes of one attempt share.
 pub(super) struct Applier {
     pub context: Arc<RequestContext>,
@@ -110,7 +70,7 @@ pub(super) struct Applier {
     records_undo: bool,
     pub record: RecordWriter,
     earlier: Mutex<EarlierAttempts>,
-    rewritten: HashSet<u64>,
+    is_undo: bool,
     last_write_taken: Mutex<Instant>,
     writes_in_outage: AtomicUsize,
     pub stopped_by: Mutex<Option<Failure>>,
@@ -141,7 +101,7 @@ impl Applier {
         records_undo: bool,
         record: RecordWriter,
         earlier: EarlierAttempts,
-        rewritten: HashSet<u64>,
+        is_undo: bool,
     ) -> Self {
         Self {
             context,
@@ -149,7 +109,7 @@ impl Applier {
             records_undo,
             record,
             earlier: Mutex::new(earlier),
-            rewritten,
+            is_undo,
             last_write_taken: Mutex::new(Instant::now()),
             writes_in_outage: AtomicUsize::new(0),
             stopped_by: Mutex::default(),
@@ -164,18 +124,18 @@ impl Applier {
 
     /// The caller holds a turn.
     pub async fn apply(&self, write: &CheckedWrite) -> Ending {
-        let number = write.planned.number;
-        let (mut fate, is_superseded) = {
-            let earlier = self.earlier.lock();
-            (earlier.fates.get(&number).copied(), earlier.is_superseded(&write.planned))
-        };
-        if let Some(ending) = self.settled_earlier(write, fate, is_superseded) {
+        let mut fate = self.earlier.lock().fates.get(&write.planned.number).copied();
+        if let Some(ending) = self.finished_earlier(write, fate).await {
             return ending;
         }
-        let (started, mut resends, mut doubt) = (Instant::now(), 0, None);
-        for attempt in 0.. {
-            let document = match self.compare(write, fate, doubt.is_some()).await {
+        let (started, mut attempts, mut resends, mut doubt) = (Instant::now(), 0, 0, None);
+        loop {
+            let document = match self.compare(write, fate == Some(Fate::Unknown)).await {
                 Ok(document) => document,
+                // It was this attempt that put it there.
+                Err((WriteOutcome::Unchanged, _)) if attempts > 0 && fate == Some(Fate::Unknown) => {
+                    return (WriteOutcome::Applied, String::new());
+                }
                 Err((WriteOutcome::NotSent, reason)) if fate == Some(Fate::Unknown) => {
                     return (WriteOutcome::Unknown, format!("It may have been sent earlier. {reason}"));
                 }
@@ -196,101 +156,173 @@ impl Applier {
                     self.stop(outage(&format!("The tenant has taken no write for {PATIENCE:?}.")));
                     return (WriteOutcome::Failed, "The tenant kept refusing it as too many.".to_owned());
                 }
-                Setback::Throttled => {
-                    doubt =
-                        (fate == Some(Fate::Unknown)).then(|| (WriteOutcome::Failed, "HTTP 503".to_owned()))
-                }
+                Setback::Throttled => {}
             }
             self.context
                 .stop
-                .run_until_cancelled(tokio::time::sleep(back_off(attempt).min(Duration::from_secs(2))))
+                .run_until_cancelled(tokio::time::sleep(back_off(attempts).min(Duration::from_secs(2))))
                 .await;
+            attempts += 1;
         }
-        (WriteOutcome::Unknown, "It was tried too often.".to_owned())
     }
 
     /// The ending of a write that an earlier attempt finished, or left in a doubt that no read can settle.
-    fn settled_earlier(
-        &self,
-        write: &CheckedWrite,
-        fate: Option<Fate>,
-        is_superseded: bool,
-    ) -> Option<Ending> {
+    async fn finished_earlier(&self, write: &CheckedWrite, fate: Option<Fate>) -> Option<Ending> {
+        let CheckedWrite { planned, effect, .. } = write;
+        let (is_replaced, is_updated) = {
+            let earlier = self.earlier.lock();
+            (earlier.is_replaced_later(planned), earlier.is_updated_later(planned, None))
+        };
         match fate? {
-            Fate::PartlyTaken => Some((WriteOutcome::Failed, "An earlier attempt sent it, and the tenant did not take all of it.".to_owned())),
-            Fate::Taken | Fate::Needless if is_superseded || write.effect.reading().is_none() => Some((WriteOutcome::Unchanged, String::new())),
-            Fate::Unknown if !write.can_be_read_back() && !self.options.resend_unknown => Some((
-                WriteOutcome::Unknown,
-                "An earlier attempt may have sent it, and it can't be read back. Check the store; --resend-unknown sends it again.".to_owned(),
-            )),
-            _ => None,
+            Fate::PartlyTaken => {
+                return Some((
+                    WriteOutcome::Failed,
+                    "An earlier attempt sent it, and the tenant did not take all of it.".to_owned(),
+                ));
+            }
+            Fate::Unknown if !write.can_be_read_back() && !self.options.resend_unknown => {
+                let reason = "An earlier attempt may have sent it, and it can't be read back. Check the store; \
+                              --resend-unknown sends it again.";
+                return Some((WriteOutcome::Unknown, reason.to_owned()));
+            }
+            Fate::Taken => {}
+            Fate::Needless if is_replaced || is_updated => {}
+            Fate::Needless | Fate::Unknown | Fate::NotTaken => return None,
         }
+        // It is never sent again, but the apply succeeds only if it still holds, as far as the plan has left it.
+        let Some(reading) = effect.reading().filter(|_| !is_replaced) else {
+            return Some((WriteOutcome::Unchanged, String::new()));
+        };
+        let document = match self.read(write, reading).await {
+            Ok(document) => document.content,
+            Err(cause) => {
+                return Some((
+                    WriteOutcome::Unknown,
+                    format!("An earlier attempt applied it, but it could not be checked: {cause}."),
+                ));
+            }
+        };
+        let missing = not_taken(effect, &planned.ignored, document.as_ref());
+        let is_edited =
+            missing.iter().any(|field| !self.earlier.lock().is_updated_later(planned, Some(field)));
+        // A PUT that only dropped fields has nothing to miss, so it shows by their return.
+        let is_reverted = !is_updated
+            && planned.exists.is_some()
+            && effect.touched(document.as_ref()) == planned.before
+            && planned.before != effect.intended();
+        if is_edited || (is_reverted && effect.kind() == EffectKind::Replaces) {
+            let reason = "An earlier attempt applied it, and it was changed or undone since. It is never sent twice: undo \
+                          the run that changed it, or make a new plan.";
+            return Some(self.conflict(write, reason.to_owned()));
+        }
+        Some((WriteOutcome::Unchanged, String::new()))
     }
 
     /// Reads the resource, and gives it if the write is to be sent. `None` if it has no read.
-    async fn compare(
-        &self,
-        write: &CheckedWrite,
-        fate: Option<Fate>,
-        was_sent_now: bool,
-    ) -> Result<Option<Document>, Ending> {
+    async fn compare(&self, write: &CheckedWrite, may_have_landed: bool) -> Result<Option<Document>, Ending> {
         let CheckedWrite { planned, effect, .. } = write;
-        let Some(document) = self.read(write).await else { return Ok(None) };
-        let document = document
-            .map_err(|cause| (WriteOutcome::NotSent, format!("Its present values are unknown: {cause}.")))?;
-        let left_by_plan = self.earlier.lock().left_by_plan.get(&key_of(&planned.path)).cloned();
-        let may_have_landed = matches!(fate, Some(Fate::Unknown | Fate::Taken));
-        let expected = Expectation {
-            exists: planned.exists,
-            before: planned.before.as_ref(),
-            left_by_plan: left_by_plan.as_ref(),
-            may_have_landed,
-        };
+        let Some(reading) = effect.reading() else { return Ok(None) };
+        let unread = |cause| (WriteOutcome::NotSent, format!("Its present values are unknown: {cause}."));
+        let document = self.read(write, reading).await.map_err(unread)?;
         let content = document.content.as_ref();
-        let drift = drift(effect, &expected, content);
-        let is_in_place = matches!(drift, Drift::AlreadyInPlace);
-        if is_in_place || fate == Some(Fate::Taken) && not_taken(effect, content).is_empty() {
-            match fate {
-                Some(Fate::Taken) => {}
-                // Equal values don't show whether a password is in place.
-                _ if effect.sends_unreadable_values() => return Ok(Some(document)),
-                Some(Fate::Unknown) => {
-                    let (foreseen, catalog) = (
-                        self.earlier.lock().in_doubt.remove(&planned.number),
-                        self.context.target.routes.catalog(),
-                    );
-                    self.record.settled(
-                        planned.number,
-                        Fate::Taken,
-                        foreseen.map(|values| values.with_outcome(&catalog, effect, content.cloned())),
-                    );
-                }
-                _ => self.record.settled(planned.number, Fate::Needless, None),
-            }
-            self.remember_left(write, content);
-            return Err((
-                if was_sent_now { WriteOutcome::Applied } else { WriteOutcome::Unchanged },
-                String::new(),
-            ));
-        }
-        let conflict = match drift {
-            _ if fate == Some(Fate::Taken) => "An earlier attempt applied it, and it was changed or undone since. It is never sent twice: make a new plan.".to_owned(),
-            Drift::Conflict(cause) if self.options.on_conflict != OnConflict::Overwrite => format!("It was not sent, since {cause}."),
-            _ => return Ok(Some(document)),
+        let in_doubt = if may_have_landed && write.can_be_read_back() {
+            self.earlier.lock().in_doubt.remove(&planned.number)
+        } else {
+            None
         };
-        if self.options.on_conflict == OnConflict::Stop {
-            self.stop(Failure::new(Code::PlanConflict, format!("Write {} has a conflict.", planned.number)));
+        if let Some(foreseen) = &in_doubt
+            && has_landed(
+                effect,
+                if foreseen.was_read { &foreseen.before } else { &planned.before }.as_ref(),
+                content,
+            )
+        {
+            return Err(match self.settle(write, foreseen, content.cloned()) {
+                (WriteOutcome::Applied, reason) => (WriteOutcome::Unchanged, reason),
+                ending => ending,
+            });
         }
-        Err((WriteOutcome::Conflict, conflict))
+        let left_by_plan = self.earlier.lock().left_by_plan(planned);
+        let conflict = match drift(effect, planned, left_by_plan.as_ref(), content) {
+            // Equal values don't show whether a password is in place.
+            Drift::AlreadyInPlace if !effect.sends_unreadable_values() => {
+                self.record.settled(planned.number, Fate::Needless, None);
+                self.remember_left(write, content);
+                return Err((WriteOutcome::Unchanged, String::new()));
+            }
+            Drift::Conflict(cause) => Some(cause),
+            Drift::AsPlanned | Drift::AlreadyInPlace => {
+                if in_doubt.is_some() {
+                    self.record.settled(planned.number, Fate::NotTaken, None);
+                }
+                self.added_below(write, content).await.map_err(unread)?
+            }
+        };
+        match conflict.filter(|_| self.options.on_conflict != OnConflict::Overwrite) {
+            Some(cause) => Err(self.conflict(write, format!("It was not sent, since {cause}."))),
+            None => Ok(Some(document)),
+        }
     }
 
-    async fn read(&self, write: &CheckedWrite) -> Option<Result<Document, Unread>> {
+    /// For an undo's deletion: what the resource holds that the undone run did not put there. That run's own
+    /// additions were undone first.
+    async fn added_below(
+        &self,
+        write: &CheckedWrite,
+        document: Option<&Value>,
+    ) -> Result<Option<String>, Unread> {
+        let Some(document) = document.filter(|_| self.is_undo && write.effect.kind() == EffectKind::Deletes)
+        else {
+            return Ok(None);
+        };
+        let has_items = |list: &Value| list.as_array().is_some_and(|items| !items.is_empty());
+        let mut has_contents = contents::MEMBERS.iter().any(|member| has_items(&document[*member]));
+        for list in lists_below(&write.planned) {
+            has_contents = has_contents
+                || self.read(write, &list).await?.content.is_some_and(|list| has_items(&list["data"]));
+        }
+        Ok(has_contents.then(|| {
+            "it holds things that the undone run did not put there, which would go with it".to_owned()
+        }))
+    }
+
+    fn conflict(&self, write: &CheckedWrite, reason: String) -> Ending {
+        if self.options.on_conflict == OnConflict::Stop {
+            self.stop(Failure::new(
+                Code::PlanConflict,
+                format!("Write {} has a conflict.", write.planned.number),
+            ));
+        }
+        (WriteOutcome::Conflict, reason)
+    }
+
+    async fn read(&self, write: &CheckedWrite, reading: &Reading) -> Result<Document, Unread> {
         let reader =
             if self.options.approver == Approver::Nobody { Reader::Unapproved } else { Reader::Approved };
-        let read = read_document(&self.context, write.effect.reading()?, &write.intent, reader);
+        let read = read_document(&self.context, reading, &write.intent, reader);
         let document = self.context.stop.run_until_cancelled(read).await.unwrap_or(Err(Unread::Stopped));
         self.note_outage(document.as_ref().is_err_and(Unread::is_outage));
-        Some(document)
+        document
+    }
+
+    /// Records what became of a write that has landed, given the document after it.
+    fn settle(&self, write: &CheckedWrite, foreseen: &Values, document: Option<Value>) -> Ending {
+        let CheckedWrite { planned, effect, .. } = write;
+        self.remember_left(write, document.as_ref());
+        let missing = not_taken(effect, &planned.ignored, document.as_ref());
+        // A missing value may be somebody's later edit, which an undo must not take for this write's own.
+        let is_ours = missing.is_empty() || effect.kind() == EffectKind::Replaces;
+        let actual = is_ours
+            .then(|| foreseen.clone().with_outcome(&self.context.target.routes.catalog(), effect, document));
+        let fate = if missing.is_empty() { Fate::Taken } else { Fate::PartlyTaken };
+        self.record.settled(planned.number, fate, actual.filter(|actual| actual != foreseen));
+        match fate {
+            Fate::Taken => (WriteOutcome::Applied, String::new()),
+            _ => (
+                WriteOutcome::Failed,
+                format!("The tenant answered with success, but did not take {}.", listed(&missing)),
+            ),
+        }
     }
 
     /// Records and sends the write once. `Ok` if the tenant took it.
@@ -341,34 +373,21 @@ impl Applier {
             Some(response) => Document::of(&response).await,
             None => None,
         };
-        let later = match answered {
-            Some(document) => Some(Ok(document)),
-            None => self.read(write).await,
+        let later = match (answered, effect.reading()) {
+            (Some(document), _) => Ok(document),
+            (None, Some(reading)) => self.read(write, reading).await,
+            (None, None) => return Ok((WriteOutcome::Applied, String::new())),
         };
-        let later = match later {
-            None => return Ok((WriteOutcome::Applied, String::new())),
-            Some(Err(cause)) => {
+        Ok(match later {
+            Ok(later) => self.settle(write, &foreseen, later.content),
+            Err(cause) => {
                 self.record.settled(planned.number, Fate::Taken, None);
-                return Ok((
+                (
                     WriteOutcome::Unknown,
                     format!("The tenant took it, but its values could not be checked: {cause}."),
-                ));
+                )
             }
-            Some(Ok(later)) => later.content,
-        };
-        self.remember_left(write, later.as_ref());
-        let missing = not_taken(effect, later.as_ref());
-        let actual =
-            Some(foreseen.clone().with_outcome(&catalog, effect, later)).filter(|actual| *actual != foreseen);
-        if !missing.is_empty() {
-            self.record.settled(planned.number, Fate::PartlyTaken, actual);
-            return Ok((
-                WriteOutcome::Failed,
-                format!("The tenant answered with success, but did not take {}.", listed(&missing)),
-            ));
-        }
-        self.record.settled(planned.number, Fate::Taken, actual);
-        Ok((WriteOutcome::Applied, String::new()))
+        })
     }
 
     fn setback(
@@ -386,6 +405,7 @@ impl Applier {
             Err(failure) => (0, failure.message.clone()),
         };
         match response.err() {
+            Some(failure) if failure.code == WAITED_TOO_LONG => return (Fate::NotTaken, Setback::Throttled),
             Some(failure) if matches!(failure.code, Code::JournalFailed | Code::JournalFull) => {
                 self.stop(failure)
             }
@@ -413,13 +433,9 @@ impl Applier {
         }
     }
 
-    fn remember_left(&self, write: &CheckedWrite, document: Option<&Value>) {
-        let path = key_of(&write.planned.path);
-        if write.effect.kind() == EffectKind::Replaces && self.rewritten.contains(&path) {
-            self.earlier
-                .lock()
-                .left_by_plan
-                .extend(write.effect.touched(document).map(|state| (path, state)));
+    fn remember_left(&self, CheckedWrite { planned, effect, .. }: &CheckedWrite, document: Option<&Value>) {
+        if effect.kind() == EffectKind::Replaces {
+            self.earlier.lock().remember_left(&planned.path, &planned.query, || effect.touched(document));
         }
     }
 

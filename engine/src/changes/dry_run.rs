@@ -3,27 +3,27 @@
 //! The program gets a stand-in answer at once. A task beside it reads each write's earlier values, in no hurry,
 //! and writes the plan out in the program's order.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use scapi_protocol::{Code, Failure};
-use scapi_spec::behaviour::{Effect, Reading, Request};
+use scapi_spec::behaviour::{Effect, EffectKind, Reading, Request};
 use serde_json::{Value, json};
-use tokio::sync::{OnceCell, mpsc};
+use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use url::form_urlencoded;
 
-use super::earlier_values::{Reader, read_document};
+use super::diff::listed;
+use super::drift::ignored_changes;
+use super::earlier_values::{MAX_LIST_ITEMS, Reader, read_document};
+use super::held_writes::HeldWrites;
 use super::plan_file::{PlanEnd, PlanFile, PlanHeader, PlanLine, PlanWrite, PlanWriter, Source};
 use super::scope::plans_in;
 use super::shown_write::{PlannedWrite, ShownWrite};
-use super::spool::{Place, Spool};
+use super::spool::Place;
 use super::summary::{SavedPlan, Summary};
-use crate::background::{blocking, parsing};
+use crate::background::blocking;
 use crate::policy::Action;
 use crate::request::{Identity, Intent, RequestContext, Response, check, token_for};
 use crate::store::Store;
@@ -61,12 +61,16 @@ pub(crate) struct DryRunEnding {
 struct Shared {
     /// The program's context, but with no deadline, and not stopped by the program's end.
     reads: Arc<RequestContext>,
-    spool: OnceCell<Arc<Spool>>,
-    /// The held-back writes to each resource, by a hash of the path of the read that shows it.
-    by_resource: Mutex<HashMap<u64, Vec<(usize, Place)>>>,
-    hasher: RandomState,
+    held: HeldWrites,
     obstacles: Mutex<Vec<String>>,
     failed_reads: AtomicUsize,
+}
+
+/// What a write's read gave.
+enum Found {
+    OnTenant(Option<Value>),
+    /// The document as of just before the earlier write of this number.
+    Before(usize, Option<Value>),
 }
 
 struct Queued {
@@ -92,11 +96,10 @@ impl DryRun {
         saving: Option<(Arc<dyn Store>, PlanHeader)>,
     ) -> Self {
         let (store, header) = saving.unzip();
+        let target = reads.target.clone();
         let shared = Arc::new(Shared {
             reads,
-            spool: OnceCell::new(),
-            by_resource: Mutex::default(),
-            hasher: RandomState::new(),
+            held: HeldWrites::new(move || target.routes.catalog()),
             obstacles: Mutex::default(),
             failed_reads: AtomicUsize::new(0),
         });
@@ -138,11 +141,7 @@ impl DryRun {
     /// Puts a write into the plan, and answers in the tenant's place. Calls must come in the order of `admit`.
     pub async fn hold(&self, HeldWrite(number): HeldWrite, intent: Intent) -> Result<Response, Failure> {
         let (shared, is_saved, shopper) = (self.shared.clone(), self.store.is_some(), intent.shopper());
-        let held = async {
-            let spool =
-                shared.spool.get_or_try_init(|| blocking(|| Spool::new().map(Arc::new))).await?.clone();
-            blocking(move || shared.hold(&spool, number, &intent, is_saved)).await
-        };
+        let held = blocking(move || shared.hold(number, &intent, is_saved));
         let (place, answer) =
             held.await.inspect_err(|failure| self.shared.obstruct(failure.message.clone()))?;
         // If the task has failed, `finish` says why.
@@ -157,25 +156,31 @@ impl DryRun {
         response: Response,
         after: usize,
     ) -> Result<Response, Failure> {
-        let effects =
-            self.shared.effects_on(read.url.path(), read.url.query().unwrap_or_default(), after + 1).await?;
-        let is_whole = |effect: &Effect| effect.reading().is_some_and(|reading| !reading.is_paged);
-        if read.method != "GET" || !matches!(response.status, 200 | 404) || !effects.iter().any(is_whole) {
+        let (path, query) = (read.url.path().to_owned(), read.url.query().unwrap_or_default().to_owned());
+        let (shared, earlier_writes) = (self.shared.clone(), 0..after + 1);
+        let is_whole = read.method == "GET" && read.operation.max_page_size.is_none();
+        let is_kept = self.store.is_some() && response.ok;
+        let is_affected = shared.held.bear_on(&path, earlier_writes.clone());
+        if !is_whole || !matches!(response.status, 200 | 404) || !(is_kept || is_affected) {
             return Ok(response);
         }
-        Ok(parsing(response.body.len(), move || {
-            let document = serde_json::from_str(&response.body).ok().filter(|_| response.ok);
-            match apply_all(&effects, document) {
-                Some(document) => Response::stand_in(200, document.to_string()),
-                None if response.ok => Response::stand_in(
-                    404,
-                    json!({ "title": "Not Found", "detail": "An earlier write of this dry run deletes it." })
-                        .to_string(),
-                ),
-                None => response,
+        blocking(move || {
+            if is_kept {
+                shared.held.keep_program_read(&path, &query, response.body.to_string(), after)?;
             }
+            if !is_affected {
+                return Ok(response);
+            }
+            let document = serde_json::from_str(&response.body).ok().filter(|_| response.ok);
+            let deleted =
+                json!({ "title": "Not Found", "detail": "An earlier write of this dry run deletes it." });
+            Ok(match shared.held.applied(&path, &query, false, document, earlier_writes)? {
+                Some(document) => Response::stand_in(200, document.to_string()),
+                None if response.ok => Response::stand_in(404, deleted.to_string()),
+                None => response,
+            })
         })
-        .await)
+        .await
     }
 
     /// How many writes were admitted so far.
@@ -220,17 +225,7 @@ impl Shared {
         }
     }
 
-    fn resource_of(&self, effect: &Effect) -> Option<u64> {
-        effect.reading().map(|reading| self.hasher.hash_one(&reading.request.path))
-    }
-
-    fn hold(
-        &self,
-        spool: &Spool,
-        number: usize,
-        intent: &Intent,
-        is_saved: bool,
-    ) -> Result<(Place, String), Failure> {
+    fn hold(&self, number: usize, intent: &Intent, is_saved: bool) -> Result<(Place, String), Failure> {
         if !matches!(intent.identity, Identity::Admin { .. }) {
             self.obstruct(format!(
                 "{} writes as a shopper, whose session no plan can keep.",
@@ -240,46 +235,8 @@ impl Shared {
         let request = intent.to_request();
         let effect = self.reads.target.routes.catalog().effect(&request);
         let answer = stand_in_body(&request, if is_saved { effect.assigned_fields() } else { Vec::new() });
-        let place = spool.push(&PlanWrite::new(
-            number,
-            intent.operation.call_id(),
-            request,
-            intent.headers.clone(),
-        ))?;
-        if let Some(resource) = self.resource_of(&effect) {
-            self.by_resource
-                .lock()
-                .entry(resource)
-                .or_insert_with(|| Vec::with_capacity(1))
-                .push((number, place));
-        }
-        Ok((place, answer))
-    }
-
-    /// What the writes before `number` do to the resource that this read shows, in order.
-    async fn effects_on(
-        self: &Arc<Self>,
-        path: &str,
-        query: &str,
-        number: usize,
-    ) -> Result<Vec<Effect>, Failure> {
-        let mut earlier =
-            self.by_resource.lock().get(&self.hasher.hash_one(path)).cloned().unwrap_or_default();
-        earlier.retain(|(other, _)| *other < number);
-        let Some(spool) = self.spool.get().filter(|_| !earlier.is_empty()).cloned() else {
-            return Ok(Vec::new());
-        };
-        let catalog = self.reads.target.routes.catalog();
-        let read_effect =
-            move |(_, place): &(usize, Place)| Ok(catalog.effect(&spool.get::<PlanWrite>(*place)?.request()));
-        let mut effects: Vec<Effect> =
-            blocking(move || earlier.iter().map(read_effect).collect::<Result<_, Failure>>()).await?;
-        // Reads of one resource may differ in `expand` or `select`. A campaign belongs to one site, a product to all.
-        let is_same_site = |reading: &Reading| {
-            site_in(&reading.request.query).is_none_or(|site| Some(site) == site_in(query))
-        };
-        effects.retain(|effect| effect.reading().is_some_and(is_same_site));
-        Ok(effects)
+        let write = PlanWrite::new(number, intent.operation.call_id(), request, intent.headers.clone());
+        Ok((self.held.hold(&write, &effect)?, answer))
     }
 
     /// Reads one write's earlier values, and gives its line in the plan and its form for people.
@@ -289,39 +246,23 @@ impl Shared {
     ) -> Result<(String, ShownWrite), Failure> {
         let this = self.clone();
         let (mut write, intent, effect) = blocking(move || {
-            let spool = this
-                .spool
-                .get()
-                .ok_or_else(|| Failure::new(Code::StorageFailed, "A held-back write was lost."))?;
-            let write: PlanWrite = spool.get(place)?;
+            let write = this.held.load(place)?;
             let request = write.request();
             let intent = check::request(&this.reads, &request, write.headers.clone(), shopper)?;
             Ok::<_, Failure>((write, intent, this.reads.target.routes.catalog().effect(&request)))
         })
         .await?;
         let lacks_scope = self.reads.stop.run_until_cancelled(self.missing_scope(&intent)).await.flatten();
-        if let Some(reading) = effect.reading() {
-            let read = async {
-                let _turn = self.reads.turns.acquire().await;
-                read_document(&self.reads, reading, &intent, Reader::DryRun).await
-            };
-            let is_worth_trying = self.failed_reads.load(Ordering::Relaxed) < MAX_FAILED_READS;
-            match if is_worth_trying { self.reads.stop.run_until_cancelled(read).await } else { None } {
-                Some(Ok(document)) => {
-                    self.failed_reads.store(0, Ordering::Relaxed);
-                    let earlier =
-                        self.effects_on(&reading.request.path, &reading.request.query, write.number).await?;
-                    write.set_before(effect.touched(apply_all(&earlier, document.content).as_ref()));
-                }
-                Some(Err(cause)) => {
-                    self.failed_reads.fetch_add(usize::from(cause.is_outage()), Ordering::Relaxed);
-                    write.unread = Some(cause.to_string());
-                }
-                None if is_worth_trying => write.unread = Some("the run ended first".to_owned()),
-                None => write.unread = Some("the tenant stopped answering".to_owned()),
+        let found = match effect.reading() {
+            Some(reading) => Some(self.read(reading, &intent, write.number).await),
+            None => None,
+        };
+        blocking(move || {
+            match effect.reading().zip(found) {
+                Some((reading, Ok(found))) => self.set_before(&mut write, &effect, reading, found)?,
+                Some((_, Err(cause))) => write.unread = Some(cause),
+                None => {}
             }
-        }
-        Ok(parsing(place.bytes, move || {
             let mut shown = ShownWrite::new(&self.reads, &write, &intent, &effect);
             shown.write.warnings.extend(lacks_scope);
             let number = write.number;
@@ -332,9 +273,70 @@ impl Shared {
                     "Write {number} holds one of our credentials, which no plan may keep."
                 ));
             }
-            (line, shown)
+            Ok((line, shown))
         })
-        .await)
+        .await
+    }
+
+    /// `Err` says why the earlier values of write `number` are unknown.
+    async fn read(&self, reading: &Reading, write: &Intent, number: usize) -> Result<Found, String> {
+        let read = async {
+            let _turn = self.reads.turns.acquire().await;
+            if let Some((earlier, document)) = self.held.latest(reading, number) {
+                return Ok(Found::Before(earlier, document));
+            }
+            if self.failed_reads.load(Ordering::Relaxed) >= MAX_FAILED_READS {
+                return Err("the tenant stopped answering".to_owned());
+            }
+            let document =
+                read_document(&self.reads, reading, write, Reader::DryRun).await.map_err(|cause| {
+                    self.failed_reads.fetch_add(usize::from(cause.is_outage()), Ordering::Relaxed);
+                    cause.to_string()
+                })?;
+            self.failed_reads.store(0, Ordering::Relaxed);
+            self.reads.calls.count_unlisted();
+            Ok(Found::OnTenant(document.content))
+        };
+        self.reads
+            .stop
+            .run_until_cancelled(read)
+            .await
+            .unwrap_or_else(|| Err("the run ended first".to_owned()))
+    }
+
+    /// Notes in `write` what it will find once the plan's earlier writes are applied.
+    fn set_before(
+        &self,
+        write: &mut PlanWrite,
+        effect: &Effect,
+        reading: &Reading,
+        found: Found,
+    ) -> Result<(), Failure> {
+        let (number, Request { path, query, .. }) = (write.number, &reading.request);
+        if let Found::OnTenant(Some(document)) = &found {
+            let edited = self.held.edited_since_program_read(effect, reading, document, number)?;
+            if !edited.is_empty() {
+                write.unread =
+                    Some(format!("somebody changed {} after the program had read it", listed(&edited)));
+                return Ok(());
+            }
+        }
+        let (first_unapplied, document) = match found {
+            Found::OnTenant(document) => (0, document),
+            Found::Before(earlier, document) => (earlier, document),
+        };
+        let is_list = reading.is_paged || effect.kind() == EffectKind::EditsList;
+        let document = self.held.applied(path, query, is_list, document, first_unapplied..number)?;
+        self.held.keep_latest(reading, number, &document);
+        let items = document.as_ref().and_then(|list| list["data"].as_array()).map_or(0, Vec::len);
+        if reading.is_paged && items > MAX_LIST_ITEMS {
+            self.obstruct(format!(
+                "It grows a list past {MAX_LIST_ITEMS} items, which is too long to check."
+            ));
+        }
+        write.ignored = ignored_changes(effect, document.as_ref());
+        write.set_before(effect.touched(document.as_ref()));
+        Ok(())
     }
 
     async fn missing_scope(&self, intent: &Intent) -> Option<String> {
@@ -440,16 +442,6 @@ impl Draft {
 fn keep(file: &PlanFile, is_simulated: bool, store: &dyn Store) -> Result<(), Failure> {
     store.check_room(plans_in(is_simulated), file.bytes())?;
     Ok(store.put(plans_in(is_simulated), &file.id, &mut file.content()?)?)
-}
-
-fn site_in(query: &str) -> Option<String> {
-    form_urlencoded::parse(query.as_bytes())
-        .find(|(name, _)| name == "siteId")
-        .map(|(_, site)| site.into_owned())
-}
-
-fn apply_all(effects: &[Effect], document: Option<Value>) -> Option<Value> {
-    effects.iter().fold(document, |document, effect| effect.applied_to(document.as_ref()))
 }
 
 /// The write's own body, with a placeholder for each id that the server would add.

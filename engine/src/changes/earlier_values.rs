@@ -13,7 +13,7 @@ use crate::target::Purpose;
 
 const PAGE_SIZE: usize = 200;
 /// A longer list would take minutes to read for each write to it.
-const MAX_LIST_ITEMS: usize = 10_000;
+pub(super) const MAX_LIST_ITEMS: usize = 50_000;
 
 /// A resource as the tenant holds it.
 #[derive(Default)]
@@ -75,8 +75,8 @@ pub(super) async fn read_document(
     if !reading.is_paged {
         return read_once(context, &reading.request, write, reader).await;
     }
-    let (mut items, mut lost_fields) = (Vec::new(), Vec::new());
-    while items.len() < MAX_LIST_ITEMS {
+    let (mut items, mut lost_fields) = (Vec::<Value>::new(), Vec::new());
+    while items.len() <= MAX_LIST_ITEMS {
         let page = read_once(context, &page_at(&reading.request, items.len()), write, reader).await?;
         let Some(mut content) = page.content else { return Ok(Document::default()) };
         lost_fields.extend(page.lost_fields);
@@ -85,6 +85,10 @@ pub(super) async fn read_document(
             .iter()
             .find_map(|name| content.get_mut(name)?.as_array_mut().map(std::mem::take));
         let count = list.as_ref().map_or(0, Vec::len);
+        // A server that ignores `offset` gives the first page again.
+        if !items.is_empty() && list.as_ref().and_then(|list| list.first()) == items.first() {
+            return Err(Unread::Malformed);
+        }
         items.extend(list.into_iter().flatten());
         match total {
             Some(total) if (items.len() as u64) < total && count == 0 => return Err(Unread::Malformed),

@@ -3,10 +3,13 @@
 
 mod apply;
 mod apply_write;
+mod attempts;
+mod contents;
 mod diff;
 mod drift;
 mod dry_run;
 mod earlier_values;
+mod held_writes;
 mod history;
 mod order;
 mod plain_write;

@@ -32,7 +32,7 @@ enum Mark<'a> {
     LocksProduct(&'a str),
     /// Starts something, such as a job, whose reach we can't know.
     Acts,
-    Keeps,
+    Creates,
     Any,
 }
 
@@ -105,14 +105,16 @@ impl Dependencies {
         match kind {
             EffectKind::Deletes => {
                 own_ids.iter().for_each(|id| this.need(Mark::Mentions(id)));
-                // What is deleted may have been copied or moved by any earlier write.
-                if is_undo { &mut this.follows } else { &mut this.needs }.push(key_of(&Mark::Keeps));
+                // What is deleted may have been copied or moved to anything that the plan creates.
+                if is_undo { &mut this.follows } else { &mut this.needs }.push(key_of(&Mark::Creates));
             }
             EffectKind::Acts => {
                 this.mark(Mark::Acts);
                 this.need(Mark::Any);
             }
-            _ => this.mark(Mark::Keeps),
+            EffectKind::Replaces if write.exists == Some(true) => {}
+            EffectKind::Replaces | EffectKind::Adds => this.mark(Mark::Creates),
+            EffectKind::Merges | EffectKind::EditsList => {}
         }
         if let Some(reading) = effect.reading().filter(|reading| !reading.is_paged) {
             this.take_turns(Mark::ReadsFrom(&reading.request.path));

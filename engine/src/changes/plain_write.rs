@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use scapi_protocol::{Code, Failure};
@@ -11,7 +10,7 @@ use scapi_spec::behaviour::{Effect, EffectKind};
 use tokio::sync::{OnceCell, OwnedMutexGuard};
 
 use super::diff::listed;
-use super::drift::not_taken;
+use super::drift::{ignored_changes, not_taken};
 use super::earlier_values::{Document, Reader, Unread, read_document};
 use super::plan_file::PlanTarget;
 use super::records::{Attempt, Fate, RecordLocation, RecordWriter, RecordedWrite, Values, not_recorded};
@@ -21,9 +20,6 @@ use crate::journal::WriteFate;
 use crate::request::{CallRecord, Identity, Intent, RequestContext, Response, send, token_for};
 use crate::store::Store;
 use crate::target::Purpose;
-
-/// Long enough to wait out a throttled tenant.
-const LONGEST_READ: Duration = Duration::from_secs(70);
 
 /// Keeps the change record of one plain run. The record is made by the first write.
 pub(crate) struct UndoRecorder {
@@ -87,10 +83,14 @@ impl UndoRecorder {
             (WriteFate::Failed | WriteFate::NotSent, _) => Fate::NotTaken,
         };
         let mut actual = None;
-        if let (Ok(_), Ok(response), Fate::Taken) = (&earlier, &response, fate)
+        if let (Ok(earlier), Ok(response), Fate::Taken) = (&earlier, &response, fate)
             && let Some(later) = read_later(context, intent, &effect, response).await
         {
-            let missing = not_taken(&effect, later.content.as_ref());
+            let missing = not_taken(
+                &effect,
+                &ignored_changes(&effect, earlier.content.as_ref()),
+                later.content.as_ref(),
+            );
             if !missing.is_empty() {
                 context.warn(format!(
                     "{} was answered with success, but the tenant did not take {}.",
@@ -131,9 +131,8 @@ impl UndoRecorder {
             .await;
         // Half of the time that is left, so that a read that hangs doesn't cost the write its own.
         let read = read_document(context, reading, intent, Reader::Unapproved);
-        let earlier = tokio::time::timeout(LONGEST_READ.min(context.clock.left() / 2), read)
-            .await
-            .unwrap_or(Err(Unread::TimedOut));
+        let earlier =
+            tokio::time::timeout(context.clock.left() / 2, read).await.unwrap_or(Err(Unread::TimedOut));
         let earlier = earlier.map_err(|cause| {
             context.warn(format!(
                 "A write by {} can't be undone, since its earlier values could not be read.",

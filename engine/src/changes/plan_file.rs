@@ -75,7 +75,10 @@ pub(super) struct PlanWrite {
     /// The fields that the write touches, as they were.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before: Option<Value>,
-    /// Why a read of them failed.
+    /// The fields that it means to change, though the operation is known to ignore them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    /// Why the earlier values are not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unread: Option<String>,
 }
@@ -155,6 +158,7 @@ impl PlanWrite {
             body,
             exists: None,
             before: None,
+            ignored: Vec::new(),
             unread: None,
         }
     }
@@ -171,6 +175,11 @@ impl PlanWrite {
             body: self.body.clone(),
         }
     }
+}
+
+/// The site that an encoded query names.
+pub(super) fn site_in(query: &str) -> Option<&str> {
+    query.split('&').find_map(|pair| pair.strip_prefix("siteId="))
 }
 
 /// A whole plan in a file that only this process uses, so that what was reviewed can't change before it is applied.

@@ -305,7 +305,7 @@ pub(super) fn not_recorded(error: StoreError) -> Failure {
 /// A whole change record, with only an index of it in memory. Its methods block.
 pub(super) struct Record {
     pub attempts: Vec<Attempt>,
-    /// In the order of sending. A write that was sent again stands only at its last place.
+    /// In the order of sending. Attempts that are known not to have landed are left out.
     pub writes: Vec<IndexedWrite>,
     /// The last word on each write's number, needless ones included.
     pub fates: HashMap<usize, Fate>,
@@ -347,10 +347,7 @@ impl Record {
                 }
                 Ok(RecordLine::Attempt(attempt)) => record.attempts.push(attempt),
                 Ok(RecordLine::Sending(write)) if !record.attempts.is_empty() => {
-                    // A write is only sent again once a read has shown that it did not land, or the user said so.
-                    if let Some(earlier) = last_places.insert(write.number, record.writes.len()) {
-                        record.writes[earlier].fate = Fate::NotTaken;
-                    }
+                    last_places.insert(write.number, record.writes.len());
                     record.fates.insert(write.number, Fate::Unknown);
                     let (attempt, sending) = (record.attempts.len() - 1, record.spool.push(&write)?);
                     record.writes.push(IndexedWrite {

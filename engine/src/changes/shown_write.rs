@@ -103,7 +103,7 @@ impl ShownWrite {
         let is_unchanged = exists == Some(after.is_some())
             && changed_fields.is_empty()
             && !effect.sends_unreadable_values()
-            && effect.warnings().is_empty();
+            && planned.ignored.is_empty();
         let write = PlannedWrite {
             operation: intent.operation.call_id(),
             method: intent.method.to_string(),

@@ -238,7 +238,9 @@ impl Text {
         let mut groups = BTreeMap::<&str, Vec<&Unrestorable>>::new();
         writes.iter().for_each(|write| groups.entry(&write.reason).or_default().push(write));
         let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by_key(|(_, writes)| writes.len());
+        // What is easiest to overlook comes first: deletions, then the rare reasons.
+        groups
+            .sort_by_key(|(_, writes)| (!writes.iter().any(|write| write.method == "DELETE"), writes.len()));
         if !groups.is_empty() {
             self.line(&format!("{title} ({}):", writes.len()));
         }

@@ -41,6 +41,10 @@ impl Changes {
                 return Err(Failure::new(Code::UndoUnavailable, "No write of that run matches the pattern.")
                     .with_hint("`scapi-run log RUN` lists their paths. A pattern such as 'products/SKU-1*' matches a path's end."));
             }
+            if record.damaged_lines > 0 {
+                let reason = format!("{} lines of the run's record are damaged, and may have held other writes.", record.damaged_lines);
+                plan.writer.push(&PlanLine::Omitted(Omission { method: "?".to_owned(), path: name, reason }))?;
+            }
             plan.writer.push(&PlanLine::End(PlanEnd::default()))?;
             let file = plan.writer.finish()?;
             this.store.put(this.plans(), &file.id, &mut file.content()?)?;

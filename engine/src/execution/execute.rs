@@ -16,8 +16,8 @@ use crate::changes::{DryRun, PlanHeader, PlanTarget, Source, UndoRecorder};
 use crate::config::Config;
 use crate::contracts::{Contracts, Shown};
 use crate::files::{ProgramFiles, RunFiles, RunFilesSetup};
-use crate::journal::{RunContext, RunStatus, Start, WriteCounts};
-use crate::request::{Clock, RequestContext};
+use crate::journal::{RunContext, RunStatus, Start, WriteCounts, WriteFate};
+use crate::request::{Clock, Operation, RequestContext};
 use crate::sandbox::session;
 use crate::secrets::named;
 use crate::target::Routes;
@@ -191,7 +191,11 @@ async fn conclude(job: &mut Job, Started { requests, contracts, files }: Started
     if let Err(failure) = &mut outcome.result {
         let may_be_held_back = outcome.plan.as_ref().is_some_and(|plan| !plan.is_empty())
             && matches!(failure.code, Code::ProgramError | Code::ArgumentInvalid);
-        let note = if may_be_held_back { Some(HELD_BACK_HINT.to_owned()) } else { hint_about(writes) };
+        let note = if may_be_held_back {
+            Some(HELD_BACK_HINT.to_owned())
+        } else {
+            hint_about(writes, &outcome.operations)
+        };
         failure.hint =
             [failure.hint.take(), note].into_iter().flatten().reduce(|hint, note| format!("{hint} {note}"));
     }
@@ -262,8 +266,13 @@ fn warning_about(writes: WriteCounts) -> Option<String> {
 }
 
 /// A failed run invites a second try, which is only harmless if it changed nothing.
-fn hint_about(writes: WriteCounts) -> Option<String> {
-    match (writes.ok + writes.unknown, writes.failed) {
+fn hint_about(writes: WriteCounts, operations: &[Operation]) -> Option<String> {
+    // A server's own error may come after it has changed something, and a batch may have failed only in part.
+    let is_in_doubt = |write: &&Operation| {
+        write.write_fate() == Some(WriteFate::Failed) && !matches!(write.http_status, Some(300..=499))
+    };
+    let in_doubt = operations.iter().filter(is_in_doubt).count();
+    match (writes.ok + writes.unknown + in_doubt, writes.failed) {
         (0, 0) => None,
         (0, failed) => Some(format!("The tenant refused the {} that this run sent.", counted(failed))),
         (sent, _) => Some(format!(

@@ -1,5 +1,6 @@
 //! What became of each call of one execution.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -53,12 +54,14 @@ pub struct Progress {
 #[derive(Debug)]
 pub(crate) struct CallList {
     operations: Mutex<Vec<Operation>>,
+    /// Answered requests that no program made, such as a dry run's reads of earlier values.
+    unlisted: AtomicUsize,
     started: Instant,
 }
 
 impl CallList {
     pub fn new() -> Self {
-        Self { operations: Mutex::default(), started: Instant::now() }
+        Self { operations: Mutex::default(), unlisted: AtomicUsize::new(0), started: Instant::now() }
     }
 
     /// Lists a call, as not sent, and returns its place.
@@ -92,6 +95,10 @@ impl CallList {
         self.operations.lock().get_mut(place).map(change);
     }
 
+    pub fn count_unlisted(&self) {
+        self.unlisted.fetch_add(1, Ordering::Relaxed);
+    }
+
     pub fn operations(&self) -> Vec<Operation> {
         self.operations.lock().clone()
     }
@@ -104,7 +111,8 @@ impl CallList {
 
     pub fn progress(&self) -> Progress {
         Progress {
-            done: self.count(|operation| operation.status == CallStatus::Completed),
+            done: self.unlisted.load(Ordering::Relaxed)
+                + self.count(|operation| operation.status == CallStatus::Completed),
             in_flight: self.count(|operation| operation.status == CallStatus::InFlight),
             elapsed: self.started.elapsed(),
         }

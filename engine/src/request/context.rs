@@ -71,6 +71,7 @@ impl RequestContext {
         Self {
             execution_id: self.execution_id,
             guest_owner: self.guest_owner.clone(),
+            calls: self.calls.clone(),
             journal: self.journal.clone(),
             turns: self.turns.clone(),
             ..Self::new(self.target.clone(), self.limits)

@@ -29,4 +29,4 @@ pub use self::path::encode_path;
 pub use self::query::encode_query;
 pub(crate) use self::record::CallRecord;
 pub(crate) use self::response::Response;
-pub(crate) use self::send::{send, token_for};
+pub(crate) use self::send::{WAITED_TOO_LONG, send, token_for};

@@ -19,6 +19,9 @@ use crate::journal::CallStatus;
 use crate::target::auth::{AdminNeed, Token};
 use crate::target::{Observer, Outgoing, Purpose, SendError, Step};
 
+/// The code for a checked write that was not sent, since its turn came so late that it must be checked again.
+pub(crate) const WAITED_TOO_LONG: Code = Code::ConcurrencyLimit;
+
 struct Attempts<'a> {
     context: &'a RequestContext,
     record: &'a mut CallRecord,
@@ -189,6 +192,7 @@ fn mark_failed_batch(context: &RequestContext, intent: &Intent, response: &mut R
 fn unanswered(intent: &Intent, error: SendError) -> Failure {
     let (message, hint) = match &error {
         SendError::Local(failure) => return failure.clone(),
+        SendError::Stale => return Failure::new(WAITED_TOO_LONG, "The write waited too long for its turn."),
         SendError::Stopped => {
             return Failure::new(Code::ExecutionCancelled, "The run ended before the request was sent.");
         }

@@ -24,6 +24,8 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(4);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// A checked write that waited longer than this goes back to be checked again.
 const CHECK_STAYS_FRESH: Duration = Duration::from_secs(2);
+/// Its first turn may take longer, or at the slowest pace no write would ever be sent.
+const CHECK_STAYS_FRESH_IN_QUEUE: Duration = Duration::from_secs(5);
 /// A retry that leaves less than this would only turn an answer into a timeout.
 const TIME_TO_FINISH: Duration = Duration::from_millis(250);
 
@@ -34,7 +36,7 @@ pub(crate) enum Purpose {
     Read,
     /// It is sent again only if the tenant can't have taken it: after a 429, or with no connection made.
     Write,
-    /// A write whose resource was just compared with a plan. It goes ahead of waiting reads.
+    /// A write whose resource was just compared with a plan.
     CheckedWrite,
     /// It asks a token service, whose limits are not the tenant's.
     Grant,
@@ -98,6 +100,8 @@ pub(crate) enum SendError {
     Unanswered(String),
     #[error("the run ended first")]
     Stopped,
+    #[error("its turn came too late")]
+    Stale,
 }
 
 impl SendError {
@@ -148,21 +152,19 @@ impl Sender {
                 if retries > 0 {
                     tokio::time::sleep(wait).await;
                 }
-                let is_urgent = purpose == Purpose::CheckedWrite;
+                // A write goes ahead of waiting reads, so that what was read just before it is still true.
+                let is_urgent = matches!(purpose, Purpose::Write | Purpose::CheckedWrite);
                 if purpose == Purpose::Grant {
                     None
                 } else {
                     Some(self.pacer.turn(is_urgent, time_left).await)
                 }
             };
-            let is_stale = |_: &_| {
-                purpose == Purpose::CheckedWrite && retries > 0 && started.elapsed() > CHECK_STAYS_FRESH
-            };
-            let Some(ticket) =
-                outgoing.stop.run_until_cancelled(turn).await.filter(|ticket| !is_stale(ticket))
-            else {
-                return last;
-            };
+            let Some(ticket) = outgoing.stop.run_until_cancelled(turn).await else { return last };
+            let stays_fresh = if retries == 0 { CHECK_STAYS_FRESH_IN_QUEUE } else { CHECK_STAYS_FRESH };
+            if purpose == Purpose::CheckedWrite && started.elapsed() > stays_fresh {
+                return if retries == 0 { Err(SendError::Stale) } else { last };
+            }
             last = self.attempt(outgoing, observer).await;
             if let (Some(ticket), Ok(answer)) = (ticket, &last) {
                 self.pacer.learn(ticket, signal_of(answer));
@@ -229,7 +231,7 @@ fn setback(purpose: Purpose, attempt: &Result<Answer, SendError>) -> Option<Setb
             purpose != Purpose::Grant && error.certificate_hint().is_none()
         }
         Err(SendError::Unanswered(_)) => is_read,
-        Err(SendError::Local(_) | SendError::Stopped) => false,
+        Err(SendError::Local(_) | SendError::Stopped | SendError::Stale) => false,
     };
     is_fault.then_some(Setback::Fault)
 }

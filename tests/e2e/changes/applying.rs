@@ -6,7 +6,8 @@ use scapi_demo::{Effect, Fault};
 use serde_json::json;
 
 use super::{
-    PRODUCTS, apply, assert_ends, assert_says, edit, plan, product, rebrand, set_policy, writes_received,
+    PRODUCTS, apply, assert_ends, assert_says, edit, plan, product, program, rebrand, set_policy,
+    writes_received,
 };
 use crate::support::{World, assert_fails, finish};
 
@@ -100,6 +101,47 @@ fn a_whole_document_that_is_written_back_is_no_failure() {
     let world = World::new();
     let id = plan(&world, "await update(sku(1), {...(await read(sku(1))).data, brand: 'Acme'})");
     assert_ends(apply(&world, &id, &[]), 0, json!({ "applied": 1 }));
+}
+
+#[test]
+fn a_stock_record_that_is_read_changed_and_put_back_is_no_failure() {
+    let world = World::new();
+    let code = r#"const path = "/product/inventory-lists/v1/inventory-lists/outdoor-stock/product-inventory-records/SKU-00001";
+        await send("PUT", path, {...(await send("GET", path)).data, allocation: {amount: 77}});"#;
+    assert_ends(apply(&world, &plan(&world, code), &[]), 0, json!({ "applied": 1 }));
+}
+
+#[test]
+fn an_edit_between_the_programs_read_and_its_write_is_a_conflict() {
+    let world = World::new();
+    world.tenant.inject(Fault::new(Effect::retry_after(429, "1")).method("GET").path("SKU-00002").times(1));
+    let code = "const {data} = await read(sku(1)); await read(sku(2)); await update(sku(1), {brand: `${data.brand} 2`})";
+    let id = std::thread::scope(|threads| {
+        let planning = threads.spawn(|| plan(&world, code));
+        crate::support::eventually("it waits", || world.tenant.api_requests().len() >= 2);
+        edit(&world, "SKU-00001", json!({ "brand": "Theirs" }));
+        planning.join().unwrap()
+    });
+    let report = assert_ends(apply(&world, &id, &[]), 1, json!({ "conflict": 1 }));
+    assert_says(&report["exceptions"][0], "changed brand after the program had read it");
+}
+
+#[test]
+fn what_lies_below_a_created_or_deleted_resource_is_foreseen() {
+    let world = World::new();
+    assert_eq!(world.execute(&program("await createBook(); await setPrice(sku(1))"))["writes"]["ok"], 2);
+    let code = r#"await send("PUT", COUPON, {couponId: "NEW", type: "multiple_codes"});
+        await send("POST", `${COUPON}/codes`, {codes: ["A"]}); await send("POST", `${COUPON}/codes`, {codes: ["B"]});
+        await send("DELETE", BOOK); await createBook(); await setPrice(sku(1));"#;
+    assert_ends(apply(&world, &plan(&world, code), &[]), 0, json!({ "applied": 6 }));
+}
+
+#[test]
+fn a_conflict_does_not_hold_up_an_unrelated_deletion() {
+    let world = World::new();
+    let id = plan(&world, "await update(sku(1), {brand: 'Acme'}); await remove(sku(2))");
+    edit(&world, "SKU-00001", json!({ "brand": "Theirs" }));
+    assert_ends(apply(&world, &id, &[]), 1, json!({ "conflict": 1, "applied": 1 }));
 }
 
 #[test]

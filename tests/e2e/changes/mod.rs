@@ -24,6 +24,12 @@ fn program(body: &str) -> String {
 const [read, update, replace, remove] = ["get", "update", "create", "delete"].map(product);
 const create = (id, fields) => replace(id, {{id, owningCatalogId: "outdoor-master", ...fields}});
 const sku = (n) => `SKU-${{String(n).padStart(5, "0")}}`;
+const send = (method, path, body) => scapi.request({{method, body,
+  path: path.replace("/v1/", "/v1/organizations/{{organizationId}}/"), query: path.includes("coupons") ? {{siteId: "RefArch"}} : {{}}}});
+const [BOOK, COUPON] = ["/product/price-books/v1/price-books/new", "/pricing/coupons/v1/coupons/NEW"];
+const createBook = () => send("PUT", BOOK, {{id: "new", currencyCode: "USD"}});
+const setPrice = (productId) => send("PUT", `${{BOOK}}/price-book-entries/${{productId}}`,
+  {{productId, priceTables: [{{tiers: [{{type: "amount", quantity: 1, amount: {{value: 5}}}}]}}]}});
 const startJob = () => scapi.call("createJobExecution", {{params: {{jobId: "ExportOrders"}}, body: {{}}}});
 {body}"#
     )

@@ -73,3 +73,28 @@ fn a_finished_write_is_not_sent_again_over_a_later_edit() {
     assert_ends(apply(&world, &id, &["--on-conflict", "overwrite"]), 1, json!({ "conflict": 1 }));
     assert_eq!(writes_received(&world).len(), 1);
 }
+
+#[test]
+fn a_write_that_landed_in_part_without_an_answer_is_sent_once_and_undone() {
+    let world = World::new();
+    let before = world.tenant.snapshot();
+    let id = plan(&world, "await update(sku(1), {brand: 'Acme', c_undefined: 1})");
+    world.tenant.inject(Fault::new(Effect::Reset).method("PATCH").times(1));
+    let report = assert_ends(apply(&world, &id, &[]), 1, json!({ "failed": 1 }));
+    assert_eq!(writes_received(&world).len(), 1);
+    assert_ends(undo(&world, &report, &[]), 0, json!({ "applied": 1 }));
+    assert!(world.tenant.snapshot() == before);
+}
+
+#[test]
+fn applying_again_checks_the_fields_that_no_later_write_set() {
+    let world = World::new();
+    let id = plan(
+        &world,
+        "await update(sku(1), {brand: 'A', c_note: 'Ours'}); await update(sku(1), {brand: 'B'})",
+    );
+    assert_ends(apply(&world, &id, &[]), 0, json!({ "applied": 2 }));
+    edit(&world, "SKU-00001", json!({ "c_note": "Theirs" }));
+    let again = apply(&world, &id, &[]);
+    assert_eq!((again.code, &again.json()["summary"]["conflict"]), (Some(1), &json!(1)), "{again:?}");
+}

@@ -119,3 +119,12 @@ fn a_value_that_javascript_would_round_is_restored_exactly() {
     assert_ends(undo(&world, &run, &[]), 0, json!({ "applied": 1 }));
     assert_eq!(product(&world, "SKU-00001")["c_number"], 9_007_199_254_740_993_u64);
 }
+
+#[test]
+fn a_created_resource_is_not_deleted_with_what_somebody_put_into_it() {
+    let world = World::new();
+    let run = world.execute(&program("await createBook(); await setPrice(sku(1))"));
+    world.execute(&program("await setPrice(sku(2))"));
+    let report = assert_ends(undo(&world, &run, &[]), 1, json!({ "applied": 1, "conflict": 1 }));
+    assert_says(&report["exceptions"][0], "did not put there");
+}
