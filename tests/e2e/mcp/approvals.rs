@@ -72,8 +72,7 @@ fn each_write_waits_for_its_own_approval_and_is_sent_once() {
                 assert!(text(&form["message"]).contains(part), "{part}: {form}");
             }
             assert_eq!(writes(&world), sent);
-            // None before the first yes, then one for reading earlier values and one for writing.
-            assert_eq!(world.tenant.tokens_issued(), 2 * sent.min(1));
+            assert_eq!(world.tenant.tokens_issued(), sent.min(1));
             dialogue.answer(
                 &mut client,
                 &json!({ "action": "accept", "content": { "approveRestOfRun": false } }),

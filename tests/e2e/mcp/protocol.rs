@@ -307,7 +307,7 @@ fn calls_beyond_the_queue_are_refused_at_once() {
             client.begin("tools/call", execution("async () => sleep(500000)"));
         }
         assert_eq!(envelope(&client.receive(|_| true)["result"])["code"], "SCAPI_EXECUTION_LIMIT");
-        assert_eq!(client.result("tools/list", json!({}))["tools"].as_array().unwrap().len(), 4);
+        assert_eq!(client.result("tools/list", json!({}))["tools"].as_array().unwrap().len(), 6);
         assert!(client.unclaimed.is_empty(), "{:?}", client.unclaimed);
     }
 }
