@@ -73,7 +73,7 @@ struct Writer {
     backlog: Arc<AtomicUsize>,
     /// A run whose journal could not be created keeps the error, to refuse each of its writes with it.
     runs: HashMap<Uuid, Result<OpenRun, StoreError>>,
-    /// Commits that are written, and wait for the sync at the end of the batch.
+    /// Commits that wait for the sync at the end of the batch.
     unsynced: HashMap<Uuid, Vec<CommitReply>>,
 }
 
@@ -89,14 +89,18 @@ impl Writer {
                 self.backlog.fetch_sub(1, Ordering::Relaxed);
                 self.handle(message);
             }
-            for run in self.runs.values_mut().flatten() {
-                // A disk that refuses this refuses the run's next record too, and that is reported.
-                let _ = run.write_masks();
-            }
-            for (id, replies) in std::mem::take(&mut self.unsynced) {
-                let synced = self.with_run(id, |run, _| run.sync());
-                replies.into_iter().for_each(|reply| drop(reply.send(synced.clone())));
-            }
+            self.write_out();
+        }
+    }
+
+    fn write_out(&mut self) {
+        for (id, replies) in std::mem::take(&mut self.unsynced) {
+            let synced = self.with_run(id, |run, _| run.sync());
+            replies.into_iter().for_each(|reply| drop(reply.send(synced.clone())));
+        }
+        for run in self.runs.values_mut().flatten() {
+            // A failure is reported when the run ends.
+            let _ = run.write_out();
         }
     }
 
@@ -119,13 +123,17 @@ impl Writer {
             Message::Close(id, last_line) => {
                 let closed = self.runs.remove(&id).map(|run| {
                     let mut run = run?;
-                    run.write_masks().and(last_line.map_or(Ok(()), |line| run.append(line)))
+                    last_line.map_or(Ok(()), |line| run.append(line)).and(run.write_out())?;
+                    run.first_loss.map_or(Ok(()), Err)
                 });
                 if let Some(Err::<(), StoreError>(cause)) = closed {
                     tracing::warn!("This run is missing from the journal, or incomplete in it: {cause}.");
                 }
             }
-            Message::Flush(done) => drop(done.send(())),
+            Message::Flush(done) => {
+                self.write_out();
+                let _ = done.send(());
+            }
         }
     }
 
