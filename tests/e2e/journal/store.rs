@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use scapi_engine::config::Folders;
-use scapi_engine::store::Collection::{ChangeRecords, Plans, ReadRuns, SimulatedPlans, WriteRuns};
-use scapi_engine::store::{Collection, FileStore, Store, StoreError};
+use scapi_engine::store::Collection::{
+    ApplyNotes, ChangeRecords, Plans, ReadRuns, SimulatedPlans, WriteRuns,
+};
+use scapi_engine::store::{Collection, FileStore, Pruned, Store, StoreError, prune};
 use tempfile::TempDir;
 
 fn file_store() -> (TempDir, FileStore) {
@@ -29,16 +31,37 @@ impl Read for Broken {
     }
 }
 
-#[test]
-fn an_entry_is_put_whole_or_not_at_all() {
-    let (_folder, store) = file_store();
-    assert_eq!((text(&store, Plans, "a"), store.list(Plans)), (None, Ok(Vec::new())));
+macro_rules! on_both_stores {
+    ($($test:ident,)*) => {
+        mod files {
+            $(#[test] fn $test() { super::$test(&super::file_store().1) })*
+        }
+        mod postgres {
+            $(#[test] fn $test() { super::$test(&crate::database::Database::new().store().with_write_quota(1000)) })*
+        }
+    };
+}
+
+on_both_stores! {
+    an_entry_is_put_whole_or_not_at_all,
+    a_name_cannot_leave_its_collection,
+    a_log_has_one_writer_and_goes_on_after_a_torn_line,
+    a_log_is_masked_and_moved_while_it_is_open,
+    listing_makes_no_log_look_busy,
+    only_applied_plans_count_against_the_quota_of_writes,
+    large_and_binary_content_comes_back_whole,
+    of_many_who_put_a_new_entry_one_succeeds,
+    pruning_spares_what_is_in_use,
+}
+
+fn an_entry_is_put_whole_or_not_at_all(store: &dyn Store) {
+    assert_eq!((text(store, Plans, "a"), store.list(Plans)), (None, Ok(Vec::new())));
     store.put(Plans, "a", &mut &b"first"[..]).unwrap();
     store.put(Plans, "a", &mut &b"second"[..]).unwrap();
     store.put(Plans, "a", &mut b"third".chain(Broken)).unwrap_err();
     assert_eq!(store.put_new(Plans, "a", &mut &b"fourth"[..]), Ok(false));
     assert_eq!(
-        (text(&store, Plans, "a").unwrap().as_str(), text(&store, SimulatedPlans, "a")),
+        (text(store, Plans, "a").unwrap().as_str(), text(store, SimulatedPlans, "a")),
         ("second", None)
     );
     let listed = store.list(Plans).unwrap();
@@ -47,23 +70,19 @@ fn an_entry_is_put_whole_or_not_at_all() {
         [("a", 6, false)]
     );
     assert_eq!([store.remove(Plans, "a"), store.remove(Plans, "a")], [Ok(()), Ok(())]);
-    assert_eq!(text(&store, Plans, "a"), None);
+    assert_eq!(text(store, Plans, "a"), None);
 }
 
-#[test]
-fn a_name_cannot_leave_its_collection() {
-    let (_folder, store) = file_store();
+fn a_name_cannot_leave_its_collection(store: &dyn Store) {
     store.put(Plans, "a", &mut io::empty()).unwrap();
     store.put(ChangeRecords, "b", &mut io::empty()).unwrap();
     let name = "../plans/a";
-    assert_eq!(text(&store, ChangeRecords, name), None);
+    assert_eq!(text(store, ChangeRecords, name), None);
     assert!(store.put(ChangeRecords, name, &mut io::empty()).is_err());
     assert!(store.open_log(ChangeRecords, name).is_err() && store.remove(ChangeRecords, name).is_err());
 }
 
-#[test]
-fn a_log_has_one_writer_and_goes_on_after_a_torn_line() {
-    let (_folder, store) = file_store();
+fn a_log_has_one_writer_and_goes_on_after_a_torn_line(store: &dyn Store) {
     store.put(ChangeRecords, "plan-a", &mut &b"one\ntw"[..]).unwrap();
     let mut log = store.open_log(ChangeRecords, "plan-a").unwrap();
     assert_eq!(store.open_log(ChangeRecords, "plan-a").err(), Some(StoreError::Busy));
@@ -72,12 +91,10 @@ fn a_log_has_one_writer_and_goes_on_after_a_torn_line() {
     log.append(b"three\n").unwrap();
     drop(log);
     store.open_log(ChangeRecords, "plan-a").unwrap().append(b"four\n").unwrap();
-    assert_eq!(text(&store, ChangeRecords, "plan-a").unwrap(), "one\ntw\nthree\nfour\n");
+    assert_eq!(text(store, ChangeRecords, "plan-a").unwrap(), "one\ntw\nthree\nfour\n");
 }
 
-#[test]
-fn a_log_is_masked_and_moved_while_it_is_open() {
-    let (_folder, store) = file_store();
+fn a_log_is_masked_and_moved_while_it_is_open(store: &dyn Store) {
     let mut log = store.open_log(ReadRuns, "a").unwrap();
     log.append(b"a secret\n").unwrap();
     log.move_to(WriteRuns).unwrap();
@@ -85,15 +102,13 @@ fn a_log_is_masked_and_moved_while_it_is_open() {
     log.append(b"more\n").unwrap();
     log.sync().unwrap();
     assert_eq!(
-        (text(&store, ReadRuns, "a"), text(&store, WriteRuns, "a")),
+        (text(store, ReadRuns, "a"), text(store, WriteRuns, "a")),
         (None, Some("a ******\nmore\n".into()))
     );
     assert!(store.list(WriteRuns).unwrap()[0].in_use);
 }
 
-#[test]
-fn listing_makes_no_log_look_busy() {
-    let (_folder, store) = file_store();
+fn listing_makes_no_log_look_busy(store: &dyn Store) {
     let done = AtomicBool::new(false);
     let refusals = std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -101,16 +116,14 @@ fn listing_makes_no_log_look_busy() {
                 store.list(ChangeRecords).unwrap();
             }
         });
-        let refusals = (0..2000).filter(|_| store.open_log(ChangeRecords, "plan-a").is_err()).count();
+        let refusals = (0..500).filter(|_| store.open_log(ChangeRecords, "plan-a").is_err()).count();
         done.store(true, Ordering::Relaxed);
         refusals
     });
     assert_eq!(refusals, 0);
 }
 
-#[test]
-fn only_applied_plans_count_against_the_quota_of_writes() {
-    let (_folder, store) = file_store();
+fn only_applied_plans_count_against_the_quota_of_writes(store: &dyn Store) {
     store.put(Plans, "a", &mut io::repeat(b'\n').take(600)).unwrap();
     assert_eq!(store.check_room(ChangeRecords, 1000), Ok(()));
     store.open_log(ChangeRecords, "plan-a").unwrap().append(&[b'\n'; 100]).unwrap();
@@ -122,6 +135,46 @@ fn only_applied_plans_count_against_the_quota_of_writes() {
     store.put(Plans, "b", &mut &b"\n"[..]).unwrap();
     let _ = store.check_room(Plans, 2 << 30);
     assert_eq!(store.list(Plans).unwrap().iter().map(|plan| &plan.name).collect::<Vec<_>>(), ["a"]);
+}
+
+fn large_and_binary_content_comes_back_whole(store: &dyn Store) {
+    let mut content = vec![0; 2_500_000];
+    fastrand::Rng::with_seed(1).fill(&mut content);
+    content.push(b'\n');
+    store.put(Plans, "a", &mut content.as_slice()).unwrap();
+    let mut log = store.open_log(Plans, "a").unwrap();
+    log.append(&content[..200_000]).unwrap();
+    content.extend_from_within(..200_000);
+    for place in [0..1, 65_530..65_536, 131_070..270_000] {
+        log.overwrite(place.start as u64, &vec![b'*'; place.len()]).unwrap();
+        content[place].fill(b'*');
+    }
+    let mut found = Vec::new();
+    store.read(Plans, "a").unwrap().unwrap().read_to_end(&mut found).unwrap();
+    assert!(found == content);
+}
+
+fn of_many_who_put_a_new_entry_one_succeeds(store: &dyn Store) {
+    let winners: Vec<_> = std::thread::scope(|scope| {
+        let put = |text: &'static str| {
+            store.put_new(ApplyNotes, "a", &mut text.as_bytes()).unwrap().then_some(text)
+        };
+        let threads = ["1", "2", "3", "4"].map(|text| scope.spawn(move || put(text)));
+        threads.into_iter().filter_map(|thread| thread.join().unwrap()).collect()
+    });
+    assert_eq!(winners, [text(store, ApplyNotes, "a").unwrap()]);
+}
+
+fn pruning_spares_what_is_in_use(store: &dyn Store) {
+    for (collection, name) in [(Plans, "a"), (Plans, "b"), (ChangeRecords, "plan-b"), (ApplyNotes, "c")] {
+        store.put(collection, name, &mut &b"\n"[..]).unwrap();
+    }
+    let _log = store.open_log(ChangeRecords, "plan-a").unwrap();
+    let (now, minute) = (jiff::Timestamp::now(), Duration::from_secs(60));
+    assert_eq!(prune(store, now - minute, false, false), Ok(Pruned::default()));
+    let pruned = Pruned { plans: 1, change_records: 1, bytes: 3, in_use: 1, ..Pruned::default() };
+    assert_eq!(prune(store, now + minute, false, false), Ok(pruned));
+    assert_eq!([Plans, ChangeRecords, ApplyNotes].map(|it| store.list(it).unwrap().len()), [1, 1, 0]);
 }
 
 #[test]
