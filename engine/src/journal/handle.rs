@@ -39,7 +39,9 @@ impl Journal {
         let Some(queue) = self.queue.get() else { return };
         let (done, flushed) = oneshot::channel();
         queue.send(Message::Flush(done));
-        let _ = tokio::time::timeout(self.store.flush_timeout(), flushed).await;
+        if tokio::time::timeout(self.store.flush_timeout(), flushed).await.is_err() {
+            tracing::warn!("This run may be missing from the journal, whose storage did not answer in time.");
+        }
     }
 }
 
