@@ -23,7 +23,9 @@ const SOURCES: &[(&str, &str)] = sources![
     "job-execution-inspect.js",
     "job-execution-review.js",
     "object-type-attributes-inspect.js",
+    "orders-to-sheet.js",
     "page-push.js",
+    "prices-from-sheet.js",
     "site-cartridge-inspect.js",
     "slot-configurations-inspect.js",
 ];

@@ -14,12 +14,17 @@ declare var spec: Scapi.Spec;
 declare var codemode: Scapi.Snippets;
 /** Defined when a SLAS client is configured, or with --allow-token-export. */
 declare var auth: Scapi.Auth | undefined;
+declare var files: Scapi.Files;
+/** The exit code of a run that succeeds: 0, or 10 to 125. The program goes on, and its result is printed. */
+declare function setExitCode(code: number): void;
 declare function sleep(milliseconds: number): Promise<void>;
 
 declare namespace Scapi {
   interface Client extends Requests {
     /** Logs a registered shopper in. The token stays outside the program. `trusted` needs --allow-trusted-shopper. */
     shopper(options: { login: string; password: string } | { login: string; trusted: true }): Promise<Shopper>;
+    /** Reads a second tenant, which --with-instance has granted. A write through it is refused. */
+    instance(name: string): Requests;
   }
   /** Sends requests as one registered shopper. */
   interface Shopper extends Requests { customerId: string }
@@ -80,6 +85,41 @@ declare namespace Scapi {
     search(query?: string): Promise<{ total: number; results: (Snippet & { kind: "snippet" })[] }>;
     describe(name: string): Promise<Snippet & { inputSchema: any; code: string; savedAt?: string }>;
     run(name: string, input?: unknown): Promise<any>;
+  }
+
+  /** Tables: .csv, .tsv, .xlsx and .jsonl. */
+  interface Files {
+    /** Checks the whole file, and then gives its rows. A blank cell is left out, and `<null>` is null. Needs --allow-read. */
+    read<const Columns extends Record<string, ColumnType | Column>, const RowNumber extends string = never>(
+      path: string,
+      options: ReadOptions & { columns: Columns; rowNumber?: RowNumber },
+    ): AsyncGenerator<{ -readonly [Name in keyof Columns]?: ValueOf<Columns[Name]> | null } & Record<RowNumber, number>, void>;
+    read(path: string, options?: ReadOptions & { columns?: undefined; rowNumber?: string }): AsyncGenerator<Record<string, any>, void>;
+    /** The file takes its place when the run succeeds. Needs --allow-write, but for a plain name under MCP. */
+    write(
+      path: string,
+      rows: Iterable<object> | AsyncIterable<object>,
+      options?: { columns?: readonly string[]; sheet?: string; delimiter?: "," | ";" },
+    ): Promise<{ path: string; rows: number }>;
+  }
+  type ColumnType = keyof ColumnValues;
+  /** A date is its day, such as `2026-03-01`. */
+  interface ColumnValues { text: string; number: number; boolean: boolean; date: string; any: any }
+  interface Column { type: ColumnType; header?: string; letter?: string; optional?: boolean; required?: boolean }
+  type ValueOf<Given> = Given extends ColumnType ? ColumnValues[Given] : Given extends Column ? ColumnValues[Given["type"]] : never;
+  interface ReadOptions {
+    sheet?: string;
+    headerRow?: number;
+    decimal?: "." | ",";
+    dateOrder?: "dmy" | "mdy";
+    delimiter?: string;
+    encoding?: string;
+    /** What to do with a row that starts with "Total". */
+    totals?: "skip" | "read";
+    /** Takes a number such as `4.00638E+12` as it stands. */
+    scientific?: boolean;
+    /** Texts that count as a blank cell. */
+    blank?: readonly string[];
   }
 
   interface Auth {

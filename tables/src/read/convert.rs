@@ -53,7 +53,8 @@ impl Converter {
         Ok(Self {
             fields,
             row_number_key: options.row_number.as_deref().map(key_of),
-            blank: options.blank.clone(),
+            // An xlsx number has no text, and must not match an empty one.
+            blank: options.blank.iter().filter(|text| !text.is_empty()).cloned().collect(),
             numbers: Numbers::new(options.decimal, favours_point),
             date_order: options.date_order,
             allows_scientific: options.scientific,

@@ -101,6 +101,10 @@ impl Delimited {
         self.is_after_cr = raw.ends_with(b"\r");
         self.row_number += 1;
         row.start(self.row_number);
+        // A table that was copied from a chat may still be in its Markdown fence.
+        if raw.starts_with(b"```") && self.record.len() == 1 {
+            return Ok(true);
+        }
         let in_row = |problem: Problem| problem.in_row(self.row_number);
         let is_checked = self.header_row.is_some_and(|header_row| self.row_number >= header_row);
         if is_checked && raw.contains(&b'"') && !has_sound_quotes(raw, &self.record) {

@@ -1,11 +1,14 @@
 //! The objects of a file that has a header above rows of cells.
 
-use super::cell::{Kind, Row, letter_of};
+use super::cell::{Cell, Kind, Row, letter_of};
 use super::convert::Converter;
 use super::header;
-use super::options::ReadOptions;
+use super::options::{ReadOptions, Totals};
 use super::problem::{Problem, Result, shown};
 use super::source::{Objects, Rows};
+
+const TOTAL_WORDS: &[&str] =
+    &["total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "totale", "totaal"];
 
 /// Where a cell without a heading is a sign that the row is misread, and so an error.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +24,7 @@ pub struct Grid {
     row: Row,
     converter: Converter,
     stray_cells: StrayCells,
+    totals: Option<Totals>,
     /// Whether the program asked for every column, so that a cell without a heading would be lost.
     wants_all: bool,
     /// The columns that had a blank cell.
@@ -54,8 +58,24 @@ impl Grid {
             has_blank: vec![false; fields.len()],
             converter: Converter::new(fields, options, favours_point)?,
             stray_cells,
+            totals: options.totals,
             wants_all: options.columns.is_none(),
         })
+    }
+
+    /// Whether the row sums others up and is to be passed over. A program that didn't say so would add it twice.
+    fn skips_total(&self) -> Result<bool> {
+        let mut cells = self.row.filled();
+        let Some((index, first)) = cells.next() else { return Ok(false) };
+        let label = first.text.trim_end_matches(':');
+        let is_total =
+            TOTAL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(label)) && cells.next().is_some();
+        if is_total && self.totals.is_none() {
+            let what = format!("{} seems to start a row of totals.", shown(first.text));
+            let hint = "Delete the row, or pass `totals: \"skip\"`. If it is a row like any other, pass `totals: \"read\"`.";
+            return Err(Problem::new(what, hint).in_row(self.row.number).in_column(&letter_of(index)));
+        }
+        Ok(is_total && self.totals == Some(Totals::Skip))
     }
 
     fn check_shape(&self) -> Result<()> {
@@ -68,7 +88,7 @@ impl Grid {
             let hint = "Give the column a heading. In CSV, put quotes around a value that holds the delimiter. If that row is not the header, pass `headerRow`.";
             return Err(Problem::new(what, hint).in_column(&letter_of(index)));
         }
-        let repeats = |(index, heading): (usize, super::cell::Cell)| {
+        let repeats = |(index, heading): (usize, Cell)| {
             heading.kind == Kind::Text && self.row.get(index).text == heading.text
         };
         if self.header.filled().all(repeats) && self.header.filled().count() > 1 {
@@ -81,6 +101,9 @@ impl Grid {
 impl Objects for Grid {
     fn next(&mut self, json: &mut Vec<u8>) -> Result<bool> {
         while self.rows.next(&mut self.row)? {
+            if self.skips_total()? {
+                continue;
+            }
             self.check_shape().map_err(|problem| problem.in_row(self.row.number))?;
             for (has_blank, field) in self.has_blank.iter_mut().zip(&self.converter.fields) {
                 *has_blank |= self.row.get(field.index).kind == Kind::Blank;

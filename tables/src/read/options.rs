@@ -20,6 +20,7 @@ pub struct ReadOptions {
     pub(crate) scientific: bool,
     /// Texts that count as a blank cell, such as `n/a`.
     pub(crate) blank: Vec<String>,
+    pub(crate) totals: Option<Totals>,
     /// The type of every column when `columns` is not given.
     #[serde(skip)]
     pub(crate) default_type: ColumnType,
@@ -45,6 +46,14 @@ pub enum DecimalMark {
 pub enum DateOrder {
     Dmy,
     Mdy,
+}
+
+/// What to do with a row that starts with "Total".
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Totals {
+    Skip,
+    Read,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]

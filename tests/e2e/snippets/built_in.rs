@@ -9,7 +9,9 @@ use crate::support::World;
 /// What `snippet run` prints.
 #[track_caller]
 fn run(world: &World, name: &str, input: &Value) -> Value {
-    let finished = world.run(&["snippet", "run", &format!("builtin/{name}"), "--input", &input.to_string()]);
+    let (name, input) = (format!("builtin/{name}"), input.to_string());
+    let finished =
+        world.run(&["snippet", "run", &name, "--allow-read", ".", "--allow-write", ".", "--input", &input]);
     assert_eq!(finished.code, Some(0), "{finished:?}");
     finished.json()
 }
@@ -451,7 +453,10 @@ fn every_built_in_returns_a_refusal_with_its_stage_and_goes_no_further() {
         "content-types-inspect": {"siteId": "RefArch"},
         "page-push": page(json!({})),
         "slot-configurations-inspect": {"siteId": "RefArch"},
+        "prices-from-sheet": {"file": "prices.csv", "priceBookId": "usd-sale-prices"},
+        "orders-to-sheet": {},
     });
+    world.write("prices.csv", "sku,price\nSKU-00001,1\n");
     let listed = world.run(&["snippet", "list", "--json"]).json();
     for (index, snippet) in listed.as_array().unwrap().iter().enumerate() {
         let name = snippet["name"].as_str().unwrap().trim_start_matches("builtin/");
@@ -462,4 +467,70 @@ fn every_built_in_returns_a_refusal_with_its_stage_and_goes_no_further() {
             (&json!("Forbidden"), index + 1)
         );
     }
+}
+
+fn prices_from(world: &World, sheet: &str) -> Value {
+    world.write("prices.csv", sheet);
+    let program =
+        "codemode.run('builtin/prices-from-sheet', {file: 'prices.csv', priceBookId: 'usd-sale-prices'})";
+    world.execute_with(&["--allow-read", "prices.csv"], program)
+}
+
+#[test]
+fn prices_from_sheet_sets_the_standing_price_and_keeps_the_others() {
+    let world = World::new();
+    let tier = |quantity, value| json!({"type": "amount", "quantity": quantity, "amount": {"currencyMnemonic": "USD", "value": value}});
+    let dated = json!({"validFrom": "2030-01-01T00:00:00.000Z", "tiers": [tier(1, 3.5)]});
+    let entry = |operation: &str, rest: &str| {
+        let params = "params: {priceBookId: 'usd-sale-prices', productId: 'SKU-00001'}";
+        world.result(&format!("scapi.call('product/price-books/{operation}', {{{params}, {rest}}})"))["data"]
+            .take()
+    };
+    let body =
+        json!({"productId": "SKU-00001", "priceTables": [dated, {"tiers": [tier(1, 9.5), tier(10, 8.5)]}]});
+    entry("createOrUpdatePriceBookEntry", &format!("body: {body}"));
+
+    let sheet = "SKU;Price\nSKU-00001;12,50\nSKU-00002;0\nSKU-00003;\nnone;5\n";
+    let counts = |result: &Value| {
+        ["changed", "added", "unchanged", "blank", "failed"].map(|key| result[key].as_u64().unwrap())
+    };
+    let result = prices_from(&world, sheet)["result"].take();
+    assert_eq!(
+        (counts(&result), &result["ok"], &result["failures"][0]["row"]),
+        ([1, 1, 0, 1, 1], &json!(false), &json!(5))
+    );
+    assert_eq!(
+        entry("getPriceBookEntry", "")["priceTables"],
+        json!([dated, {"tiers": [tier(1, 12.5), tier(10, 8.5)]}])
+    );
+    assert_eq!(counts(&prices_from(&world, sheet)["result"]), [0, 0, 2, 1, 1]);
+}
+
+#[test]
+fn prices_from_sheet_writes_nothing_from_a_sheet_that_is_wrong() {
+    let world = World::new();
+    for (rows, words) in [
+        ("SKU-00001,2", "rows 2 and 3"),
+        ("SKU-00002,-1", "row 3"),
+        ("SKU-00002,<null>", "row 3"),
+        (",1", "row 3"),
+    ] {
+        let envelope = prices_from(&world, &format!("sku,price\nSKU-00001,1\n{rows}\n"));
+        assert!(envelope["error"].as_str().unwrap().contains(words), "{envelope}");
+    }
+    assert!(world.tenant.api_requests().is_empty());
+}
+
+#[test]
+fn orders_to_sheet_writes_the_orders_of_one_month() {
+    let program = "const orders = await Array.fromAsync(scapi.paginate('checkout/orders/getOrders'));
+        const month = orders[orders.length >> 1].creationDate.slice(0, 7);
+        const wanted = orders.filter((order) => order.creationDate.startsWith(month));
+        const { orders: count } = await codemode.run('builtin/orders-to-sheet', {month});
+        const rows = await Array.fromAsync(files.read(`orders-${month}.xlsx`));
+        const key = (it) => `${it.orderNo} ${it.creationDate} ${it.orderTotal} ${it.email ?? it.customerInfo.email}`;
+        return {count, all: orders.length, rows: rows.map(key).sort(), wanted: wanted.map(key).sort()}";
+    let result = World::new().execute_with(&["--allow-write", "."], program)["result"].take();
+    assert_eq!(result["rows"], result["wanted"]);
+    assert!((1..result["all"].as_u64().unwrap()).contains(&result["count"].as_u64().unwrap()), "{result}");
 }

@@ -190,8 +190,8 @@ fn the_globals_are_the_language_s_and_the_documented_ones() {
         "async () => Object.getOwnPropertyNames(globalThis).filter(name => !/^[A-Z]/.test(name)).sort().join(' ')",
     );
     let expected = "atob auth btoa clearImmediate clearInterval clearTimeout codemode console crypto decodeURI \
-        decodeURIComponent encodeURI encodeURIComponent escape eval fetch globalThis input isFinite isNaN organizationId \
-        parseFloat parseInt performance queueMicrotask scapi setImmediate setInterval setTimeout siteId sleep spec \
+        decodeURIComponent encodeURI encodeURIComponent escape eval fetch files globalThis input isFinite isNaN organizationId \
+        parseFloat parseInt performance queueMicrotask scapi setExitCode setImmediate setInterval setTimeout siteId sleep spec \
         structuredClone undefined unescape";
     assert_eq!(names, expected);
     assert_eq!(
