@@ -6,7 +6,7 @@ import { captureCallSite, errorWithCode, serialize, setCallSite } from "./failur
 import { ops } from "./ops.js";
 
 /** Small enough that V8 collects a batch while it is young. */
-const BATCH_CHARS = 64 * 1024;
+const BATCH_CHARS = 16 * 1024;
 const MAX_DEPTH = 100;
 
 const READ_HINT = 'Write `for await (const row of files.read("prices.csv", {columns: {sku: "text"}}))`.';

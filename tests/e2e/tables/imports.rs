@@ -130,12 +130,9 @@ fn a_plan_records_the_hashes_of_its_program_modules_and_sheets() {
         ("b.csv", "b\n1\n"),
     ];
     contents.iter().for_each(|(name, content)| drop(world.write(name, content)));
-    result_of(
-        world.run(&["--json", "--dry-run", "--allow-read", "a.csv", "--input", "@b.csv", "main.js"]).json(),
-    );
-    let plans =
-        crate::support::system_tool("grep").args(["-rh", "sha256"]).arg(world.home()).output().unwrap();
-    let plans = String::from_utf8(plans.stdout).unwrap();
+    let run = world.run(&["plan", "--out", "plan", "--allow-read", "a.csv", "--input", "@b.csv", "main.js"]);
+    assert_eq!(run.code, Some(0), "{run:?}");
+    let plans = super::text_of(&world, "plan");
     for (name, content) in contents {
         let digest = ring::digest::digest(&ring::digest::SHA256, content.as_bytes());
         let hash: String = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
