@@ -39,6 +39,19 @@ fn check(world: &World, more: Value) -> String {
     run.stdout
 }
 
+/// Copies a folder of `examples/`, with those inside it, to the same place in the project.
+fn copy_examples(world: &World, folder: &Path) {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(folder);
+    for entry in std::fs::read_dir(source).unwrap().flatten() {
+        let name = folder.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_examples(world, &name);
+        } else {
+            world.write(name, std::fs::read(entry.path()).unwrap());
+        }
+    }
+}
+
 #[test]
 fn tsc_accepts_the_examples_and_rejects_wrong_fields() {
     let real =
@@ -46,11 +59,7 @@ fn tsc_accepts_the_examples_and_rejects_wrong_fields() {
     for flags in [Vec::new()].into_iter().chain(real) {
         let world = World::new();
         world.write("scapi.d.ts", finish(world.bare_command().args(["spec", "types"]).args(&flags)).stdout);
-        for example in
-            std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples")).unwrap().flatten()
-        {
-            world.write(example.file_name(), std::fs::read(example.path()).unwrap());
-        }
+        copy_examples(&world, Path::new(""));
         world.write("globals.ts", "console.log(new URL('https://a.example').searchParams.get('a'), Buffer.from('a').toString('hex'), crypto.randomUUID());");
         assert_eq!(check(&world, json!({})), "", "{flags:?}");
         assert_eq!(
