@@ -57,7 +57,7 @@ fn random_write(random: &mut Rng) -> Value {
             "PATCH",
             path("experience/experiences", "libraries/RefArch/content/about-us"),
             None,
-            json!({ "name": { "default": text } }),
+            json!({ "id": "about-us", "name": { "default": text } }),
         ),
     };
     json!({ "method": method, "path": path, "query": query, "body": body })

@@ -82,7 +82,7 @@ fn a_write_that_landed_in_part_without_an_answer_is_sent_once_and_undone() {
     world.tenant.inject(Fault::new(Effect::Reset).method("PATCH").times(1));
     let report = assert_ends(apply(&world, &id, &[]), 1, json!({ "failed": 1 }));
     assert_eq!(writes_received(&world).len(), 1);
-    assert_ends(undo(&world, &report, &[]), 0, json!({ "applied": 1 }));
+    assert_ends(undo(&world, &report, &[]), 0, json!({ "applied": 1, "unchanged": 1 }));
     assert!(world.tenant.snapshot() == before);
 }
 
