@@ -101,14 +101,17 @@ fn a_role_s_policy_and_limits_only_tighten_the_server_s() {
 #[test]
 fn a_role_is_bound_to_tenants_under_every_name() {
     let team = Team::new();
-    let server = team.serve(&[]);
+    let server = team.serve(&["--with-instance", "live"]);
     let (mut tom, mut mia) = (member(&server, "tom"), member(&server, "mia"));
+    let read_beside = READ.replace("scapi.call", r#"scapi.instance("live").call"#);
+    assert_fails(&tom.execute(&read_beside), BLOCKED, &["demo_002"]);
     for instance in ["production", "live"] {
         assert_fails(&run_on(&mut tom, instance, READ), BLOCKED, &["demo_002"]);
     }
     assert_eq!(team.production.requests().len(), 0);
     assert_eq!(run_on(&mut tom, "staging", READ)["result"], 200);
     assert_eq!(run_on(&mut mia, "live", READ)["result"], 200);
+    assert_eq!(mia.execute(&read_beside)["result"], 200);
 }
 
 #[test]
