@@ -139,3 +139,15 @@ fn a_plan_records_the_hashes_of_its_program_modules_and_sheets() {
         assert!(plans.contains(&hash), "{name}: {plans}");
     }
 }
+
+#[test]
+fn every_way_to_read_another_instance_names_it_to_the_parent() {
+    let world = World::new();
+    let uses = ["call('getSites')", "request({operation: 'getSites'})", "paginate('getSites').next()"];
+    for used in uses {
+        let envelope = world.execute(&format!("scapi.instance('staging').{used}"));
+        assert_fails(&envelope, "SCAPI_SAFETY_BLOCKED", &["--with-instance \"staging\""]);
+    }
+    assert_fails(&world.execute("scapi.instance()"), "SCAPI_ARGUMENT_INVALID", &["name"]);
+    assert!(world.tenant.api_requests().is_empty());
+}
