@@ -312,7 +312,7 @@ fn remarks(remarks: &[Remark], bounds: Bounds) -> impl ExactSizeIterator<Item = 
     })
 }
 
-/// If not all are kept, rare reasons come first, so that one deletion is not lost among a thousand lesser doubts.
+/// If not all are kept, deletions and rare reasons come first, so that none is lost among a thousand lesser doubts.
 fn rarest_first(
     writes: &[Unrestorable],
     bounds: Bounds,
@@ -323,7 +323,7 @@ fn rarest_first(
         for &write in &writes {
             *counts.entry(&write.reason).or_default() += 1;
         }
-        writes.sort_by_cached_key(|write| counts[write.reason.as_str()]);
+        writes.sort_by_cached_key(|write| (write.method != "DELETE", counts[write.reason.as_str()]));
     }
     writes.into_iter().map(move |write| UnrestorableJson {
         number: write.number,
