@@ -2,6 +2,7 @@
 
 mod applying;
 mod call;
+mod guides;
 mod planning;
 mod simulated;
 mod tables;
