@@ -5,8 +5,8 @@ import { ASYNC_ITERATOR, ITERATOR, includes, isArray, isFinite, isObject } from 
 import { captureCallSite, errorWithCode, serialize, setCallSite } from "./failure.js";
 import { ops } from "./ops.js";
 
-/** Small enough that V8 collects a batch while it is young. */
-const BATCH_CHARS = 16 * 1024;
+/** Each batch costs a trip to the parent. As UTF-8, this many stay well within the limit of one. */
+const BATCH_CHARS = 64 * 1024;
 const MAX_DEPTH = 100;
 
 const READ_HINT = 'Write `for await (const row of files.read("prices.csv", {columns: {sku: "text"}}))`.';
