@@ -13,7 +13,7 @@ export default async function (input) {
 
   const needDiscountRule = [];
   for (const promotion of all.filter(({ id }) => ids?.includes(id) ?? true)) {
-    const { id, name, exclusivity, currencyCode, promotionClass } = promotion;
+    const { id = "", name, exclusivity, currencyCode, promotionClass } = promotion;
     const [params, body] = [{ id }, { name, exclusivity, currencyCode }];
     const present = await scapi.call("pricing/promotions/getPromotion", { params });
     if (present.status === 404) {

@@ -11,11 +11,11 @@ export default async function (input) {
 
   const problems = [];
   let checked = 0;
-  for await (const { id, name, price, ats, type } of scapi.paginate("product/products/searchProducts", search)) {
+  for await (const { id, name, price = 0, ats, type } of scapi.paginate("product/products/searchProducts", search)) {
     checked++;
     // A master is never bought itself; its variants are.
     if (type?.master) continue;
-    if (!(price > 0)) problems.push({ id, name: name?.default, problem: "no price" });
+    if (price <= 0) problems.push({ id, name: name?.default, problem: "no price" });
     if (ats === 0) problems.push({ id, name: name?.default, problem: "sold out" });
   }
   // A mistyped catalog finds nothing, which must not pass for a healthy store.

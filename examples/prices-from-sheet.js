@@ -8,6 +8,7 @@ export default async function (input) {
   let rows = 0;
   for await (const { sku, price } of files.read(file, { columns: { sku: "text", price: "number" } })) {
     if (price === undefined) continue; // A blank cell changes nothing.
+    if (!sku) throw new Error(`A row has the price ${price} but no SKU.`);
     const params = { priceBookId, productId: sku };
     const { priceTables } = checked(await scapi.call("getPriceBookEntry", { params }), sku);
 
