@@ -76,5 +76,11 @@ impl Program {
 
 /// The file of `--input @sheet.csv`. The worker parses it, so it is not read here.
 fn table_named_by(input: &str) -> Option<&Path> {
-    input.strip_prefix('@').map(Path::new).filter(|path| Format::of(path).is_some())
+    let path = Path::new(input.strip_prefix('@')?);
+    // Release 0.1.0 gave the one JSON value in a file, whatever its name, and programs may count on that.
+    let is_one_value = || path.is_file() && files::read_json("--input", input).is_ok();
+    match Format::of(path)? {
+        Format::JsonLines if is_one_value() => None,
+        _ => Some(path),
+    }
 }

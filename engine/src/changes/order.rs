@@ -104,7 +104,11 @@ impl Dependencies {
         own_ids.iter().for_each(|id| this.mark(Mark::CreatesOrDeletes(id)));
         match kind {
             EffectKind::Deletes => {
-                own_ids.iter().for_each(|id| this.need(Mark::Mentions(id)));
+                // A price or an assignment goes by its product's id, and an undo removes it whatever became of the product.
+                let is_about_product = intent.operation.api != "product/products/v1"
+                    && in_path.last().is_some_and(|(template, _)| names_a_product(template));
+                let waits = if is_undo && is_about_product { &mut this.follows } else { &mut this.needs };
+                waits.extend(own_ids.iter().map(|id| key_of(&Mark::Mentions(id))));
                 // What is deleted may have been copied or moved to anything that the plan creates.
                 if is_undo { &mut this.follows } else { &mut this.needs }.push(key_of(&Mark::Creates));
             }
@@ -120,8 +124,7 @@ impl Dependencies {
             this.take_turns(Mark::ReadsFrom(&reading.request.path));
         }
         if matches!(intent.operation.api.as_str(), "product/products/v1" | "product/catalogs/v1") {
-            let products =
-                in_path.iter().filter(|(template, _)| template.to_ascii_lowercase().ends_with("productid}"));
+            let products = in_path.iter().filter(|(template, _)| names_a_product(template));
             products.for_each(|(_, id)| this.take_turns(Mark::LocksProduct(id)));
         }
         if is_undo && kind != EffectKind::Deletes {
@@ -146,6 +149,10 @@ impl Dependencies {
 
 fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn names_a_product(template: &str) -> bool {
+    template.to_ascii_lowercase().ends_with("productid}")
 }
 
 fn collect_strings(value: &Value, found: &mut BTreeSet<String>) {

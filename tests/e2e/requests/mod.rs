@@ -103,7 +103,7 @@ fn a_malformed_request_is_explained_and_fetches_no_token() {
     for (call, code, words) in [
         ("scapi.request({path: '/x'})".into(), invalid, &["`method`"][..]),
         ("scapi.request({method: 'FETCH', path: '/x'})".into(), invalid, &["FETCH", "GET"]),
-        ("scapi.call('getCatalogs', {headers: {}})".into(), invalid, &["`headers`"]),
+        ("scapi.call('getCatalogs', {header: {}})".into(), invalid, &["`header`"]),
         ("scapi.call('getCatalogs', {query: 'limit=1'})".into(), invalid, &["`query`"]),
         ("scapi.call('getCatalogs', {query: {c_a: [[1]]}})".into(), invalid, &["`query.c_a`"]),
         ("scapi.call('getCatalogs', {params: {limit: 1}})".into(), invalid, &["`params.limit`", "`query`"]),
