@@ -5,6 +5,7 @@
 mod applies;
 mod blocking;
 mod caller;
+mod entry_names;
 mod exports;
 mod fingerprint;
 mod handler;

@@ -1,4 +1,4 @@
-//! Lists saved plans, and what past runs changed.
+//! Lists saved plans, their writes, and what past runs changed, as far as the caller may see them.
 
 use std::collections::HashMap;
 
@@ -10,11 +10,13 @@ use scapi_spec::behaviour::Request;
 use uuid::Uuid;
 
 use super::diff::Change;
-use super::plan_file::{PlanLine, PlanLines};
+use super::plan_file::{PlanLine, PlanLines, PlanWrite};
 use super::records::{Fate, Record};
+use super::review::{Review, checked};
 use super::scope::{Changes, record_of_plan};
-use super::shown_write::{may_read, redacted_changes};
+use super::shown_write::{ShownWrite, may_read, redacted_changes};
 use crate::background::blocking;
+use crate::policy::{self, Action};
 use crate::request::shown_path;
 
 /// Which past changes to list. The default is all of them.
@@ -86,8 +88,10 @@ pub enum PlanState {
     Waiting,
     /// An apply is running.
     Applying,
-    /// An apply has run. Its journal says how it ended.
-    Attempted,
+    /// An apply has run, and was interrupted or left some writes out. Applying again goes on with it.
+    Incomplete,
+    /// Each of its writes was sent and taken, or was in place already.
+    Applied,
 }
 
 /// A glob for paths, as policy rules have them, which matches the path as it was sent or decoded.
@@ -121,26 +125,44 @@ impl Changes {
                 records.into_iter().map(|record| (record.name, record.in_use)).collect();
             let headings = this.store.list(this.plans())?.into_iter().filter_map(|stored| {
                 let content = this.store.read(this.plans(), &stored.name).ok()??;
-                let PlanLine::Plan(header) = PlanLines::new(content).next()?.ok()? else { return None };
+                let mut lines = PlanLines::new(content);
+                let PlanLine::Plan(header) = lines.next()?.ok()? else { return None };
+                if !this.caller.may_see(Some(&header.author), Some(&header.target.organization_id)) {
+                    return None;
+                }
                 let state = match in_use.get(&record_of_plan(&stored.name)) {
                     None => PlanState::Waiting,
                     Some(true) => PlanState::Applying,
-                    Some(false) => PlanState::Attempted,
+                    Some(false) if this.is_wholly_applied(&stored.name, lines) => PlanState::Applied,
+                    Some(false) => PlanState::Incomplete,
                 };
-                this.caller.may_see(Some(&header.author), Some(&header.target.organization_id)).then_some(
-                    PlanHeading {
-                        id: stored.name,
-                        saved_at: stored.modified,
-                        author: header.author,
-                        organization_id: header.target.organization_id,
-                        undoes: header.undoes,
-                        state,
-                    },
-                )
+                Some(PlanHeading {
+                    id: stored.name,
+                    saved_at: stored.modified,
+                    author: header.author,
+                    organization_id: header.target.organization_id,
+                    undoes: header.undoes,
+                    state,
+                })
             });
             Ok(headings.skip(offset).take(limit).collect())
         })
         .await
+    }
+
+    /// By the plan's record, which all attempts share. What can't be read does not count as applied.
+    fn is_wholly_applied(
+        &self,
+        plan_id: &str,
+        mut lines: impl Iterator<Item = Result<PlanLine, Failure>>,
+    ) -> bool {
+        let Ok(Some(record)) = Record::read(&self.record(record_of_plan(plan_id))) else { return false };
+        lines.all(|line| match line {
+            Ok(PlanLine::Write(write)) => {
+                matches!(record.fates.get(&write.number), Some(Fate::Taken | Fate::Needless))
+            }
+            other => other.is_ok(),
+        })
     }
 
     /// Gives `visit` the past changes, the newest run's last one first, until it returns false. It blocks on the disk.
@@ -207,5 +229,43 @@ impl Changes {
             }
         }
         Ok(())
+    }
+}
+
+impl Review {
+    /// Like [`Self::writes`] when it obeys policy, and also without the bodies that would tell the caller what
+    /// policy does not let them read. The iterator blocks on the disk.
+    pub fn readable_writes(
+        &self,
+    ) -> Result<impl Iterator<Item = Result<ShownWrite, Failure>> + Send + use<>, Failure> {
+        // This refuses a plan for another tenant, whose policy we don't have.
+        drop(self.writes(0, true)?);
+        let config = &self.changes.config;
+        let (context, policy) = (self.changes.context(config.clone()), config.policy.clone());
+        let is_undo = self.summary.undoes.is_some();
+        let is_own = self.summary.author == self.changes.caller.name();
+        let show = move |write: PlanWrite| {
+            let (intent, effect) = checked(&context, &write).ok()?;
+            let mut shown =
+                ShownWrite::new(&context, &write, &intent, &effect).hide_unreadable(&context, &effect);
+            let is_read_denied = || {
+                if effect.reading().is_some() {
+                    return !may_read(&context, &effect);
+                }
+                // A write such as the POST that creates a customer has no read, so a GET of its path stands in.
+                let (api, operation_id) = (&intent.operation.api, intent.operation.operation_id.as_deref());
+                let read = policy::Request { method: "GET", path: &write.path, api, operation_id };
+                policy.judge(&read).action == Action::Block
+            };
+            // An undo's body is made of stored values, so even its author sees it only when they see those.
+            let is_hidden = (is_undo && shown.write.changes.is_none()) || (!is_own && is_read_denied());
+            if is_hidden && shown.write.body.take().is_some() {
+                shown.write.warnings.push(
+                    "The body is not shown, since it may hold what policy does not allow reading.".to_owned(),
+                );
+            }
+            Some(shown)
+        };
+        Ok(self.file.writes()?.filter_map(move |write| write.map(&show).transpose()))
     }
 }

@@ -110,11 +110,16 @@ fn shortfall(report: &Report) -> Option<Failure> {
     };
     let mut message =
         format!("{} of the plan's {} writes are in place.", counts.total() - missing, counts.total());
+    let mut hint = "Tell the user what is not.".to_owned();
+    if missing > 0 {
+        hint.push_str(" Applying the plan again tries only what is not in place.");
+    }
     if not_restored > 0 {
+        hint.push_str(
+            " What `notRestored` lists is not in this plan. If a role blocked it, somebody whose role allows \
+             that write must ask for the undo.",
+        );
         message.push_str(&format!(" {not_restored} of the undone run's could not be restored."));
     }
-    Some(
-        Failure::new(code, message)
-            .with_hint("Tell the user what is not. Applying the plan again tries only what is not in place."),
-    )
+    Some(Failure::new(code, message).with_hint(hint))
 }

@@ -15,6 +15,10 @@ use super::applies::running::RunningApplies;
 /// A client names itself, and the journal repeats that name in each run.
 const MAX_CLIENT_NAME_CHARACTERS: usize = 100;
 
+/// In the extensions of an HTTP request whose caller has a role in a team file.
+#[derive(Clone)]
+pub struct TeamMembership;
+
 #[derive(Default)]
 pub struct CallerState {
     /// Who asks, unless a request says more.

@@ -17,6 +17,7 @@ use super::log::LogFormat;
 use super::metrics::{self, Metrics};
 use super::request_record::RequestRecord;
 use super::store_probe::StoreProbe;
+use crate::mcp::caller::TeamMembership;
 use crate::mcp::team::denial::Denial;
 use crate::mcp::team::oauth::METADATA_PATH;
 
@@ -82,6 +83,9 @@ async fn mcp(
     // Nothing past this point needs the token, so nothing can pass it on.
     request.headers_mut().remove(header::AUTHORIZATION);
     request.extensions_mut().insert(caller);
+    if record.role.is_some() {
+        request.extensions_mut().insert(TeamMembership);
+    }
     request.extensions_mut().insert(record.tool_outcome.clone());
     let response = endpoint.handle(request).await;
     record.status = Some(response.status());

@@ -3,16 +3,14 @@
 use std::path::PathBuf;
 
 use ring::rand::{SecureRandom, SystemRandom};
-use scapi_engine::config::Tenant;
+use scapi_engine::config::{Selection, Tenant};
 use scapi_engine::text::printable;
 use scapi_engine::{Code, Engine, Failure};
 
+use super::file::{TOKEN_PREFIX, mask_tokens};
 use super::reloading::load;
 use super::roster::{Roster, hex, sha256_hex};
-use crate::output::stdout;
-
-/// Lets a secret scanner know a token, and keeps one from passing for a hash in the team file.
-const TOKEN_PREFIX: &str = "scapi_";
+use crate::output::{say, stdout};
 
 #[derive(Debug, Clone, clap::Subcommand)]
 pub enum TeamCommand {
@@ -29,13 +27,27 @@ impl TeamCommand {
     pub async fn run(self, engine: &Engine) -> Result<(), Failure> {
         let lines = match self {
             Self::Token => new_token()?,
-            Self::Check { file } => describe(&load(engine, file).await?.1),
+            Self::Check { file } => {
+                let roster = load(engine, file).await?.1;
+                warn_of_idle_rules(engine, &roster).await?;
+                describe(&roster).iter().map(|line| mask_tokens(line)).collect()
+            }
         };
         stdout().write(lines.iter().map(|line| format!("{}\n", printable(line))).collect());
         stdout().written().await;
         engine.shutdown().await;
         Ok(())
     }
+}
+
+/// A rule that matches nothing, such as `api: customers`, restricts nothing.
+async fn warn_of_idle_rules(engine: &Engine, roster: &Roster) -> Result<(), Failure> {
+    let contracts = engine.contracts(engine.configuration(&Selection::default()).ok().as_ref()).await?;
+    let policies = roster.roles.iter().filter_map(|role| role.rights.policy.as_ref());
+    for warning in policies.flat_map(|policy| contracts.rule_warnings(policy)) {
+        say(format!("warning: {}", mask_tokens(&printable(&warning))));
+    }
+    Ok(())
 }
 
 fn new_token() -> Result<Vec<String>, Failure> {

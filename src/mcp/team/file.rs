@@ -13,6 +13,10 @@ use serde_saphyr::{Spanned, UserMessageFormatter};
 
 /// Room for about 9,000 callers.
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// Lets a secret scanner know a token, and keeps one from passing for a hash in the team file.
+pub const TOKEN_PREFIX: &str = "scapi_";
+/// Fewer digits are the start of a name, as in `scapi_admins`.
+const LEAST_MASKED_DIGITS: usize = 8;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -20,6 +24,7 @@ pub struct TeamEntry {
     pub roles: BTreeMap<String, Spanned<RoleEntry>>,
     pub callers: Option<BTreeMap<String, Spanned<CallerEntry>>>,
     pub oauth: Option<OauthEntry>,
+    #[serde(default, deserialize_with = "never_absent")]
     pub second_person: Option<Vec<Spanned<String>>>,
 }
 
@@ -29,7 +34,9 @@ pub struct RoleEntry {
     pub access: AccessEntry,
     #[serde(default, deserialize_with = "never_absent")]
     pub instances: Option<Spanned<Vec<Spanned<String>>>>,
+    #[serde(default, deserialize_with = "never_absent")]
     pub safety: Option<Spanned<serde_json::Value>>,
+    #[serde(default, deserialize_with = "never_absent")]
     pub limits: Option<LimitsEntry>,
 }
 
@@ -66,10 +73,11 @@ pub struct OauthEntry {
     pub resource: Option<Spanned<String>>,
     pub role_claim: String,
     pub name_claim: Option<String>,
+    #[serde(default, deserialize_with = "never_absent")]
     pub scopes: Option<Vec<Spanned<String>>>,
 }
 
-/// Read as absent, `instances:` with nothing after it would give the role every tenant.
+/// Read as absent, a key such as `instances:` with nothing after it would lift a restriction.
 fn never_absent<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)
 }
@@ -120,8 +128,21 @@ impl TeamFile {
 
     fn fault_at(&self, line: u64, problem: impl Display, hint: impl Into<String>) -> Failure {
         let message = format!("{} line {line}: {problem}.", self.path.display());
-        Failure::new(Code::ConfigInvalid, printable(&message).into_owned()).with_hint(hint.into())
+        Failure::new(Code::ConfigInvalid, mask_tokens(&printable(&message)))
+            .with_hint(mask_tokens(&hint.into()))
     }
+}
+
+/// For all that we quote from the file, since a token may be pasted anywhere in it.
+pub fn mask_tokens(text: &str) -> String {
+    let mut parts = text.split(TOKEN_PREFIX);
+    let mut masked = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let rest = part.trim_start_matches(|character: char| character.is_ascii_hexdigit());
+        let is_token = part.len() - rest.len() >= LEAST_MASKED_DIGITS;
+        masked.extend(if is_token { [TOKEN_PREFIX, "…", rest] } else { [TOKEN_PREFIX, "", part] });
+    }
+    masked
 }
 
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {

@@ -7,6 +7,7 @@ use scapi_engine::config::{self, Launch, Selection, Tenant};
 use serde_saphyr::Spanned;
 
 use super::file::TeamFile;
+use crate::mcp::entry_names::entry_names;
 
 pub struct InstanceNames<'a> {
     file: &'a TeamFile,
@@ -45,39 +46,48 @@ impl<'a> InstanceNames<'a> {
         Ok(tenants)
     }
 
-    /// The tenant written in the entry of that name, and then the one that a call gets by selecting it.
-    /// They differ when a variable such as `SFCC_TENANT_ID` overrides the entry.
+    /// The tenants of the entry of that name, or else the configured tenant with that id.
     fn resolve(&self, name: &Spanned<String>) -> Result<Vec<Tenant>, Failure> {
         let (text, unselected) = (name.value.trim(), Selection::default());
+        let cause = match self.tenants_of_entry(text) {
+            Ok(meant) => return Ok(meant),
+            Err(cause) => cause,
+        };
+        // Nearly any word reads as a tenant id, and a misspelt one such as f_ecom_abcd_prod would guard nothing.
+        let default = config::resolve(self.launch, &unselected).ok().and_then(|config| config.tenant);
+        let of_entries = entry_names(self.launch, &unselected)
+            .into_iter()
+            .flat_map(|entry| self.tenants_of_entry(&entry).unwrap_or_default());
         let as_id = Tenant::parse(text);
-        if let Some(tenant) = as_id.as_ref().filter(|tenant| tenant.organization_id() == text) {
-            return Ok(vec![tenant.clone()]);
+        if let Some(known) = default.into_iter().chain(of_entries).find(|known| Some(known) == as_id.as_ref())
+        {
+            return Ok(vec![known]);
         }
-        let tenant_under = |launch: &Launch| config::resolve(launch, &unselected).map(|config| config.tenant);
+        let hint = "Name an entry of the server's dw.json, or the id of a tenant that is configured there.";
+        Err(self.file.fault(
+            name,
+            format!("\"{text}\" leads to no tenant"),
+            format!("{hint} {}", cause.trim()),
+        ))
+    }
+
+    /// The tenant written in the entry, and then the one that a call gets by selecting it. They differ when a
+    /// variable such as `SFCC_TENANT_ID` overrides the entry. `Err` says why there is neither.
+    fn tenants_of_entry(&self, name: &str) -> Result<Vec<Tenant>, String> {
+        let unselected = Selection::default();
         // As a launch flag, since `--instance` keeps a call from selecting any other.
         let mut selecting = self.launch.clone();
-        selecting.selection.instance_name = Some(text.to_owned());
-        let selected = tenant_under(&selecting);
-        let written = config::resolve_other_instance(self.launch, &unselected, text);
+        selecting.selection.instance_name = Some(name.to_owned());
+        let selected = config::resolve(&selecting, &unselected).map(|config| config.tenant);
+        let written = config::resolve_other_instance(self.launch, &unselected, name);
         let written = written.ok().and_then(|config| config.tenant);
         let meant: Vec<_> = written.into_iter().chain(selected.clone().ok().flatten()).collect();
         if !meant.is_empty() {
             return Ok(meant);
         }
-        // Nearly any word reads as a tenant id, so a misspelt name must not pass for one.
-        if let Some(own) = tenant_under(self.launch).ok().flatten().filter(|own| Some(own) == as_id.as_ref())
-        {
-            return Ok(vec![own]);
-        }
-        let cause = selected.err().map_or_else(
+        Err(selected.err().map_or_else(
             || "That entry has no `tenant-id`.".to_owned(),
             |failure| format!("{} {}", failure.message, failure.hint.as_deref().unwrap_or_default()),
-        );
-        let hint = "Name an entry of the server's dw.json, or an organization id such as f_ecom_abcd_prd.";
-        Err(self.file.fault(
-            name,
-            format!("\"{text}\" leads to no tenant"),
-            format!("{hint} {}", cause.trim()),
         ))
     }
 }

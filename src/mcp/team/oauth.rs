@@ -116,7 +116,10 @@ impl Oauth {
         let is_fit = |name: &&str| (1..=MAX_NAME_BYTES).contains(&name.len()) && printable(name) == *name;
         let name = claim(&claims, &self.name_claim).as_str().filter(is_fit);
         let name = name.ok_or(Denial::InvalidToken("does not name its caller"))?;
-        if self.name_claim == "email" && claims["email_verified"] == false {
+        // Some providers send this claim as a string.
+        let is_unverified =
+            claims.get("email_verified").is_some_and(|value| *value != true && *value != "true");
+        if self.name_claim == "email" && is_unverified {
             return Err(Denial::InvalidToken("has an email address that is not verified"));
         }
         let granted: Vec<_> = SCOPE_CLAIMS.iter().flat_map(|name| values(&claims, name)).collect();

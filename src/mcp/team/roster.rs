@@ -10,7 +10,7 @@ use serde_saphyr::Spanned;
 use subtle::ConstantTimeEq;
 
 use super::denial::Denial;
-use super::file::{AccessEntry, CallerEntry, LimitsEntry, RoleEntry, TeamFile};
+use super::file::{AccessEntry, CallerEntry, LimitsEntry, RoleEntry, TeamFile, mask_tokens};
 use super::instances::InstanceNames;
 use super::oauth::Oauth;
 
@@ -168,9 +168,13 @@ fn rights(
         rights.tenants = Some(names.granted(&instances.value)?);
     }
     if let Some(safety) = &role.safety {
+        if safety.value.is_null() {
+            let hint = "Give it a `level` or `rules`, or leave the key out.";
+            return Err(file.fault(safety, "`safety` is empty", hint));
+        }
         let policy = policy_from_json(&format!("the role {name:?}"), &safety.value);
         rights.policy = Some(policy.map_err(|mut failure| {
-            failure.message = format!("{}: {}", file.place_of(safety), failure.message);
+            failure.message = mask_tokens(&format!("{}: {}", file.place_of(safety), failure.message));
             failure
         })?);
     }

@@ -5,6 +5,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::request::Parts;
 use rmcp::RoleServer;
 use rmcp::model::{InputResponses, ProgressNotificationParam};
 use rmcp::service::RequestContext;
@@ -14,8 +15,9 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::arguments::ToolArguments;
+use super::usable_instances;
 use crate::mcp::applies::status::RunLookup;
-use crate::mcp::caller::CallerState;
+use crate::mcp::caller::{CallerState, TeamMembership};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 /// What a short apply still gets after a person has used up the host's patience with their answer.
@@ -41,7 +43,17 @@ pub struct ToolCall {
 impl ToolCall {
     /// The caller's plans and past changes, on the tenant that the arguments choose.
     pub async fn changes(&self) -> Result<Changes, Failure> {
-        self.engine.changes(self.identity.clone(), &self.arguments.selection()?).await
+        let selection = self.arguments.selection()?;
+        let changes = self.engine.changes(self.identity.clone(), &selection).await;
+        changes.map_err(|failure| {
+            usable_instances::name_in_hint(failure, &self.engine, &self.identity, &selection)
+        })
+    }
+
+    /// A member has a role, and neither the server's credentials nor a terminal on it.
+    pub fn is_from_member(&self) -> bool {
+        let request = self.context.extensions.get::<Parts>();
+        request.is_some_and(|request| request.extensions.get::<TeamMembership>().is_some())
     }
 
     pub fn runs(&self) -> RunLookup<'_> {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use scapi_engine::{Code, Execution, Failure, Limits};
+use scapi_engine::config::settings::SCAPI_DATABASE_URL;
+use scapi_engine::{Code, Execution, Failure, Limits, Outcome};
 use serde_json::json;
 use serde_json::value::to_raw_value;
 use tokio::time::Instant;
@@ -10,7 +11,7 @@ use tokio::time::Instant;
 use super::arguments::with_program_properties;
 use super::call::ToolCall;
 use super::definition::{ToolDefinition, ToolReach, ToolReply};
-use super::{approval, reply};
+use super::{approval, reply, usable_instances};
 use crate::envelope::SKILL_URI;
 use crate::mcp::caller::continuation;
 use crate::mcp::caller::executions::{ExecutedProgram, REMEMBERED};
@@ -96,7 +97,17 @@ async fn start(mut call: ToolCall) -> ToolReply {
     // A client of an earlier revision may refuse the whole result for an item that it doesn't know.
     let knows_links = call.context.protocol_version().is_none_or(|version| version.as_str() >= "2025-06-18");
     let is_dry_run = arguments.flag("dryRun") || engine.options().dry_run;
+    let database = engine.options().launch.environment.get(SCAPI_DATABASE_URL);
+    // On a shared server the saved plan is the point of a dry run. Elsewhere the preview is worth having alone.
+    let must_save_plan = call.is_from_member() || database.is_some_and(|url| !url.is_empty());
+    let (engine, identity, selection) = (engine.clone(), identity.clone(), program.selection.clone());
     let execution = caller.executions.track(run, program, is_dry_run, move |mut outcome| {
+        if must_save_plan {
+            fail_if_plan_is_lost(&mut outcome);
+        }
+        outcome.result = outcome
+            .result
+            .map_err(|failure| usable_instances::name_in_hint(failure, &engine, &identity, &selection));
         outcome.warnings.extend(warning);
         let links: Vec<_> = outcome.files.iter().filter(|_| knows_links).filter_map(exports::link).collect();
         let mut result = reply::of_execution(outcome, &limits);
@@ -104,6 +115,15 @@ async fn start(mut call: ToolCall) -> ToolReply {
         result
     });
     Ok(approval::follow(&call, &execution).await)
+}
+
+fn fail_if_plan_is_lost(outcome: &mut Outcome) {
+    let has_held_writes = outcome.plan.as_ref().is_some_and(|writes| !writes.is_empty());
+    if outcome.result.is_ok() && has_held_writes && outcome.saved_plan.is_none() {
+        outcome.result =
+            Err(Failure::new(Code::StorageFailed, "The plan was not saved, so it can't be applied.")
+                .with_hint("The warning says why. Nothing was sent."));
+    }
 }
 
 async fn cancel(call: ToolCall) -> ToolReply {

@@ -8,13 +8,13 @@ pub mod changes;
 pub mod definition;
 mod elicitation;
 mod execute;
-mod plan_writes;
 mod read_skill;
 pub mod reply;
 mod save_snippet;
 mod search;
 pub mod selection;
 mod unknown_arguments;
+mod usable_instances;
 
 use scapi_engine::Limits;
 

@@ -51,7 +51,7 @@ fn prices_are_raised_looked_up_and_put_back_each_by_a_fresh_server() {
         let run = &today["runs"][0];
         assert_eq!((&run["executionId"], &run["planId"]), (&report["executionId"], &id), "{today}");
         assert_eq!((text(&run["client"]), &run["approver"]), ("tests", &run["caller"]));
-        assert_eq!(each(&today["plans"], "state"), ["attempted"]);
+        assert_eq!(each(&today["plans"], "state"), ["applied"]);
         let changed =
             all_pages(&mut client, json!({ "list": "changes", "since": "24h", "limit": 20 }), "changes");
         assert_eq!(changed.len(), 45);
@@ -163,4 +163,15 @@ fn over_http_a_caller_sees_only_its_own() {
         );
     }
     assert_eq!(other.cancel_execution(&run)["code"], "SCAPI_EXECUTION_NOT_FOUND");
+}
+
+#[test]
+fn a_dry_run_on_standard_streams_is_still_a_preview_when_its_plan_can_t_be_saved() {
+    let world = World::new();
+    let mut command = mcp(&world);
+    command.env("XDG_DATA_HOME", world.write("data", "a file where the plans' folder should be"));
+    let arguments = json!({ "code": THREE_WRITES, "dryRun": true, "skillRead": true });
+    let previewed = Client::connect(command, STDIO).call("scapi_execute", arguments);
+    assert_eq!(previewed["status"], "completed", "{previewed}");
+    assert!(previewed["warnings"].to_string().contains("The plan was not saved"), "{previewed}");
 }

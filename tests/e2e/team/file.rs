@@ -35,6 +35,10 @@ fn a_file_that_can_t_be_understood_stops_the_server_and_names_the_line() {
         (role("    limits: { timeout: 10 }"), 4, "unit"),
         (role("second_person: [production]"), 4, "secondPerson"),
         (role("secondPerson: [prod]"), 4, "prod"),
+        (role("secondPerson: [f_ecom_demo_02]"), 4, "f_ecom_demo_02"),
+        (role("    instances: [f_ecom_demo_02]"), 4, "f_ecom_demo_02"),
+        (role("secondPerson:"), 4, "a list"),
+        (role("    safety:"), 4, "empty"),
         (role("secondPerson: production"), 4, "a list"),
         (role("---\nsecondPerson: [production]"), 5, "single"),
         (callers(&caller_line("one", "b")), 5, "no role"),
@@ -90,7 +94,8 @@ fn check_shows_the_tenants_that_the_names_lead_to_however_the_file_was_saved() {
     let from_windows = format!("\u{feff}{}", team_file().replace('\n', "\r\n"));
     let utf16: Vec<u8> = from_windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let by_id = team_file().replace("production", "f_ecom_demo_002").replace("staging", "demo_001");
-    for saved in [from_windows.as_bytes(), &utf16, by_id.as_bytes()] {
+    let by_short_id = team_file().replace("production", "demo_002");
+    for saved in [from_windows.as_bytes(), &utf16, by_id.as_bytes(), by_short_id.as_bytes()] {
         team.world.write("team.yaml", saved);
         assert_eq!(check(&team).stdout, plain);
     }
@@ -166,4 +171,31 @@ fn a_name_follows_its_entry_when_dw_json_changes() {
         run_on(&mut ada, "production", &rebrand("A"))["code"] == "SCAPI_SAFETY_BLOCKED"
     });
     assert_eq!(run_on(&mut ada, "live", &rebrand("A"))["result"], 200);
+}
+
+#[test]
+fn a_pasted_token_is_never_printed() {
+    let (team, digits) = (Team::new(), "237f72e7".repeat(8));
+    for text in [
+        "roles: { a: { access: read } }\ncallers:\n  one: { role: a, tokenSha256:TOKEN }",
+        "roles: { a: { access: read } }\nsecondPerson: [TOKEN]",
+        "roles: { a: { access: read, safety: { TOKEN: 1 } } }",
+        "roles: { TOKEN: { access: read } }",
+    ] {
+        team.write(&text.replace("TOKEN", &format!("scapi_{digits}")));
+        let checked = check(&team);
+        let told = format!("{}{}", checked.stdout, checked.stderr);
+        assert!(told.contains("scapi_…") && !told.contains(&digits[..8]), "{told}");
+    }
+}
+
+#[test]
+fn check_warns_of_a_role_s_rule_that_matches_nothing() {
+    let team = Team::new();
+    assert_eq!(check(&team).stderr, "");
+    team.write(
+        "roles: { support: { access: read, safety: { rules: [{ api: customers, action: block }] } } }",
+    );
+    let checked = check(&team);
+    assert!(checked.code == Some(0) && checked.stderr.contains("matches no known operation"), "{checked:?}");
 }

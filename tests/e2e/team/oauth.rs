@@ -202,8 +202,16 @@ fn claims_choose_one_role_and_a_name_that_no_listed_caller_has() {
     claims["email"] = "sam@example.com".into();
     assert_eq!(sign_in.client(claims.clone()).execute(&rebrand("Other"))["result"], 200);
     assert_eq!(sign_in.team.runs(&["--caller", "oauth:sam@example.com"]).len(), 1);
-    claims["email_verified"] = false.into();
-    assert_eq!(sign_in.status(json!({ "claims": claims })), 401);
+    for (verified, status) in [
+        (json!(false), 401),
+        (json!("false"), 401),
+        (json!(0), 401),
+        (json!(true), 200),
+        (json!("true"), 200),
+    ] {
+        claims["email_verified"] = verified;
+        assert_eq!(sign_in.status(json!({ "claims": claims })), status, "{claims}");
+    }
 }
 
 #[test]

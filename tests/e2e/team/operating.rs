@@ -8,7 +8,7 @@ use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
 use super::setup::{READ, Team, get, greet, member, plan_on, rebrand, sha256, token, writes};
-use crate::support::{HttpServer, envelope, eventually, execution};
+use crate::support::{HttpServer, assert_fails, envelope, eventually, execution};
 
 #[test]
 fn readiness_follows_the_store_and_reads_go_on_without_it() {
@@ -25,6 +25,9 @@ fn readiness_follows_the_store_and_reads_go_on_without_it() {
     assert_eq!(get(&server, "/ready?writes").status, 503);
     assert!(get(&server, "/metrics").text.contains("\nscapi_store_writable 0\n"));
     assert_eq!(member(&server, "ada").execute(READ)["result"], 200);
+    let planned = plan_on(&mut member(&server, "mia"), "staging", &rebrand("Acme"));
+    assert_fails(&planned, "SCAPI_STORAGE_FAILED", &["not saved"]);
+    assert_eq!(planned["status"], "failed");
     let has_logged = |event: &str| {
         server.log().iter().any(|line| serde_json::from_str::<Value>(line).unwrap()["event"] == event)
     };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use scapi_demo::{Effect, Fault};
 use serde_json::{Value, json};
 
-use super::setup::{READ, Team, brand, member, plan_on, rebrand, run_on, token, writes};
+use super::setup::{READ, Team, brand, member, plan_on, rebrand, run_on, team_file, token, writes};
 use crate::support::{
     Client, Era, HttpServer, assert_fails, envelope, eventually, execution, finish, is_reply,
 };
@@ -29,6 +29,8 @@ fn approve(server: &Arc<HttpServer>, name: &str, instance: &str, planned: &Value
     let question =
         client.receive(|message| message["method"] == "elicitation/create" || is_reply(message, id));
     assert!(!is_reply(&question, id), "nobody was asked: {question}");
+    let asked = question["params"]["message"].as_str().unwrap();
+    assert!(asked.contains("scapi_changes with planId") && !asked.contains("scapi-run"), "{asked}");
     let yes = json!({ "action": "accept", "content": { "sendWrites": true } });
     client.send(&json!({ "jsonrpc": "2.0", "id": question["id"], "result": yes }));
     envelope(&client.reply(id)["result"])
@@ -246,4 +248,79 @@ fn one_caller_s_waiting_programs_lock_nobody_else_out() {
     eventually("her share is running", || team.world.tenant.in_flight() == 4);
     assert_eq!(run_on(&mut member(&server, "lea"), "production", READ)["result"], 200);
     assert_eq!(team.world.tenant.in_flight(), 4);
+}
+
+#[test]
+fn a_colleague_s_plan_shows_no_body_whose_read_the_role_blocks() {
+    let team = Team::new();
+    let blind = r#"leads: { access: write, safety: { rules: [{ method: GET, action: block }] } }"#;
+    team.write(&team_file().replace("leads: { access: write, safety: { level: NO_DELETE } }", blind));
+    let server = team.serve(&[]);
+    let create_customer = r#"async () => (await scapi.request({method: "POST", body: {lastName: "Private"},
+      path: "/customer/customers/v1/organizations/{organizationId}/customer-lists/RefArch/customers"})).status"#;
+    for code in [&rebrand("Private"), create_customer] {
+        for (author, viewer, is_shown) in
+            [("mia", "ana", true), ("mia", "lea", false), ("lea", "lea", true), ("lea", "leo", false)]
+        {
+            let planned = plan_on(&mut member(&server, author), "staging", code);
+            let shown =
+                changes(&mut member(&server, viewer), "staging", json!({ "planId": planned["planId"] }));
+            assert_eq!(shown["plan"][0]["number"], 1, "{shown}");
+            assert_eq!(shown.to_string().contains("Private"), is_shown, "{author}, {viewer}: {shown}");
+        }
+    }
+}
+
+#[test]
+fn a_half_applied_plan_keeps_waiting_and_is_listed_with_its_instance() {
+    let team = Team::new();
+    team.write(
+        &team_file().replace("leads: { access: write,", "leads: { access: write, instances: [production],"),
+    );
+    let server = team.serve(&[]);
+    let mut lea = member(&server, "lea");
+    for refused in [lea.execute(READ), lea.call("scapi_changes", json!({ "list": "changes" }))] {
+        assert_fails(&refused, BLOCKED, &[r#"`instanceName`: "production", "live"."#]);
+    }
+    let first = rebrand("Acme");
+    let both = format!("async () => [await ({first})(), await ({})()]", first.replace("00001", "00002"));
+    let planned = plan_on(&mut member(&server, "mia"), "production", &both);
+    let mut listed = |list: &str| lea.call("scapi_changes", json!({ "list": list }))["plans"][0].clone();
+    let waiting = listed("waiting");
+    assert_eq!([&waiting["state"], &waiting["instanceName"]], ["not_applied", "production"], "{waiting}");
+
+    team.production.inject(Fault::new(Effect::status(400, "{}")).method("PATCH").path("SKU-00002").times(1));
+    assert_eq!(approve(&server, "leo", "production", &planned)["summary"]["failed"], 1);
+    assert_eq!(listed("waiting")["state"], "incomplete");
+    assert_eq!(approve(&server, "leo", "production", &planned)["status"], "completed");
+    assert_eq!((listed("waiting"), &listed("plans")["state"]), (Value::Null, &json!("applied")));
+}
+
+#[test]
+fn a_member_whose_host_can_t_ask_is_sent_to_one_that_can() {
+    let team = Team::new();
+    let server = team.serve(&[]);
+    let mut lea = member(&server, "lea");
+    let id = plan_on(&mut lea, "staging", &rebrand("Acme"))["planId"].clone();
+    let refused =
+        lea.call("scapi_apply", json!({ "planId": id, "onConflict": "overwrite", "skillRead": true }));
+    assert_fails(&refused, "SCAPI_CONFIRMATION_UNSUPPORTED", &["host that can ask", "scapi_changes"]);
+    assert_eq!((&refused["planId"], refused.get("command")), (&id, None));
+}
+
+#[test]
+fn the_undo_of_a_creation_is_for_a_role_that_may_delete() {
+    let team = Team::new();
+    let server = team.serve(&[]);
+    let create = r#"async () => (await scapi.call("product/products/createProduct",
+      {params: {productId: "NEW-1"}, body: {id: "NEW-1", owningCatalogId: "outdoor-master"}})).status"#;
+    let [mut lea, mut ada] = ["lea", "ada"].map(|name| member(&server, name));
+    let created = lea.execute(create);
+    assert_eq!(created["writes"]["ok"], 1, "{created}");
+    let undo = json!({ "executionId": created["executionId"], "undo": true });
+    let empty = apply(&mut ada, "staging", &changes(&mut lea, "staging", undo.clone()));
+    assert_fails(&empty, "SCAPI_PLAN_INCOMPLETE", &["whose role allows that write must ask for the undo"]);
+    assert!(!empty["hint"].as_str().unwrap().contains("again"), "{empty}");
+    let whole = changes(&mut ada, "staging", undo);
+    assert_eq!(apply(&mut ada, "staging", &whole)["summary"]["applied"], 1);
 }

@@ -125,10 +125,16 @@ async fn ask(call: &ToolCall, plan: CheckedPlan) -> ToolReply {
         AskingMethod::None => Decision::Unsupported,
         AskingMethod::InRepeatedCall => {
             let question = Question::ask(call.engine.store(), plan.subject.clone()).await?;
-            return input_required(&plan, &question).await;
+            return input_required(call, &plan, &question).await;
         }
         AskingMethod::InOpenCall => {
-            let form = question_form::form(&plan.review, plan.on_conflict, plan.last_apply.as_ref()).await?;
+            let form = question_form::form(
+                &plan.review,
+                plan.on_conflict,
+                plan.last_apply.as_ref(),
+                call.is_from_member(),
+            )
+            .await?;
             let patience = call.engine.options().approval_timeout;
             let given_up = tokio::time::timeout(patience, call.context.ct.cancelled());
             elicitation::ask_in_open_call(call, form, question_form::decide, given_up)
@@ -144,8 +150,10 @@ async fn ask(call: &ToolCall, plan: CheckedPlan) -> ToolReply {
     }
 }
 
-async fn input_required(plan: &CheckedPlan, question: &Question) -> ToolReply {
-    let form = question_form::form(&plan.review, plan.on_conflict, plan.last_apply.as_ref()).await?;
+async fn input_required(call: &ToolCall, plan: &CheckedPlan, question: &Question) -> ToolReply {
+    let form =
+        question_form::form(&plan.review, plan.on_conflict, plan.last_apply.as_ref(), call.is_from_member())
+            .await?;
     let requests = [(QUESTION_KEY.to_owned(), InputRequest::Elicitation(form))];
     let meta = json!({ "planId": plan.review.id(), "status": "awaiting_confirmation" });
     Ok(InputRequiredResult::new(Some(requests.into()), Some(question.id.to_string()))
@@ -159,7 +167,7 @@ async fn take_answer(call: &ToolCall, plan: CheckedPlan, state: &str) -> ToolRep
     let age = jiff::Timestamp::now().duration_since(question.asked_at);
     let is_expired = age.is_positive() && age.unsigned_abs() > options.approval_timeout;
     let Some(answer) = elicitation::answer_in_repeated_call(call, QUESTION_KEY) else {
-        return if is_expired { Err(expired()) } else { input_required(&plan, &question).await };
+        return if is_expired { Err(expired()) } else { input_required(call, &plan, &question).await };
     };
     let decision = question_form::decide(&answer);
     let is_first = question.answer(store, decision).await?;
@@ -191,9 +199,18 @@ async fn start_unasked(call: &ToolCall, plan: CheckedPlan) -> ToolReply {
     } else {
         return start(call, plan, Approver::Nobody).await;
     };
-    let command = terminal_command::apply(call, &plan.subject)?;
     let message = format!("This host can't ask the user, and the plan needs their approval: {cause}.");
-    let failure = Failure::new(Code::ConfirmationUnsupported, message).with_hint(
+    let failure = Failure::new(Code::ConfirmationUnsupported, message);
+    // The command would need the server's credentials, and no role binds it.
+    if call.is_from_member() {
+        let failure = failure.with_hint(
+            "Nothing was sent. The user must apply it from a host that can ask them (MCP elicitation). \
+             scapi_changes with this planId shows its writes. Don't split the plan.",
+        );
+        return Ok(reply::refusal_with(&failure, json!({ "planId": plan.review.id() })));
+    }
+    let command = terminal_command::apply(call, &plan.subject)?;
+    let failure = failure.with_hint(
         "Nothing was sent. Give the user `command` to run in a terminal that has this server's configuration. \
          Don't run it for them, and don't split the plan.",
     );

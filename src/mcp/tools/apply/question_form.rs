@@ -8,7 +8,7 @@ use scapi_engine::{Change, Decision, Failure};
 use serde_json::Value;
 
 use crate::mcp::blocking::blocking;
-use crate::mcp::tools::{elicitation, plan_writes};
+use crate::mcp::tools::elicitation;
 
 /// The form's one field. Some hosts accept a form that has none without showing it.
 const SEND_WRITES: &str = "sendWrites";
@@ -21,10 +21,11 @@ pub async fn form(
     review: &Review,
     on_conflict: OnConflict,
     last_apply: Option<&RunSummary>,
+    is_for_member: bool,
 ) -> Result<ElicitRequest, Failure> {
     let mut lines = vec!["Apply this plan?".to_owned(), review.summary().text(ENTRIES_PER_LIST)];
     let changing =
-        plan_writes::showable(review)?.filter(|write| !write.as_ref().is_ok_and(|write| write.is_unchanged));
+        review.readable_writes()?.filter(|write| !write.as_ref().is_ok_and(|write| write.is_unchanged));
     let sample: Vec<_> = blocking(move || changing.take(SAMPLED_WRITES).collect()).await?;
     lines.extend((!sample.is_empty()).then(|| "The first writes:".to_owned()));
     lines.extend(sample.iter().flat_map(describe).map(|line| printable(&line).into_owned()));
@@ -39,7 +40,11 @@ pub async fn form(
     lines.extend(last_apply.map(|run| {
         format!("It was applied before ({}). What that finished is not sent again.", run.state.as_str())
     }));
-    lines.push(format!("Every write: scapi-run show {} --all", review.id()));
+    lines.push(if is_for_member {
+        format!("Every write: ask for scapi_changes with planId {}", review.id())
+    } else {
+        format!("Every write: scapi-run show {} --all", review.id())
+    });
     Ok(elicitation::form_with_box(lines.join("\n"), SEND_WRITES, "Send these writes", true))
 }
 

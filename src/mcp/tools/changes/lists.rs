@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use rmcp::model::{JsonObject, object};
-use scapi_engine::Failure;
 use scapi_engine::changes::{ChangeFilter, PlanHeading, PlanState};
 use scapi_engine::journal::History;
+use scapi_engine::{Code, Failure};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -14,6 +14,7 @@ use crate::mcp::applies::status::heading;
 use crate::mcp::blocking::blocking;
 use crate::mcp::tools::arguments::ToolArguments;
 use crate::mcp::tools::call::ToolCall;
+use crate::mcp::tools::usable_instances;
 
 /// The start of both lists. Each goes on from an offset of its own.
 pub async fn runs_and_plans(call: &ToolCall) -> Result<JsonObject, Failure> {
@@ -52,15 +53,34 @@ pub async fn runs(call: &ToolCall, mut page: Page) -> Result<JsonObject, Failure
     .await
 }
 
-/// With `list: "waiting"`, only the plans that nobody has applied and that their author may not apply.
+/// With `list: "waiting"`, only the plans that are not wholly applied and that their author may not apply.
 pub async fn plans(call: &ToolCall, mut page: Page) -> Result<JsonObject, Failure> {
     let (since, only_waiting) = (since(&call.arguments)?, call.arguments.text("list") == Some("waiting"));
     let reach = if only_waiting { usize::MAX } else { page.reach() };
-    for plan in call.changes().await?.list_plans(0, reach).await? {
-        let waits =
-            plan.state == PlanState::Waiting && call.identity.needs_second_person(&plan.organization_id);
+    let mut selection = call.arguments.selection()?;
+    let usable = if call.is_from_member() {
+        usable_instances::list(&call.engine, &call.identity, &selection)
+    } else {
+        Vec::new()
+    };
+    let changes = match (call.changes().await, usable.first()) {
+        // The list spans the role's tenants, so it does not matter that the default one is not among them.
+        (Err(failure), Some(first))
+            if failure.code == Code::SafetyBlocked && selection.instance_name.is_none() =>
+        {
+            selection.instance_name = Some(first.name.clone());
+            call.engine.changes(call.identity.clone(), &selection).await?
+        }
+        (changes, _) => changes?,
+    };
+    for plan in changes.list_plans(0, reach).await? {
+        let instance = usable.iter().find(|usable| usable.tenant.organization_id() == plan.organization_id);
+        let waits = matches!(plan.state, PlanState::Waiting | PlanState::Incomplete)
+            && call.identity.needs_second_person(&plan.organization_id);
         let is_wanted = since.is_none_or(|since| plan.saved_at >= since) && (waits || !only_waiting);
-        if is_wanted && !page.offer(|_| plan_heading(&plan, waits)) {
+        if is_wanted
+            && !page.offer(|_| plan_heading(&plan, instance.map(|instance| instance.name.as_str()), waits))
+        {
             break;
         }
     }
@@ -81,17 +101,19 @@ pub async fn changes(call: &ToolCall, run: Option<Uuid>, mut page: Page) -> Resu
     .await
 }
 
-fn plan_heading(plan: &PlanHeading, needs_second_person: bool) -> JsonObject {
+fn plan_heading(plan: &PlanHeading, instance_name: Option<&str>, needs_second_person: bool) -> JsonObject {
     let mut heading = object(json!({
         "planId": plan.id,
         "savedAt": plan.saved_at,
         "author": plan.author,
         "organizationId": plan.organization_id,
+        "instanceName": instance_name,
         "undoes": plan.undoes,
         "state": match plan.state {
             PlanState::Waiting => "not_applied",
             PlanState::Applying => "applying",
-            PlanState::Attempted => "attempted",
+            PlanState::Incomplete => "incomplete",
+            PlanState::Applied => "applied",
         },
         "needsSecondPerson": needs_second_person.then_some(true),
     }));

@@ -15,7 +15,7 @@ use self::page::Page;
 use super::arguments::with_program_properties;
 use super::call::ToolCall;
 use super::definition::{ToolDefinition, ToolReach, ToolReply};
-use super::{plan_writes, reply};
+use super::reply;
 use crate::envelope::changes::{shown_write, summary};
 use crate::envelope::{Bounds, SKILL_URI};
 use crate::mcp::applies::status::{heading, is_visible, last_apply_of};
@@ -108,7 +108,7 @@ async fn show_plan(call: &ToolCall, review: Review) -> Result<JsonObject, Failur
         page = page.beside_other_parts();
     }
     // Without the plan's own tenant there is no policy to ask, and the summary's `obstacles` say so.
-    let writes = match plan_writes::showable(&review) {
+    let writes = match review.readable_writes() {
         Err(failure) if failure.code == Code::PlanInvalid && page.is_first() => return Ok(shown),
         writes => writes?,
     };
