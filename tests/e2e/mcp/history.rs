@@ -175,3 +175,16 @@ fn a_dry_run_on_standard_streams_is_still_a_preview_when_its_plan_can_t_be_saved
     assert_eq!(previewed["status"], "completed", "{previewed}");
     assert!(previewed["warnings"].to_string().contains("The plan was not saved"), "{previewed}");
 }
+
+#[test]
+fn a_dry_run_fails_when_the_database_does_not_take_its_plan() {
+    let (world, silent) = (World::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("postgres://scapi@{}/scapi?connect_timeout=1", silent.local_addr().unwrap());
+    let mut command = mcp(&world);
+    command.env("SCAPI_DATABASE_URL", url);
+    let mut client = Client::connect(command, STDIO);
+    let mut dry_run =
+        |code| client.call("scapi_execute", json!({ "code": code, "dryRun": true, "skillRead": true }));
+    assert_eq!(dry_run(THREE_WRITES)["code"], "SCAPI_STORAGE_FAILED");
+    assert_eq!(dry_run(READ)["status"], "completed");
+}
