@@ -5,10 +5,14 @@ import { checked } from "./lib/checked.js";
 
 export default async function (input) {
   const { file = "examples/spring-prices.csv", priceBookId = "usd-list-prices" } = input ?? {};
-  let rows = 0;
+  const prices = new Map();
   for await (const { sku, price } of files.read(file, { columns: { sku: "text", price: "number" } })) {
     if (price === undefined) continue; // A blank cell changes nothing.
-    if (!sku) throw new Error(`A row has the price ${price} but no SKU.`);
+    if (!sku || price === null || price < 0) throw new Error(`A row needs a SKU and a price from 0, but has ${sku} and ${price}.`);
+    if (prices.has(sku) && prices.get(sku) !== price) throw new Error(`${sku} has two prices.`);
+    prices.set(sku, price);
+  }
+  for (const [sku, price] of prices) {
     const params = { priceBookId, productId: sku };
     const { priceTables } = checked(await scapi.call("getPriceBookEntry", { params }), sku);
 
@@ -18,7 +22,6 @@ export default async function (input) {
     if (!tier) throw new Error(`${sku} has no lasting price for one unit in ${priceBookId}.`);
     tier.amount.value = price;
     checked(await scapi.call("updatePriceBookEntry", { params, body: { productId: sku, priceTables } }), sku);
-    rows++;
   }
-  return { rows };
+  return { rows: prices.size };
 }

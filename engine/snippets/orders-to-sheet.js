@@ -26,11 +26,6 @@ async ({ month, file, siteId, status } = {}) => {
       };
     }
   }
-  try {
-    const { path, rows: orders } = await files.write(file ?? `orders-${name}.xlsx`, rows(), { columns, sheet: name });
-    return { ok: true, month: name, orders, path };
-  } catch (error) {
-    if (error.response) return { stage: "orders", ...error.response };
-    throw error;
-  }
+  const { path, rows: orders } = await files.write(file ?? `orders-${name}.xlsx`, rows(), { columns, sheet: name });
+  return { ok: true, month: name, orders, path };
 };

@@ -17,10 +17,12 @@ async ({ file, priceBookId, sheet, decimal, skuColumn = "sku", priceColumn = "pr
   }
 
   const api = "product/price-books";
+  // A failed read must fail the run, or its empty plan would pass for one with nothing to change.
+  const unread = ({ status, data }) => new Error(`Price book ${priceBookId} could not be read: HTTP ${status}, ${data?.detail ?? data?.title}`);
   const book = await scapi.call(`${api}/getPriceBook`, { params: { priceBookId } });
-  if (!book.ok) return { stage: "priceBook", ...book };
+  if (!book.ok) throw unread(book);
   const counted = await scapi.call(`${api}/getPriceBookEntries`, { params: { priceBookId }, query: { limit: 1 } });
-  if (!counted.ok) return { stage: "entries", ...counted };
+  if (!counted.ok) throw unread(counted);
 
   // A write replaces all of an entry's tables, so they are read first, in whichever way takes fewer calls.
   const entries = new Map();
@@ -28,7 +30,7 @@ async ({ file, priceBookId, sheet, decimal, skuColumn = "sku", priceColumn = "pr
     for (const productId of prices.keys()) {
       const entry = await scapi.call(`${api}/getPriceBookEntry`, { params: { priceBookId, productId } });
       if (entry.ok) entries.set(productId, entry.data.priceTables ?? []);
-      else if (entry.status !== 404) return { stage: "entries", ...entry };
+      else if (entry.status !== 404) throw unread(entry);
     }
   } else {
     for await (const entry of scapi.paginate(`${api}/getPriceBookEntries`, { params: { priceBookId }, query: { limit: PAGE } })) {

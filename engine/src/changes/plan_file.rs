@@ -23,6 +23,7 @@ const MAX_LINE_BYTES: u64 = 32 * 1024 * 1024;
 /// A header, the writes and omissions, an end and the id, in that order.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "Nearly every line is a write, and one is held at a time.")]
 pub(super) enum PlanLine {
     Plan(PlanHeader),
     Write(PlanWrite),

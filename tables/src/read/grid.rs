@@ -49,6 +49,9 @@ impl Grid {
                 return Err(Problem::new("it is empty.", "A table needs a header, such as sku,price."));
             }
         };
+        if options.columns.is_none() && options.header_row.is_none() {
+            header::check_is_no_title(&header, &sample)?;
+        }
         let fields = header::fields(&header, options)?;
         rows.rewind(header.number)?;
         Ok(Self {
@@ -78,14 +81,40 @@ impl Grid {
         Ok(is_total && self.totals == Some(Totals::Skip))
     }
 
+    /// Whether this cell could be the end of a number that a delimiter has cut in two.
+    fn is_tail_of_a_number(&self, index: usize) -> bool {
+        let is_digit = |it: char| it.is_ascii_digit();
+        let is_chosen_by_letter = self.header.get(index).kind == Kind::Blank
+            && self.converter.fields.iter().any(|field| field.index == index);
+        let [head, tail] = [index.wrapping_sub(1), index].map(|index| self.row.get(index).text);
+        !is_chosen_by_letter
+            && head.parse::<f64>().is_ok()
+            && tail.starts_with(is_digit)
+            && tail.chars().all(|it| is_digit(it) || it == '.')
+    }
+
     fn check_shape(&self) -> Result<()> {
         let is_stray = |index: usize| {
-            let is_past = self.stray_cells == StrayCells::PastTheHeader && index >= self.header.width();
-            is_past || self.wants_all && self.header.get(index).kind == Kind::Blank
+            let has_no_heading = self.header.get(index).kind == Kind::Blank;
+            let is_past = index >= self.header.width() || has_no_heading && self.is_tail_of_a_number(index);
+            is_past && self.stray_cells == StrayCells::PastTheHeader || self.wants_all && has_no_heading
         };
         if let Some((index, cell)) = self.row.filled().find(|(index, _)| is_stray(*index)) {
             let what = format!("{} has no heading in row {}.", shown(&cell.display()), self.header.number);
             let hint = "Give the column a heading. In CSV, put quotes around a value that holds the delimiter. If that row is not the header, pass `headerRow`.";
+            return Err(Problem::new(what, hint).in_column(&letter_of(index)));
+        }
+        // The comma of `12,50` pushes a blank cell past the header, where it shows only in the row's width.
+        let is_shifted =
+            self.stray_cells == StrayCells::PastTheHeader && self.row.width() > self.header.width();
+        if let Some(index) =
+            (1..self.header.width()).find(|index| is_shifted && self.is_tail_of_a_number(*index))
+        {
+            let what = format!(
+                "it has more cells than the header, and {} may be part of the number before it.",
+                shown(self.row.get(index).text)
+            );
+            let hint = "Put quotes around a value that holds the delimiter, or give every row as many cells as the header.";
             return Err(Problem::new(what, hint).in_column(&letter_of(index)));
         }
         let repeats = |(index, heading): (usize, Cell)| {

@@ -48,9 +48,31 @@ fn below_titles(sample: &[Row]) -> Option<&Row> {
     };
     let is_number = |cell: Cell| matches!(cell.kind, Kind::Number { .. }) || cell.text.parse::<f64>().is_ok();
     let header = (0..sample.len().min(MAX_TITLE_ROWS + 1)).find(|index| !is_title(*index));
-    let header =
-        header.map(|index| &sample[index]).filter(|row| !row.filled().all(|(_, cell)| is_number(cell)));
-    header.or(sample.first())
+    // With no gap above it, a wider row may as well be one entry of a list that has a note or a comma.
+    let starts_a_table = |index: &usize| {
+        let below = &sample[index + 1..];
+        *index == 0
+            || sample[*index].number > sample[index - 1].number + 1
+            || 2 * below.iter().filter(|row| cells(row) > 1).count() > below.len()
+    };
+    let header = header.filter(starts_a_table).map(|index| &sample[index]);
+    header.filter(|row| !row.filled().all(|(_, cell)| is_number(cell))).or(sample.first())
+}
+
+/// Refuses a header such as `Spring prices,2026-03-01` above a row of nothing but words, which may be the real one.
+pub fn check_is_no_title(header: &Row, sample: &[Row]) -> Result<()> {
+    let is_figure = |(_, cell): (usize, Cell)| {
+        cell.display().chars().all(|it| it.is_ascii_digit() || "-./: T".contains(it))
+            && cell.display().starts_with(|it: char| it.is_ascii_digit())
+    };
+    let is_header = |row: &Row| row.filled().count() > 1 && !row.filled().any(is_figure);
+    if header.filled().any(is_figure)
+        && sample.iter().find(|row| row.number > header.number).is_some_and(is_header)
+    {
+        let hint = "Delete it if it is a title. Or use `files.read` with `columns` or `headerRow`.";
+        return Err(Problem::new("it may be a title or the header.", hint).in_row(header.number));
+    }
+    Ok(())
 }
 
 /// The fields of each row, by where `header` has them.

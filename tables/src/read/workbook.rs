@@ -239,7 +239,10 @@ fn look_of(style: &Style) -> Look {
     let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
     // Only a format of zeros, such as `0000` or `0.00`, adds digits that belong to the value.
     let zeros = |part: &str| part.bytes().all(|byte| byte == b'0').then(|| part.len().min(30) as u8);
-    let (whole, fraction) = code.split_once('.').unwrap_or((code, ""));
+    // Its first section is for positive numbers. Quoted text and marks such as the hyphen of `00000\-0000` are no digits.
+    let unquoted = code.split('"').step_by(2).collect::<String>();
+    let digits = unquoted.split(';').next().unwrap_or_default().replace(['\\', '-', ' ', '(', ')'], "");
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     let (whole_digits, decimals) = zeros(whole).zip(zeros(fraction)).unwrap_or_default();
     Look {
         whole_digits,

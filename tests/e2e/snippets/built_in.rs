@@ -460,6 +460,23 @@ fn every_built_in_returns_a_refusal_with_its_stage_and_goes_no_further() {
     let listed = world.run(&["snippet", "list", "--json"]).json();
     for (index, snippet) in listed.as_array().unwrap().iter().enumerate() {
         let name = snippet["name"].as_str().unwrap().trim_start_matches("builtin/");
+        if name.ends_with("-sheet") {
+            let (name, input) = (format!("builtin/{name}"), inputs[name].to_string());
+            let ended = world.run(&[
+                "snippet",
+                "run",
+                &name,
+                "--input",
+                &input,
+                "--allow-read",
+                ".",
+                "--allow-write",
+                ".",
+                "--json",
+            ]);
+            assert!(ended.code == Some(1) && ended.json()["error"].to_string().contains("403"), "{ended:?}");
+            continue;
+        }
         let result = run(&world, name, &inputs[name]);
         assert!(result["stage"].is_string() && result["ok"] == false, "{name}: {result}");
         assert_eq!(

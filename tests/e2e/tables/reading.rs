@@ -64,6 +64,35 @@ fn without_columns_the_header_is_found_and_all_is_text() {
 }
 
 #[test]
+fn a_number_that_a_comma_cuts_in_two_is_refused_even_before_a_blank_column() {
+    let (world, columns) = (World::new(), "columns: {sku: 'text', price: 'number'}");
+    for file in ["sku,price,note\nA,1,299.00,\n", "sku,price,note\nA,49,50,\n", "sku,price,\nA,12,50\n"] {
+        assert_fails(&read(&world, "a.csv", file, columns), INVALID, &["row 2, column C", "quotes"]);
+    }
+    for file in ["sku,price,note\nA,12,new,\n", "sku,price,\nA,12,new\n", "sku,price,units\nA,12,50\n"] {
+        assert_eq!(result_of(read(&world, "a.csv", file, columns)), json!([{"sku": "A", "price": 12}]));
+    }
+}
+
+#[test]
+fn no_row_is_lost_as_a_title_and_no_title_is_taken_for_the_header() {
+    let world = World::new();
+    for file in ["Name\nTent, 2 person\nStove\nLamp\n", "sku\nA\nB,urgent\n"] {
+        assert_fails(&read(&world, "a.csv", file, ""), INVALID, &["no heading in row 1"]);
+    }
+    assert_eq!(
+        result_of(read(&world, "a.csv", "Tags\nred|blue\ngreen|black\nwhite\n", ""))[0]["Tags"],
+        "red|blue"
+    );
+    assert_fails(
+        &read(&world, "a.csv", "Prices,2026-03-01\nsku,price\nA,1\n", ""),
+        INVALID,
+        &["row 1", "title"],
+    );
+    assert_eq!(result_of(read(&world, "a.csv", "sku,2026\nA,1\n", "")), json!([{"sku": "A", "2026": "1"}]));
+}
+
+#[test]
 fn windows_1252_is_refused_until_it_is_named() {
     let (world, file) = (World::new(), b"sku\nA\nZelt f\xfcr 2\n");
     assert_fails(
