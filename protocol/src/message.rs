@@ -63,6 +63,8 @@ pub struct Run {
     pub may_import: bool,
     /// The name of the table that `input` is to be read from.
     pub input_table: Option<String>,
+    /// Whether the result will be written as a sheet, in which a NaN that became `null` would clear a field.
+    pub result_is_table: bool,
     /// The largest result. A larger one becomes a failure with a preview.
     pub max_result_bytes: usize,
     /// The largest payload of a call. A larger one is left out and reported by size.

@@ -12,10 +12,11 @@ use super::table::Destination;
 use super::{deadline, terminal};
 use crate::envelope::Envelope;
 
-pub async fn run(program: Program, context: &Context) -> Result<Exit, Failure> {
-    let name = program.name.clone();
+pub async fn run(mut program: Program, context: &Context) -> Result<Exit, Failure> {
+    let (name, destination) = (program.name.clone(), Destination::of(&context.flags)?);
+    program.files.result_is_table = destination.is_some();
     let outcome = run_to_end(program, context).await?;
-    report(outcome, &name, Destination::of(&context.flags)?, context).await
+    report(outcome, &name, destination, context).await
 }
 
 /// With a `destination`, the result goes there as a table. If it can't, it is printed as usual, so that it isn't lost.

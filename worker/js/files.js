@@ -43,7 +43,7 @@ async function* rowsOf(path, optionsJson, site) {
  * @param {unknown} value
  * @returns {boolean}
  */
-function holdsNonNumber(value, depth = 0) {
+export function holdsNonNumber(value, depth = 0) {
   if (typeof value === "number") return !isFinite(value);
   if (!isObject(value) || depth > MAX_DEPTH) return false;
   for (const key in value) if (holdsNonNumber(value[key], depth + 1)) return true;

@@ -6,7 +6,7 @@ import { checkAllAnswered, rejectCall, resolveCall } from "./bridge.js";
 import { assign, global, parse } from "./builtins.js";
 import { console } from "./console.js";
 import { errorWithCode, errorFromJson, fail, serialize } from "./failure.js";
-import { files } from "./files.js";
+import { files, holdsNonNumber } from "./files.js";
 import { MODULE_HINT, NETWORK_HINT, PAGINATE_HINT, unreadLists } from "./hints.js";
 import { ops } from "./ops.js";
 import { withoutProxies } from "./spec_paths.js";
@@ -44,8 +44,9 @@ async function start(program, inputJson, organizationId, siteId, isAuthDefined, 
 /**
  * The JSON of what the program returned.
  * @param {unknown} result
+ * @param {boolean} [isTable] Whether it will be written as a sheet.
  */
-function serializeResult(result) {
+function serializeResult(result, isTable) {
   checkAllAnswered();
   if (typeof result === "function") {
     const hint = "End the program with a call of it, such as `return run(input)`.";
@@ -54,6 +55,10 @@ function serializeResult(result) {
   }
   warnOfDroppedTimers();
   const json = serialize(result, "result", "SCAPI_RESULT_INVALID");
+  if (isTable && holdsNonNumber(result)) {
+    const hint = "Leave the field out where it has no value.";
+    throw errorWithCode({ code: "SCAPI_RESULT_INVALID", message: "The result holds NaN or Infinity.", hint });
+  }
   if (unreadLists.count > 0) ops.op_log("warn", `The program returned with a list unread. ${PAGINATE_HINT}`);
   return json;
 }

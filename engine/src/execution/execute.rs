@@ -77,6 +77,7 @@ async fn run_program(job: &mut Job, named_files: ProgramFiles, started: &mut Opt
         site_id: config.site_id.clone(),
         has_auth: config.slas.is_some() || options.allow_token_export,
         may_import: named_files.program.is_some(),
+        result_is_table: named_files.result_is_table,
         input_table: named_files.input_table.as_ref().map(|path| path.to_string_lossy().into_owned()),
         ..Default::default()
     };

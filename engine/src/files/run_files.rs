@@ -43,6 +43,8 @@ pub struct ProgramFiles {
     pub program: Option<PathBuf>,
     /// A table whose rows, as text, are the program's `input`.
     pub input_table: Option<PathBuf>,
+    /// Whether the result will be written as a table, and so may hold no NaN.
+    pub result_is_table: bool,
 }
 
 pub(crate) struct RunFilesSetup {

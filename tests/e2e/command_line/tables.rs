@@ -111,3 +111,9 @@ fn an_error_in_a_module_names_that_file_and_fail_comes_before_a_chosen_exit_code
     assert_eq!(exits(12, world.run(&["-e", code])).json(), "report");
     exits(1, world.run(&["--fail", "-e", code]));
 }
+
+#[test]
+fn a_nan_in_a_result_does_not_become_the_marker_that_clears_a_field() {
+    let ended = exits(1, World::new().run(&["--format", "csv", "-e", "[{sku: 'A', price: Number('x')}]"]));
+    assert!(ended.stdout.is_empty() && ended.stderr.contains("NaN"), "{ended:?}");
+}

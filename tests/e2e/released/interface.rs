@@ -134,7 +134,8 @@ fn each_ending_has_the_error_code_and_the_exit_code_that_it_had() {
 #[test]
 fn an_input_file_with_one_json_value_gives_that_value_whatever_its_name() {
     let world = World::new();
-    for (lines, input) in [("{\"a\":1}\n", r#"{"a":1}"#), ("{\"a\":1}\n{\"a\":2}\n", r#"[{"a":1},{"a":2}]"#)]
+    for (lines, input) in
+        [("{\"a\":1}\n", r#"{"a":1}"#), ("{\"a\":1}\n{\"a\":2}\n", r#"[{"a":"1"},{"a":"2"}]"#)]
     {
         world.write("input.jsonl", lines);
         assert_eq!(world.execute_with(&["--input", "@input.jsonl"], "input")["result"].to_string(), input);

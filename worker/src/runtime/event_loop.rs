@@ -110,7 +110,8 @@ fn finish<'s>(scope: &mut v8::PinScope<'s, '_>, state: &State, promise: v8::Loca
         return state.send_failure(Failure::new(Code::ProgramStalled, message).with_hint(hint), "");
     }
     let result = promise.result(scope);
-    let json = call_hook(scope, state, "hook_serialize_result", &[result]);
+    let is_table = v8::Boolean::new(scope, state.run.borrow().result_is_table).into();
+    let json = call_hook(scope, state, "hook_serialize_result", &[result, is_table]);
     state.send_result(&strings::from_v8(scope, json).unwrap_or_else(|| "null".to_owned()));
 }
 
