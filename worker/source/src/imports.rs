@@ -95,10 +95,7 @@ impl Search<'_> {
         let name = specifier.trim_start_matches("node:").trim_start_matches("npm:");
         let name = name.split('/').next().unwrap_or(name);
         let shown: String = specifier.chars().take(100).collect();
-        let why = match self.role {
-            Role::Text => "there are no modules",
-            Role::File | Role::Module => "only a static import of a relative .js or .ts file works",
-        };
+        let why = "only a static import of a relative .js or .ts file works, in a program that is a file";
         let message = format!("A program can't import {shown:?}: {why}.");
         if NETWORK_MODULES.contains(&name) {
             let hint = "Remove the import and send requests with `scapi.request({ method, path })`.";
