@@ -89,11 +89,11 @@ fn a_plain_run_is_undone_in_part_and_later_edits_are_spared() {
     );
     assert!(text(&report["exceptions"][0]["path"]).ends_with("SKU-00002"));
 
+    // A run that only reads reaches the journal just after its reply.
     let read = client.execute(READ)["executionId"].clone();
-    assert_eq!(
-        changes(&mut client, json!({ "executionId": read, "undo": true }))["code"],
-        "SCAPI_UNDO_UNAVAILABLE"
-    );
+    crate::support::eventually("the run is known, and has nothing to undo", || {
+        changes(&mut client, json!({ "executionId": read, "undo": true }))["code"] == "SCAPI_UNDO_UNAVAILABLE"
+    });
     for unclear in [
         json!({ "undo": true }),
         json!({ "undo": true, "executionId": id, "since": "1h" }),
