@@ -109,7 +109,7 @@ pub struct Client {
     pub id: String,
     /// Its secret. A SLAS client without one is public.
     pub secret: Option<String>,
-    /// The RSA key that verifies its JWT assertions, as PKCS #1 DER (`ring`'s `RsaKeyPair::public`).
+    /// The RSA key that verifies its JWT assertions, as PKCS #1 DER (an `RSAPublicKey`).
     pub public_key: Option<Vec<u8>>,
     /// The scopes that it may have, the tenant scope aside. `None` is all of them.
     pub scopes: Option<Vec<String>>,

@@ -34,7 +34,7 @@ pub(crate) fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
 
 /// A short name that stands for `parts`, and gives nothing of them away.
 pub(crate) fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
-    let mut hash = ring::digest::Context::new(&ring::digest::SHA256);
+    let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
     for part in parts {
         hash.update(&part.as_ref().len().to_le_bytes());
         hash.update(part.as_ref());

@@ -36,8 +36,7 @@ pub(crate) fn connector(
     verification: Verification,
     root_file: Option<&str>,
 ) -> Result<MakeRustlsConnect, BadTrust> {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but the engine uses it too")]
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let algorithms = provider.signature_verification_algorithms;
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = match (verification, root_file.map(read_roots).transpose()?) {

@@ -1,6 +1,6 @@
 //! Account Manager's client credentials grant.
 
-use ring::signature::{RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
+use aws_lc_rs::signature::{RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
 use serde_json::{Value, json};
 
 use super::oauth::{form_decode, invalid_client, oauth_error, required};

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use ring::digest::{SHA256, digest};
 use serde_json::json;
 use url::Url;
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use aws_lc_rs::hmac;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use jiff::Timestamp;
-use ring::hmac;
 use serde::{Deserialize, Serialize};
 
 use crate::options::Options;

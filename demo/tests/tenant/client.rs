@@ -22,8 +22,6 @@ pub struct Session {
 
 impl Session {
     pub fn anonymous(options: Options) -> Self {
-        #[expect(deprecated, reason = "the tests use no TLS, but the client wants a provider")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let http = reqwest::Client::builder()
             .no_proxy()
             .redirect(Policy::none())

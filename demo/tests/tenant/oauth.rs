@@ -1,11 +1,11 @@
 use std::process::Command;
 use std::time::Duration;
 
+use aws_lc_rs::digest::{SHA256, digest};
+use aws_lc_rs::signature::{KeyPair, RSA_PKCS1_SHA256, RsaKeyPair};
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD as BASE64};
 use reqwest::RequestBuilder;
-use ring::digest::{SHA256, digest};
-use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use scapi_demo::{Client, Options, SHOPPER_LOGIN, SHOPPER_PASSWORD};
 use serde_json::{Value, json};
 
@@ -61,14 +61,14 @@ async fn a_jwt_assertion_needs_the_right_key_audience_and_time() {
         RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(body).unwrap()).unwrap()
     };
     let (own, other) = (key(), key());
-    let session = with_client(Client::admin_with_key("id", own.public().as_ref()));
+    let session = with_client(Client::admin_with_key("id", own.public_key().as_ref()));
     let url = session.tenant.origin() + TOKEN_PATH;
     let attempt = async |key: &RsaKeyPair, audience: &str, seconds: i64| {
         let exp = jiff::Timestamp::now().as_second() + seconds;
         let claims = json!({"iss": "id", "sub": "id", "aud": audience, "exp": exp});
         let signed = format!("{}.{}", BASE64.encode(r#"{"alg":"RS256"}"#), BASE64.encode(claims.to_string()));
-        let mut signature = vec![0; key.public().modulus_len()];
-        key.sign(&RSA_PKCS1_SHA256, &ring::rand::SystemRandom::new(), signed.as_bytes(), &mut signature)
+        let mut signature = vec![0; key.public_modulus_len()];
+        key.sign(&RSA_PKCS1_SHA256, &aws_lc_rs::rand::SystemRandom::new(), signed.as_bytes(), &mut signature)
             .unwrap();
         let fields = [
             ("grant_type", "client_credentials"),

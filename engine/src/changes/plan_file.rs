@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::sync::Arc;
 
-use ring::digest::{Context, SHA256};
+use aws_lc_rs::digest::{Context, SHA256};
 use scapi_protocol::{Code, Failure};
 use scapi_spec::behaviour::Request;
 use serde::{Deserialize, Serialize};
@@ -114,7 +114,7 @@ pub struct Source {
 
 impl Source {
     pub(crate) fn new(name: &str, content: &[u8]) -> Self {
-        Self { name: name.to_owned(), sha256: hexadecimal(ring::digest::digest(&SHA256, content)) }
+        Self { name: name.to_owned(), sha256: hexadecimal(aws_lc_rs::digest::digest(&SHA256, content)) }
     }
 }
 
@@ -339,6 +339,6 @@ fn edited(cause: &str) -> Failure {
         .with_hint("Nothing was sent. Change the program or its input, and make a new plan.")
 }
 
-fn hexadecimal(digest: ring::digest::Digest) -> String {
+fn hexadecimal(digest: aws_lc_rs::digest::Digest) -> String {
     digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
+use aws_lc_rs::digest::{Context, SHA256};
 use parking_lot::Mutex;
-use ring::digest::{Context, SHA256};
 use scapi_protocol::{Code, Failure, FileCall, OpenedTable};
 use scapi_tables::{Format, TableWriter};
 use serde_json::value::RawValue;

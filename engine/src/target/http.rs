@@ -61,12 +61,6 @@ fn read_authorities(path: &str) -> Result<Vec<Certificate>, Failure> {
 }
 
 fn build(builder: ClientBuilder) -> Result<Client, Failure> {
-    // This fails only when a provider is installed already, which serves as well.
-    #[expect(
-        deprecated,
-        reason = "it lacks post-quantum key exchange, but the other provider is a long C build"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     builder
         .user_agent(concat!("scapi-run/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

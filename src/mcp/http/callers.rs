@@ -6,10 +6,10 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use aws_lc_rs::pbkdf2;
 use axum::http::{HeaderMap, header};
 use axum::response::Response;
 use parking_lot::Mutex;
-use ring::pbkdf2;
 use scapi_engine::config::is_placeholder;
 use scapi_engine::config::settings::SCAPI_MCP_TOKENS;
 use scapi_engine::{Caller, Code, Failure};

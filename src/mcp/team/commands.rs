@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ring::rand::{SecureRandom, SystemRandom};
+use aws_lc_rs::rand::{SecureRandom, SystemRandom};
 use scapi_engine::config::{Selection, Tenant};
 use scapi_engine::text::printable;
 use scapi_engine::{Code, Engine, Failure};

@@ -151,9 +151,6 @@ impl IssuerKeys {
 
 /// It blocks, to read certificates.
 fn http_client(is_local: bool, authorities: Option<String>) -> Result<Client, Cause> {
-    // This fails only when a provider is installed already, which serves as well.
-    #[expect(deprecated, reason = "it is the provider that the engine uses")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = Client::builder()
         .user_agent(concat!("scapi-run/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none());

@@ -150,7 +150,9 @@ impl Oauth {
             };
             return Err(Denial::InvalidToken(match error.kind() {
                 // A token that names no key may fit the next one.
-                ErrorKind::InvalidSignature | ErrorKind::InvalidAlgorithm => continue,
+                ErrorKind::InvalidSignature | ErrorKind::InvalidAlgorithm | ErrorKind::InvalidKeyFormat => {
+                    continue;
+                }
                 ErrorKind::ExpiredSignature => "has expired",
                 ErrorKind::ImmatureSignature => "is not valid yet",
                 ErrorKind::InvalidAudience => "is for another audience",

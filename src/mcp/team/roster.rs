@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use ring::digest::{SHA256, digest};
+use aws_lc_rs::digest::{SHA256, digest};
 use scapi_engine::config::{Tenant, policy_from_json};
 use scapi_engine::{AccessLevel, Caller, Failure, Limits, Options, Rights};
 use serde_saphyr::Spanned;

@@ -17,7 +17,7 @@ fn forge(world: &World, change: impl FnOnce(&mut Value)) {
     lines.pop();
     change(&mut lines[1]["write"]);
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
-    let hash = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
+    let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());
     let id: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     world.write("forged.jsonl", format!("{text}{}\n", json!({ "id": id })));
 }

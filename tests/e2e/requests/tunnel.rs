@@ -1,7 +1,11 @@
 //! HTTPS, private certificate authorities and proxies, all on loopback.
 
 use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
 use std::process::Stdio;
+
+use rustls::NamedGroup;
+use rustls::server::Acceptor;
 
 use crate::support::node::{node_command, tools_dir};
 use crate::support::{Process, World, assert_fails, finish};
@@ -51,4 +55,29 @@ fn proxies_and_private_authorities_work_by_the_usual_variables() {
     assert_eq!(run(&[trust, ("HTTPS_PROXY", &proxy)])["result"], 200);
     drop(tunnel);
     assert_eq!(lines.collect::<Vec<_>>(), [format!("127.0.0.1:{secure}")]);
+}
+
+#[test]
+fn a_post_quantum_key_exchange_is_the_first_choice() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let origin = format!("https://{}", listener.local_addr().unwrap());
+    let world = World::new();
+    let mut command = world.command();
+    command.env_remove("HTTPS_PROXY").env("SFCC_SCAPI_BASE_URL", origin);
+    let _client = Process(command.args(["-e", "await scapi.call('getCatalogs')"]).spawn().unwrap());
+
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        let mut acceptor = Acceptor::default();
+        while acceptor.read_tls(&mut stream).unwrap() > 0 {
+            if let Some(accepted) = acceptor.accept().unwrap() {
+                return sender.send(accepted.client_hello().named_groups().unwrap().to_vec()).unwrap();
+            }
+        }
+    });
+    let offered = receiver.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+    assert_eq!(offered[0], NamedGroup::X25519MLKEM768);
+    // For a server that does not know it.
+    assert!(offered.contains(&NamedGroup::X25519));
 }

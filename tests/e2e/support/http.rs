@@ -76,7 +76,5 @@ impl HttpServer {
 }
 
 pub fn http_client() -> reqwest::Client {
-    #[expect(deprecated, reason = "reqwest wants a provider even for plain HTTP")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }

@@ -134,7 +134,7 @@ fn a_plan_records_the_hashes_of_its_program_modules_and_sheets() {
     assert_eq!(run.code, Some(0), "{run:?}");
     let plans = super::text_of(&world, "plan");
     for (name, content) in contents {
-        let digest = ring::digest::digest(&ring::digest::SHA256, content.as_bytes());
+        let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, content.as_bytes());
         let hash: String = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
         assert!(plans.contains(&hash), "{name}: {plans}");
     }

@@ -3,9 +3,9 @@
 use std::process::Command;
 use std::sync::Arc;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use reqwest::RequestBuilder;
 use reqwest::header::HeaderMap;
-use ring::digest::{SHA256, digest};
 use scapi_demo::{Options, Tenant};
 use serde_json::{Value, json};
 

@@ -113,8 +113,8 @@ impl Slas {
         headers: Vec<(&'static str, String)>,
     ) -> Result<Granted, GrantError> {
         let verifier = format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
-        let challenge =
-            URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()));
+        let challenge = URL_SAFE_NO_PAD
+            .encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, verifier.as_bytes()));
         let client = [("client_id", self.client.id.as_str()), ("redirect_uri", &self.redirect_uri)];
         let fields =
             [&client, fields, &[("channel_id", &self.site), ("code_challenge", &challenge)]].concat();
