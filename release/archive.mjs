@@ -67,7 +67,13 @@ for (const document of DOCUMENTS) copy(document, `share/doc/scapi-run/${document
 copy("spec-bundle/bundle/LICENSE-commerce-sdk.txt", "share/doc/scapi-run/licenses/commerce-sdk.txt");
 write(crateNotices(metadata), "share/doc/scapi-run/licenses/crates.txt");
 if (v8Folder) write(libraryNotices(dirname(v8Folder), libraries), "share/doc/scapi-run/licenses/libraries.txt");
+// Neither the official archive nor the `v8` crate comes with a licence text.
+else copy("release/LICENSE-v8-and-icu.txt", "share/doc/scapi-run/licenses/v8-and-icu.txt");
 
-run("tar", ["--create", "--gzip", "--owner=0", "--group=0", "--file", `${stage}.tar.gz`, "-C", "dist", name]);
+// macOS has BSD's tar, which spells the owner in another way and would add each file's extended attributes.
+const isGnu = run("tar", ["--version"]).includes("GNU tar");
+const anonymous = isGnu ? ["--owner=0", "--group=0"] : ["--uid=0", "--gid=0", "--no-xattrs"];
+const packing = ["--create", "--gzip", ...anonymous, "--numeric-owner", "--file", `${stage}.tar.gz`];
+run("tar", [...packing, "-C", "dist", name], { COPYFILE_DISABLE: "1" });
 rmSync(stage, { recursive: true });
 console.log(`${stage}.tar.gz`);
