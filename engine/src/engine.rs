@@ -18,6 +18,7 @@ use crate::contracts::tenant::SchemasClient;
 use crate::contracts::{Contracts, Shown, Synced};
 use crate::execution::{self, Event, Execution, IsSimulated, Job, Monitor, Outcome, Run, Services};
 use crate::files::{Export, ProgramFiles};
+use crate::journal::History;
 use crate::options::{ChangeOptions, Grants, Options};
 use crate::request::CallList;
 use crate::secrets::named;
@@ -196,6 +197,11 @@ impl Engine {
         self.tasks.close();
         self.tasks.wait().await;
         tokio::join!(self.services.pool.close(), self.services.journal.flush());
+    }
+
+    /// The journals, once the store has every run of this engine that has ended.
+    pub async fn history(&self) -> History {
+        self.services.journal.history().await
     }
 
     /// Where the journal, plans, change records and snippets are kept.

@@ -70,14 +70,11 @@ impl Changes {
     /// The other kind of plan is looked for too, so that a forgotten `--demo` is named as the cause.
     fn stored_plan(&self, prefix: &str) -> Result<PlanFile, Failure> {
         let prefix = prefix.trim().to_ascii_lowercase();
+        let is_wanted = |name: &str| !prefix.is_empty() && name.starts_with(&prefix);
         let mut found = Vec::new();
         for collection in [self.plans(), plans_in(!self.options.simulated)] {
-            let names = self.store.list(collection)?.into_iter().map(|stored| stored.name);
-            found.extend(
-                names
-                    .filter(|name| !prefix.is_empty() && name.starts_with(&prefix))
-                    .map(|name| (collection, name)),
-            );
+            let plans = self.store.list_named(collection, &is_wanted)?;
+            found.extend(plans.into_iter().map(|stored| (collection, stored.name)));
         }
         let (collection, id) = match found.as_slice() {
             [only] => only,

@@ -24,8 +24,9 @@ impl Changes {
     pub async fn plan_undo(&self, run: &str, only: Option<&str>) -> Result<Review, Failure> {
         self.caller.require(AccessLevel::Plan, "plan an undo")?;
         let (this, run, only) = (self.clone(), run.to_owned(), only.map(PathPattern::new).transpose()?);
+        let history = self.journal.history().await;
         blocking(move || {
-            let (name, undone, record) = this.record_to_undo(&run)?;
+            let (name, undone, record) = this.record_to_undo(&history, &run)?;
             let context = this.context(this.config.clone());
             let mut plan = UndoPlan { writer: PlanWriter::new()?, writes: 0, context: &context };
             plan.writer.push(&PlanLine::Plan(PlanHeader::new(digest([&name]), this.target()?, this.caller.name(), Some(undone))))?;
@@ -54,8 +55,8 @@ impl Changes {
     }
 
     /// The record's name, its first attempt, and the record.
-    fn record_to_undo(&self, run: &str) -> Result<(String, Uuid, Record), Failure> {
-        let (start, context) = History::in_store(self.store.clone()).context_of(run)?;
+    fn record_to_undo(&self, history: &History, run: &str) -> Result<(String, Uuid, Record), Failure> {
+        let (start, context) = history.context_of(run)?;
         let id = start.execution_id;
         if !self.caller.may_see(context.caller.as_deref(), start.organization_id.as_deref()) {
             return Err(Failure::new(Code::ExecutionNotFound, format!("No run's id begins with {run}.")));

@@ -2,11 +2,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use scapi_protocol::{Code, Failure};
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
+use super::history::History;
 use super::record::{Call, End, RunContext, Start};
 use super::status::RunStatus;
 use super::wire::Line;
@@ -15,6 +17,8 @@ use crate::store::{Store, StoreError};
 
 /// With this many messages waiting for a stuck disk, reads go unrecorded instead of using up memory.
 const MAX_BACKLOG: usize = 50_000;
+/// A reader waits this long for a stuck writer, and then makes do with what is stored.
+const READER_PATIENCE: Duration = Duration::from_secs(10);
 
 /// The journal of all runs. It starts its thread when the first run needs it.
 pub(crate) struct Journal {
@@ -36,12 +40,24 @@ impl Journal {
     }
 
     pub async fn flush(&self) {
-        let Some(queue) = self.queue.get() else { return };
-        let (done, flushed) = oneshot::channel();
-        queue.send(Message::Flush(done));
-        if tokio::time::timeout(self.store.flush_timeout(), flushed).await.is_err() {
+        if !self.is_written_out_within(self.store.flush_timeout()).await {
             tracing::warn!("This run may be missing from the journal, whose storage did not answer in time.");
         }
+    }
+
+    /// A run replies before its last lines are stored, so it is the reader who waits for them.
+    pub async fn history(&self) -> History {
+        if !self.is_written_out_within(READER_PATIENCE).await {
+            tracing::warn!("The latest runs may not be shown, since the journal's storage is behind.");
+        }
+        History::in_store(self.store.clone())
+    }
+
+    async fn is_written_out_within(&self, patience: Duration) -> bool {
+        let Some(queue) = self.queue.get() else { return true };
+        let (done, flushed) = oneshot::channel();
+        queue.send(Message::Flush(done));
+        tokio::time::timeout(patience, flushed).await.is_ok()
     }
 }
 

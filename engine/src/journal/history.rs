@@ -142,11 +142,7 @@ impl History {
 
     fn reader_of(&self, id_prefix: &str) -> Result<RunReader, Failure> {
         let prefix = id_prefix.trim().to_ascii_lowercase();
-        let mut entries = self.entries(false)?;
-        entries.retain(|(_, entry)| {
-            wire::execution_id_in(&entry.name).is_some_and(|id| id.starts_with(&prefix))
-        });
-        let message = match entries.as_slice() {
+        let message = match self.entries(false, &prefix)?.as_slice() {
             [(collection, entry)] => match RunReader::open(&*self.store, *collection, entry)? {
                 Some(reader) => return Ok(reader),
                 None => format!("The journal of {prefix} is empty."),
@@ -162,19 +158,19 @@ impl History {
         &self,
         writes_only: bool,
     ) -> Result<impl Iterator<Item = Result<RunReader, Failure>>, Failure> {
-        let entries = self.entries(writes_only)?.into_iter();
+        let entries = self.entries(writes_only, "")?.into_iter();
         Ok(entries
             .filter_map(|(collection, entry)| RunReader::open(&*self.store, collection, &entry).transpose()))
     }
 
     /// The last started first.
-    fn entries(&self, writes_only: bool) -> Result<Vec<(Collection, Stored)>, Failure> {
+    fn entries(&self, writes_only: bool, id_prefix: &str) -> Result<Vec<(Collection, Stored)>, Failure> {
+        let is_wanted = |name: &str| wire::execution_id_in(name).is_some_and(|id| id.starts_with(id_prefix));
         // Reads are listed before writes, so a run that sends its first write meanwhile is not missed.
         let collections = [Collection::ReadRuns, Collection::WriteRuns, Collection::SimulatedRuns];
         let mut by_name = BTreeMap::new();
         for collection in collections.into_iter().skip(usize::from(writes_only)) {
-            let entries = self.store.list(collection)?.into_iter();
-            let journals = entries.filter(|entry| wire::execution_id_in(&entry.name).is_some());
+            let journals = self.store.list_named(collection, &is_wanted)?.into_iter();
             by_name.extend(journals.map(|entry| (entry.name.clone(), (collection, entry))));
         }
         Ok(by_name.into_values().rev().collect())

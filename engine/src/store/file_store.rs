@@ -54,16 +54,22 @@ impl FileStore {
     }
 
     /// The entries in no order, and with `in_use` left false, which saves opening each.
-    fn entries(&self, collection: Collection) -> Result<Vec<Stored>, StoreError> {
+    fn entries(
+        &self,
+        collection: Collection,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Stored>, StoreError> {
         let Ok(folder) = self.folder(collection) else { return Ok(Vec::new()) };
         let files = unless_missing(fs::read_dir(&folder)).map_err(failed_at(&folder))?;
         let describe = |file: fs::DirEntry| {
             let name = file.file_name().to_string_lossy().strip_suffix(extension(collection))?.to_owned();
+            // Drafts are hidden, and so are the `._` files of macOS.
+            if name.is_empty() || name.starts_with('.') || !is_wanted(&name) {
+                return None;
+            }
             let metadata = file.metadata().ok()?;
             let modified = Timestamp::try_from(metadata.modified().ok()?).unwrap_or_default();
-            // Drafts are hidden, and so are the `._` files of macOS.
-            let is_hidden = name.is_empty() || name.starts_with('.');
-            (!is_hidden).then_some(Stored { name, bytes: metadata.len(), modified, in_use: false })
+            Some(Stored { name, bytes: metadata.len(), modified, in_use: false })
         };
         Ok(files.into_iter().flatten().flatten().filter_map(describe).collect())
     }
@@ -121,7 +127,15 @@ impl Store for FileStore {
     }
 
     fn list(&self, collection: Collection) -> Result<Vec<Stored>, StoreError> {
-        let mut entries = self.entries(collection)?;
+        self.list_named(collection, &|_| true)
+    }
+
+    fn list_named(
+        &self,
+        collection: Collection,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Stored>, StoreError> {
+        let mut entries = self.entries(collection, is_wanted)?;
         for entry in &mut entries {
             let file = open_regular(&self.path(collection, &entry.name)?);
             entry.in_use = file.is_ok_and(|file| is_in_use(&file));
@@ -142,7 +156,12 @@ impl Store for FileStore {
 
     fn check_room(&self, collection: Collection, needed: u64) -> Result<(), StoreError> {
         let folder = self.folder(collection)?;
-        self.quotas.check_room(self, &|collection| self.entries(collection), collection, needed)?;
+        self.quotas.check_room(
+            self,
+            &|collection| self.entries(collection, &|_| true),
+            collection,
+            needed,
+        )?;
         let available = room_on_disk(&folder);
         if available < needed {
             return Err(StoreError::Full { needed, available, limit: "the disk" });
@@ -211,7 +230,9 @@ fn remove_abandoned_drafts(folder: &Path) -> io::Result<()> {
 /// The folder may not exist yet, and some network file systems report no size at all.
 fn room_on_disk(folder: &Path) -> u64 {
     let disk = folder.ancestors().find_map(|folder| statvfs(folder).ok()).filter(|disk| disk.blocks() > 0);
-    disk.map_or(u64::MAX, |disk| disk.blocks_available().saturating_mul(disk.fragment_size()))
+    // These two have other widths on macOS.
+    let bytes = disk.map(|disk| u128::from(disk.blocks_available()) * u128::from(disk.fragment_size()));
+    bytes.and_then(|bytes| bytes.try_into().ok()).unwrap_or(u64::MAX)
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -150,6 +150,15 @@ pub trait Store: Send + Sync {
     /// Every entry, the last modified first.
     fn list(&self, collection: Collection) -> Result<Vec<Stored>, StoreError>;
 
+    /// Those of [`Self::list`] whose names are wanted. A store may save itself the look at all the others.
+    fn list_named(
+        &self,
+        collection: Collection,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Stored>, StoreError> {
+        Ok(self.list(collection)?.into_iter().filter(|entry| is_wanted(&entry.name)).collect())
+    }
+
     /// Deletes an entry, unless it is open as a log. A missing one is no error.
     fn remove(&self, collection: Collection, name: &str) -> Result<(), StoreError>;
 

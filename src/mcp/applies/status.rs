@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use rmcp::model::{JsonObject, object};
-use scapi_engine::journal::{History, RunState, RunSummary};
+use scapi_engine::journal::{RunState, RunSummary};
 use scapi_engine::store::Collection;
 use scapi_engine::{Caller, Code, Engine, Failure};
 use serde_json::{Value, json};
@@ -56,7 +56,7 @@ impl RunLookup<'_> {
         if let Some(apply) = whole_id.and_then(|id| self.applies.find(id)) {
             return Ok(RunStanding::of_apply(apply.monitor.id(), apply.state(), JsonObject::new()));
         }
-        let (history, wanted) = (History::in_store(self.engine.store().clone()), prefix.to_owned());
+        let (history, wanted) = (self.engine.history().await, prefix.to_owned());
         let run = match blocking(move || history.summary_of(&wanted)).await {
             Err(failure) if failure.code == Code::ExecutionNotFound => None,
             found => Some(found?).filter(|run| is_visible(run, self.identity)),
@@ -146,7 +146,7 @@ pub fn heading(run: &RunSummary) -> JsonObject {
 
 /// The latest apply of a plan, by anybody.
 pub async fn last_apply_of(engine: &Engine, plan_id: &str) -> Result<Option<RunSummary>, Failure> {
-    let (store, plan_id) = (engine.store().clone(), plan_id.to_owned());
+    let (store, history, plan_id) = (engine.store().clone(), engine.history().await, plan_id.to_owned());
     let records = if engine.options().simulated {
         Collection::SimulatedChangeRecords
     } else {
@@ -157,7 +157,6 @@ pub async fn last_apply_of(engine: &Engine, plan_id: &str) -> Result<Option<RunS
         if store.read(records, &format!("plan-{plan_id}"))?.is_none() {
             return Ok(None);
         }
-        let history = History::in_store(store);
         let mut applies =
             history.summaries(false, |_, context| context.applies_plan.as_ref() == Some(&plan_id))?;
         // Another run's damaged journal says nothing about this plan.

@@ -48,6 +48,7 @@ on_both_stores! {
     a_log_has_one_writer_and_goes_on_after_a_torn_line,
     a_log_is_masked_and_moved_while_it_is_open,
     listing_makes_no_log_look_busy,
+    a_listing_by_name_describes_only_those_entries,
     only_applied_plans_count_against_the_quota_of_writes,
     large_and_binary_content_comes_back_whole,
     of_many_who_put_a_new_entry_one_succeeds,
@@ -121,6 +122,13 @@ fn listing_makes_no_log_look_busy(store: &dyn Store) {
         refusals
     });
     assert_eq!(refusals, 0);
+}
+
+fn a_listing_by_name_describes_only_those_entries(store: &dyn Store) {
+    store.put(ChangeRecords, "run-a", &mut io::empty()).unwrap();
+    let _log = store.open_log(ChangeRecords, "plan-a").unwrap();
+    let listed = store.list_named(ChangeRecords, &|name| name.starts_with("plan-")).unwrap();
+    assert_eq!(listed.iter().map(|it| (&*it.name, it.in_use)).collect::<Vec<_>>(), [("plan-a", true)]);
 }
 
 fn only_applied_plans_count_against_the_quota_of_writes(store: &dyn Store) {

@@ -89,11 +89,9 @@ fn a_plain_run_is_undone_in_part_and_later_edits_are_spared() {
     );
     assert!(text(&report["exceptions"][0]["path"]).ends_with("SKU-00002"));
 
-    // A run that only reads reaches the journal just after its reply.
     let read = client.execute(READ)["executionId"].clone();
-    crate::support::eventually("the run is known, and has nothing to undo", || {
-        changes(&mut client, json!({ "executionId": read, "undo": true }))["code"] == "SCAPI_UNDO_UNAVAILABLE"
-    });
+    let refusal = changes(&mut client, json!({ "executionId": read, "undo": true }));
+    assert_eq!(refusal["code"], "SCAPI_UNDO_UNAVAILABLE", "{refusal}");
     for unclear in [
         json!({ "undo": true }),
         json!({ "undo": true, "executionId": id, "since": "1h" }),
@@ -105,6 +103,21 @@ fn a_plain_run_is_undone_in_part_and_later_edits_are_spared() {
     }
     let later = changes(&mut client, json!({ "since": "2999-01-01", "skillRead": true }));
     assert_eq!(later, json!({ "runs": [], "plans": [] }));
+}
+
+#[test]
+fn a_run_is_in_the_history_as_soon_as_it_has_replied() {
+    let world = World::new();
+    let mut client = Client::connect(mcp(&world), STDIO);
+    for _ in 0..20 {
+        let id = client.execute("1")["executionId"].clone();
+        let shown = changes(&mut client, json!({ "executionId": id }));
+        assert_eq!(shown["status"], "completed", "{shown}");
+
+        let id = client.execute(THREE_WRITES)["executionId"].clone();
+        let latest = &changes(&mut client, json!({ "list": "runs", "limit": 1 }))["runs"][0];
+        assert_eq!((&latest["executionId"], text(&latest["status"])), (&id, "completed"), "{latest}");
+    }
 }
 
 #[test]

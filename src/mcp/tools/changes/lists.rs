@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 use rmcp::model::{JsonObject, object};
 use scapi_engine::changes::{ChangeFilter, PlanHeading, PlanState};
-use scapi_engine::journal::History;
 use scapi_engine::{Code, Failure};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -33,7 +32,7 @@ pub async fn runs_and_plans(call: &ToolCall) -> Result<JsonObject, Failure> {
 
 /// The runs that sent a write.
 pub async fn runs(call: &ToolCall, mut page: Page) -> Result<JsonObject, Failure> {
-    let (history, identity) = (History::in_store(call.engine.store().clone()), call.identity.clone());
+    let (history, identity) = (call.engine.history().await, call.identity.clone());
     let (since, is_simulated) = (since(&call.arguments)?, call.engine.options().simulated);
     blocking(move || {
         let runs = history.summaries(true, |start, context| {

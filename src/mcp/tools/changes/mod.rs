@@ -24,7 +24,7 @@ use crate::mcp::blocking::blocking;
 pub const NAME: &str = "scapi_changes";
 /// With the sample beside it, that keeps an undo's plan under 10 kB, like a dry run's.
 const SUMMARY_BYTES: usize = 3500;
-/// A run's journal ends a moment after its reply is sent, and until then it seems to be running.
+/// Another process ends a run's journal a moment after its reply, and until then it seems to be running.
 const JOURNAL_LAG: Duration = Duration::from_millis(500);
 
 pub fn define() -> ToolDefinition {
