@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use scapi_engine::config::Launch;
-use scapi_engine::{Engine, Execution, Limits, Options, Outcome};
+use scapi_engine::{Engine, Execution, Limits, Options, Outcome, Search};
 use scapi_protocol::{Call, FromWorker, Method, PREFIX_BYTES, Report, ToWorker};
 use serde_json::Value;
 use serde_json::value::to_raw_value;
@@ -31,7 +31,7 @@ impl Parent {
         let home = ("HOME".to_owned(), world.home().display().to_string());
         let environment = world.tenant.environment().into_iter().chain([home]).collect();
         let launch = Launch { environment, working_directory: world.project(), ..Launch::default() };
-        let mut options = Options::new(launch, limits);
+        let mut options = Options::new(launch, Limits { search_timeout: PATIENCE, ..limits });
         options.executable = Some(env!("CARGO_BIN_EXE_scapi-run").into());
         // With one slot, an execution that never gave its own back would stop the next.
         (options.spare_workers, options.max_running) = (0, 1);
@@ -65,7 +65,9 @@ impl Parent {
     /// Runs a program on a real worker.
     #[track_caller]
     pub fn assert_unharmed(&self) {
-        let outcome = RUNTIME.block_on(self.engine.execute(execution("6 * 7")));
+        // A limit that is meant to run out must not bind this one. A search has its own, and takes the same slot.
+        let search = (self.engine.options().limits.timeout < Limits::ASSISTANT.timeout).then(Search::default);
+        let outcome = RUNTIME.block_on(self.engine.execute(Execution { search, ..execution("6 * 7") }));
         assert_eq!(outcome.result.unwrap().get(), "42");
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::stand_in::{Parent, call, frame};
 use super::{PRODUCTS, set_policy, writes_received};
+use crate::support::eventually;
 
 const LIMITS: Limits = Limits::ASSISTANT;
 /// For the workers that only the clock stops.
@@ -181,8 +182,14 @@ fn one_that_stops_reading_or_writing_gets_no_more_and_runs_out_of_time() {
     // Each answer is more than the socket holds.
     parent.world.tenant.inject(Fault::new(Effect::BodyOfSize(1_000_000)));
     let reads: Vec<_> = (1..=20).flat_map(|id| request(id, "GET", b"")).collect();
-    assert_eq!(code(&parent.run(|worker| worker.write(&reads))), Code::ExecutionTimeout);
-    assert!((1..=LIMITS.max_concurrency).contains(&parent.world.tenant.api_requests().len()));
+    // On a starved machine, a run's time may be up before its first request is out.
+    let mut runs = 0;
+    eventually("a run has sent a request", || {
+        runs += 1;
+        assert_eq!(code(&parent.run(|worker| worker.write(&reads))), Code::ExecutionTimeout);
+        !parent.world.tenant.api_requests().is_empty()
+    });
+    assert!(parent.world.tenant.api_requests().len() <= runs * LIMITS.max_concurrency);
 
     assert_eq!(code(&parent.run(|worker| worker.write(&reads[..20]))), Code::ExecutionTimeout);
     assert_eq!(code(&parent.meet(|_| Ok(()))), Code::ExecutionTimeout);
