@@ -95,6 +95,13 @@ impl Tenant {
         self.state.traffic.lock().requests.clone()
     }
 
+    /// [`Tenant::requests`], which are then forgotten, so that a long test's memory stays flat.
+    pub fn take_requests(&self) -> Vec<Request> {
+        let mut traffic = self.state.traffic.lock();
+        traffic.taken += traffic.requests.len();
+        std::mem::take(&mut traffic.requests)
+    }
+
     /// [`Tenant::requests`] without those to Account Manager and SLAS.
     pub fn api_requests(&self) -> Vec<Request> {
         self.requests().into_iter().filter(|request| !request.is_oauth()).collect()

@@ -10,6 +10,8 @@ use crate::request::Request;
 pub struct Traffic {
     pub record: bool,
     pub requests: Vec<Request>,
+    /// How many earlier ones were taken out of `requests`.
+    pub taken: usize,
     pub arrived: usize,
     pub in_flight: usize,
     pub peak: usize,
@@ -37,7 +39,9 @@ impl Exchange {
     }
 
     pub fn answered(&self, status: u16) {
-        if let Some(request) = self.traffic.lock().requests.get_mut(self.number) {
+        let mut traffic = self.traffic.lock();
+        let place = self.number.checked_sub(traffic.taken);
+        if let Some(request) = place.and_then(|place| traffic.requests.get_mut(place)) {
             request.status = Some(status);
         }
     }

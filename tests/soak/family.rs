@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-/// What the allocator may still take after the first quarter. Over 20,000 executions, a leak of 200
+/// What the allocator may still take after the first quarter. Over 200,000 executions, a leak of 21
 /// bytes for each is more.
 const MAX_GROWTH_KIB: usize = 2048;
 

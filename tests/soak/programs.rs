@@ -1,7 +1,11 @@
-//! The mix of programs, and the one right answer to each. A sound program's holds its own number.
+//! The programs that take one call and no file, and the one right answer to each. A sound program's holds its own
+//! number.
 
 use scapi_demo::{Effect, Fault, Tenant};
 use serde_json::{Value, json};
+
+use crate::session::Session;
+use crate::tally::{Ending, expect, was_killed};
 
 const HELPERS: &str = r#"const sku = (n) => `SKU-${String(n % 200 + 1).padStart(5, "0")}`;
 const product = (operation) => (productId, body) =>
@@ -24,15 +28,16 @@ const MISBEHAVING: [(&str, &str); 13] = [
     ("await read('ENDLESS')", "SCAPI_RESPONSE_TOO_LARGE"),
     ("await update('RESET', {c_number: n})", "SCAPI_NETWORK_ERROR"),
 ];
-/// Rarer, since each holds one of the server's slots until its time is up.
 const ENDLESS: [&str; 2] = ["for (;;);", "await read('STALL')"];
+/// They are rare, since each holds one of the server's slots, and perhaps a core, until its time is up.
+const EXECUTIONS_PER_ENDLESS: usize = 2500;
 
 pub struct Program {
-    pub number: usize,
+    number: usize,
     /// The parameters of its `tools/call`.
-    pub call: Value,
+    call: Value,
     /// Its result, or the code of its failure.
-    pub expected: Result<Value, &'static str>,
+    expected: Result<Value, &'static str>,
 }
 
 pub fn inject_faults(tenant: &Tenant) {
@@ -45,15 +50,28 @@ pub fn inject_faults(tenant: &Tenant) {
 
 impl Program {
     pub fn choose(number: usize, random: &mut fastrand::Rng) -> Self {
-        if number % 10 != 9 {
-            return Self::sound(number, random);
-        }
-        let (body, code) = if random.usize(..40) == 0 {
-            (random.choice(ENDLESS).unwrap(), "SCAPI_EXECUTION_TIMEOUT")
+        if number % EXECUTIONS_PER_ENDLESS == 9 {
+            let body = ENDLESS[number / EXECUTIONS_PER_ENDLESS % ENDLESS.len()];
+            Self::new(number, body, Err("SCAPI_EXECUTION_TIMEOUT"))
+        } else if number % 10 == 9 {
+            let (body, code) = random.choice(MISBEHAVING).unwrap();
+            Self::new(number, body, Err(code))
         } else {
-            random.choice(MISBEHAVING).unwrap()
-        };
-        Self::new(number, body, Err(code))
+            Self::sound(number, random)
+        }
+    }
+
+    pub async fn run(self, session: &Session<'_>) -> Ending {
+        let envelope = session.execute(self.call).await;
+        let operations = envelope["operations"].as_array().into_iter().flatten();
+        for write in operations.filter(|operation| operation["method"] == "PATCH") {
+            session.writes.borrow_mut().note_reported(self.number, write["status"].as_str().unwrap());
+        }
+        match self.expected {
+            _ if was_killed(&envelope) => Ok("a program whose worker was killed"),
+            Ok(result) => expect(&envelope, json!({ "result": result })).map(|()| "returned"),
+            Err(code) => expect(&envelope, json!({ "code": code })).map(|()| code),
+        }
     }
 
     fn sound(n: usize, random: &mut fastrand::Rng) -> Self {

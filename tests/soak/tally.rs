@@ -1,64 +1,58 @@
-//! What the executions answered, and whether the tenant agrees.
+//! How the errands ended, and what counts as a right answer.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
-use scapi_demo::Request;
 use serde_json::Value;
 
-use crate::programs::Program;
+const WRONG_ANSWERS_SHOWN: usize = 5;
+
+/// The kind of right ending, or what was wrong.
+pub type Ending = Result<&'static str, String>;
 
 #[derive(Default)]
 pub struct Tally {
     pub kills: usize,
     /// The executions that reported a killed worker.
-    killed: usize,
-    /// The right answers, by their code.
+    pub killed: usize,
     right: BTreeMap<&'static str, usize>,
-    wrong: Vec<String>,
-    /// How far each program says that its write got.
-    writes: HashMap<usize, String>,
+    wrong: usize,
 }
 
 impl Tally {
-    pub fn record(&mut self, program: &Program, envelope: &Value) {
-        let operations = envelope["operations"].as_array().into_iter().flatten();
-        for write in operations.filter(|operation| operation["method"] == "PATCH") {
-            self.writes.insert(program.number, write["status"].as_str().unwrap().to_owned());
-        }
-        match &program.expected {
-            Ok(result) if envelope["result"] == *result => *self.right.entry("returned").or_default() += 1,
-            Err(code) if envelope["code"] == *code => *self.right.entry(code).or_default() += 1,
-            _ if envelope["code"] == "SCAPI_EXECUTION_EXITED" => self.killed += 1,
-            expected => self.wrong.push(format!("{}\nexpected {expected:?}\ngot {envelope}", program.call)),
+    pub fn record(&mut self, number: usize, ending: Ending) {
+        match ending {
+            Ok(kind) => *self.right.entry(kind).or_default() += 1,
+            Err(fault) => {
+                self.wrong += 1;
+                if self.wrong <= WRONG_ANSWERS_SHOWN {
+                    eprintln!("Execution {number} is wrong: {fault}\n");
+                }
+            }
         }
     }
 
-    pub fn check_answers(&self) {
-        for (ending, count) in &self.right {
-            println!("{count:>7} {ending}");
+    pub fn check(&self) {
+        for (kind, count) in &self.right {
+            println!("{count:>7} {kind}");
         }
-        println!("{:>7} SCAPI_EXECUTION_EXITED, of {} workers killed", self.killed, self.kills);
-        println!("{:>7} wrong\n", self.wrong.len());
-        assert!(self.wrong.is_empty(), "the first:\n{}", self.wrong[..self.wrong.len().min(5)].join("\n\n"));
+        println!("{:>7} wrong\n", self.wrong);
+        println!("Workers killed: {}, of which {} had a program", self.kills, self.killed);
+        assert_eq!(self.wrong, 0, "the first wrong answers are above");
         assert!(self.killed <= self.kills, "a kill costs one execution at most");
     }
+}
 
-    pub fn check_writes(&self, requests: &[Request]) {
-        let mut arrived = HashSet::new();
-        for write in requests.iter().filter(|it| it.method != "GET" && !it.path.ends_with("-search")) {
-            assert_eq!(write.method, "PATCH", "policy blocks every other write");
-            let number = write.json()["c_number"].as_u64().unwrap() as usize;
-            assert!(arrived.insert(number), "write {number} arrived twice");
-            let status = self.writes.get(&number).map(String::as_str);
-            assert!(matches!(status, Some("completed" | "unknown")), "write {number} arrived as {status:?}");
+pub fn was_killed(envelope: &Value) -> bool {
+    envelope["code"] == "SCAPI_EXECUTION_EXITED"
+}
+
+/// `found` may have more members than `wanted`, at any depth of objects. `null` stands for none.
+pub fn expect(found: &Value, wanted: Value) -> Result<(), String> {
+    fn holds(found: &Value, wanted: &Value) -> bool {
+        match wanted {
+            Value::Object(members) => members.iter().all(|(name, member)| holds(&found[name], member)),
+            _ => found == wanted,
         }
-        for (number, status) in &self.writes {
-            assert!(status != "completed" || arrived.contains(number), "write {number} never arrived");
-        }
-        println!(
-            "Requests: {}, of which {} writes, each sent once and reported",
-            requests.len(),
-            arrived.len()
-        );
     }
+    if holds(found, &wanted) { Ok(()) } else { Err(format!("expected {wanted}\ngot {found}")) }
 }
