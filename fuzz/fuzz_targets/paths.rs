@@ -3,7 +3,7 @@
 #![no_main]
 #![expect(dead_code, reason = "the engine's files hold more than is fuzzed")]
 
-// The engine's own files, compiled in so that the fuzzer need not build an HTTP stack.
+// The engine's own files, compiled in since it keeps them private.
 #[path = "../../engine/src/request/path.rs"]
 mod path;
 #[path = "../../engine/src/policy/path.rs"]
