@@ -6,13 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::skill::URIS;
 use super::{STDIO, mcp};
-use crate::support::{Client, Era, Process, Transport, World, execution, initialize};
+use crate::support::{Client, Era, Process, Transport, World, execution, full_pipe, initialize};
 
 fn resident_bytes(process: u32) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
@@ -21,6 +20,7 @@ fn resident_bytes(process: u32) -> usize {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn a_queued_input_takes_at_most_three_times_its_size() {
     let world = World::new();
     let input = json!({ "rows": vec![json!({ "id": "SKU-00001", "price": 19.99 }); 30_000] });
@@ -100,9 +100,7 @@ fn a_client_that_stops_reading_is_not_read_from_and_loses_no_reply() {
 #[test]
 fn a_full_standard_error_stops_neither_deadlines_nor_signals() {
     let world = World::new();
-    let (_unread, mut errors) = std::io::pipe().unwrap();
-    let capacity = fcntl(&errors, FcntlArg::F_GETPIPE_SZ).unwrap();
-    errors.write_all(&vec![b'.'; capacity as usize]).unwrap();
+    let (_unread, errors) = full_pipe();
     let mut command = mcp(&world);
     // The foreign tool draws a warning.
     command.args(["--tools", "scapi_execute,cartridge_deploy", "--timeout", "200ms"]).stderr(errors);

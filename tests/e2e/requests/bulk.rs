@@ -93,6 +93,7 @@ fn a_list_that_shrinks_while_it_is_read_skips_nothing_in_silence() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn fifty_thousand_products_page_in_flat_memory_while_one_request_in_ten_is_throttled() {
     let world = World::with(Options { products: 50_000, gzip: false, ..Options::default() });
     world.tenant.inject(Fault::new(Effect::retry_after(429, "0")).one_in(10));

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use nix::sys::signal::Signal;
 use serde_json::Value;
 
-use crate::support::{Process, World, assert_fails, eventually, finish, system_tool};
+use crate::support::{Process, World, assert_fails, eventually, finish, full_pipe, system_tool};
 
 const LARGE_RESULT: &str = "'x'.repeat(1e6)";
 const ENDLESS_LOG: &str = "for (;;) console.log('x'.repeat(1000))";
@@ -65,9 +65,7 @@ fn a_console_that_nobody_reads_holds_up_neither_a_signal_nor_the_envelope() {
 #[test]
 fn a_debug_log_that_nobody_reads_holds_up_nothing() {
     let world = World::new();
-    let (_unread, mut pipe) = std::io::pipe().unwrap();
-    let capacity = nix::fcntl::fcntl(&pipe, nix::fcntl::FcntlArg::F_GETPIPE_SZ).unwrap();
-    pipe.write_all(&vec![0; capacity as usize]).unwrap();
+    let (_unread, pipe) = full_pipe();
     let mut command = world.command();
     command.env("SCAPI_LOG", "debug").args(["--json", "-e", "(await scapi.call('getCatalogs')).status"]);
     let mut runner = Process(command.stdout(Stdio::piped()).stderr(pipe).spawn().unwrap());

@@ -1,5 +1,6 @@
 //! What a program will do, what it did, and what it can't do. `docs/security.md` cites these tests.
 
+#[cfg(target_os = "linux")]
 mod canaries;
 mod doctor;
 mod dry_run;
@@ -9,6 +10,7 @@ mod log;
 mod manual;
 mod paths;
 mod queries;
+#[cfg(target_os = "linux")]
 mod sandbox;
 mod server_faults;
 mod stand_in;

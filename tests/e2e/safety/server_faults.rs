@@ -18,9 +18,11 @@ const MAX_PEAK_KIB: usize = 200 * 1024;
 
 fn assert_bounded_and_well(world: &World, client: &mut Client) {
     eventually("the request is let go", || world.tenant.in_flight() == 0);
-    let status = std::fs::read_to_string(format!("/proc/{}/status", client.server_id())).unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    assert!(peak.trim_end_matches("kB").trim().parse::<usize>().unwrap() < MAX_PEAK_KIB, "{peak}");
+    if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", client.server_id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        assert!(peak.trim_end_matches("kB").trim().parse::<usize>().unwrap() < MAX_PEAK_KIB, "{peak}");
+    }
     world.tenant.clear_faults();
     assert_eq!(client.execute(&program(READ))["result"], 200);
 }

@@ -4,6 +4,7 @@ mod checks;
 mod client;
 mod http;
 pub mod node;
+mod pipe;
 mod process;
 #[path = "../../skip.rs"]
 mod skip;
@@ -13,7 +14,10 @@ mod world;
 pub use checks::{assert_fails, statuses};
 pub use client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initialize, is_reply};
 pub use http::{HttpServer, RUNTIME, TOKENS, http_client};
+pub use pipe::full_pipe;
 pub use process::{PATIENCE, Process, descendants, eventually, is_alive};
-pub use skip::{shared_contracts, skip};
+pub use skip::shared_contracts;
+#[cfg(target_os = "linux")]
+pub use skip::skip;
 pub use terminal::Terminal;
 pub use world::{Finished, World, finish, system_tool};

@@ -52,6 +52,7 @@ pub fn descendants(ancestor: u32) -> Vec<(u32, char)> {
 }
 
 /// Every process, with its state and parent. Those that have ended and were not reaped count too.
+#[cfg(target_os = "linux")]
 pub fn processes() -> impl Iterator<Item = (u32, (char, u32))> {
     std::fs::read_dir("/proc")
         .unwrap()
@@ -63,8 +64,30 @@ pub fn is_alive(id: u32) -> bool {
     state_and_parent(id).is_some_and(|(state, _)| state != UNREAPED)
 }
 
+#[cfg(target_os = "linux")]
 fn state_and_parent(id: u32) -> Option<(char, u32)> {
     let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
     Some((fields.next()?.chars().next()?, fields.next()?.parse().ok()?))
+}
+
+/// The same where there is no `/proc`.
+#[cfg(not(target_os = "linux"))]
+pub fn processes() -> impl Iterator<Item = (u32, (char, u32))> {
+    let listing = std::process::Command::new("ps").args(["-A", "-opid=", "-ostat=", "-oppid="]).output();
+    let read = |line: &str| {
+        let mut fields = line.split_whitespace();
+        Some((fields.next()?.parse().ok()?, (fields.next()?.chars().next()?, fields.next()?.parse().ok()?)))
+    };
+    String::from_utf8(listing.unwrap().stdout)
+        .unwrap()
+        .lines()
+        .filter_map(read)
+        .collect::<Vec<_>>()
+        .into_iter()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn state_and_parent(id: u32) -> Option<(char, u32)> {
+    processes().find_map(|(other, found)| (other == id).then_some(found))
 }

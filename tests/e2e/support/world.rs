@@ -22,7 +22,9 @@ impl World {
     }
 
     pub fn with(options: Options) -> Self {
-        let world = Self { tenant: Tenant::start(options).unwrap(), folder: tempfile::tempdir().unwrap() };
+        // On macOS the temporary folder is behind a symbolic link, and the executable prints real paths.
+        let folder = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
+        let world = Self { tenant: Tenant::start(options).unwrap(), folder };
         std::fs::create_dir(world.home()).unwrap();
         std::fs::create_dir(world.project()).unwrap();
         world

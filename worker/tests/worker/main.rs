@@ -8,6 +8,7 @@ mod confinement;
 mod date_windows;
 mod outcomes;
 mod paginate;
+#[cfg(target_os = "linux")]
 mod root;
 mod server;
 #[path = "../../../tests/skip.rs"]
@@ -16,4 +17,5 @@ mod snippets;
 mod spec;
 mod support;
 
+#[cfg(target_os = "linux")]
 use skip::skip;

@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use scapi_protocol::FromWorker;
 use scapi_protocol::control::{Kind, Message, Settings};
@@ -68,7 +68,7 @@ fn closing_the_control_socket_ends_every_worker() {
 fn no_worker_outlives_a_killed_server() {
     let mut server = Server::start(SETTINGS);
     let mut busy = busy_worker(&mut server);
-    kill(pid(&server), Signal::SIGKILL).unwrap();
+    nix::sys::signal::kill(pid(&server), Signal::SIGKILL).unwrap();
     assert!(busy.receive().is_none());
 }
 

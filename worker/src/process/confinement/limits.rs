@@ -16,6 +16,8 @@ const STACK_BYTES: usize = 2 * scapi_source::STACK_BYTES;
 pub fn apply(settings: Settings) -> Status {
     let data = memory::process_bytes(settings);
     let limits = [
+        // Only Linux is known to count what V8 can write to, and not all that it reserves.
+        #[cfg(target_os = "linux")]
         (Resource::RLIMIT_DATA, data),
         (Resource::RLIMIT_STACK, STACK_BYTES),
         (Resource::RLIMIT_CORE, 0),
@@ -25,8 +27,9 @@ pub fn apply(settings: Settings) -> Status {
         #[cfg(target_os = "linux")]
         (Resource::RLIMIT_NPROC, 0),
     ];
-    let mut status =
-        Active(format!("{} MiB of data, {DESCRIPTORS} descriptors, no file growth or core dump", data / MIB));
+    let data =
+        if cfg!(target_os = "linux") { format!("{} MiB of data, ", data / MIB) } else { String::new() };
+    let mut status = Active(format!("{data}{DESCRIPTORS} descriptors, no file growth or core dump"));
     for (resource, limit) in limits {
         if let Err(errno) = lower(resource, limit as rlim_t) {
             status = Missing(format!("{resource:?} can't be set: {errno}"));
