@@ -41,11 +41,10 @@ pub struct Program {
 }
 
 pub fn inject_faults(tenant: &Tenant) {
-    for (path, effect) in
-        [("/STALL", Effect::Stall), ("/ENDLESS", Effect::EndlessBody), ("/RESET", Effect::Reset)]
-    {
-        tenant.inject(Fault::new(effect).path(path));
-    }
+    tenant.inject(Fault::new(Effect::Stall).path("/STALL"));
+    tenant.inject(Fault::new(Effect::EndlessBody).path("/ENDLESS"));
+    // Not the read before the write too, whose retries would hold a slot for seconds.
+    tenant.inject(Fault::new(Effect::Reset).path("/RESET").method("PATCH"));
 }
 
 impl Program {
