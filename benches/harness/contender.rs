@@ -10,6 +10,11 @@ use crate::Result;
 use crate::figures::{Figures, Unit};
 
 pub trait Contender {
+    /// Whether it takes TypeScript and bare statements, and not only one JavaScript function.
+    fn takes_any_shape(&self) -> bool {
+        true
+    }
+
     /// Runs `code` so many times, back to back. Gives the time for all, and each result.
     fn run(&mut self, code: &str, times: usize) -> Result<(Duration, Vec<Value>)>;
 }

@@ -6,6 +6,7 @@
 mod cases;
 mod contender;
 mod dialogue;
+mod draw;
 mod figures;
 mod install;
 mod mcp;

@@ -35,18 +35,13 @@ impl Peer {
         }
     }
 
-    fn module(self, stage: &Stage) -> (&'static str, Value) {
+    fn module(self) -> &'static str {
         match self {
-            Self::NodeChild => ("node-child", json!({})),
-            Self::NodeChildWithContracts => ("node-child", json!({ "contracts": stage.contracts })),
-            Self::IsolatedVm => ("isolated-vm", json!({})),
-            Self::QuickJs => ("quickjs", json!({})),
-            Self::Workerd => ("workerd", json!({})),
-            Self::NodeFetch => {
-                let variables = stage.tenant.environment().into_iter();
-                let environment: Map<_, _> = variables.map(|(name, value)| (name, value.into())).collect();
-                ("node-fetch", json!({ "environment": environment }))
-            }
+            Self::NodeChild | Self::NodeChildWithContracts => "node-child",
+            Self::IsolatedVm => "isolated-vm",
+            Self::QuickJs => "quickjs",
+            Self::Workerd => "workerd",
+            Self::NodeFetch => "node-fetch",
         }
     }
 
@@ -65,11 +60,18 @@ impl Peer {
     }
 
     fn start(self, stage: &Stage) -> Result<(Host, String)> {
-        let (module, options) = self.module(stage);
+        let variables = stage.tenant.environment().into_iter();
+        let options = json!({
+            "environment": variables.map(|(name, value)| (name, value.into())).collect::<Map<_, _>>(),
+            "contracts": stage.contracts,
+            "sendsContracts": matches!(self, Self::NodeChildWithContracts),
+        });
         let mut node = Command::new(stage.peers.node.as_ref().map_err(String::as_str)?);
         // isolated-vm asks for this flag.
         node.args(matches!(self, Self::IsolatedVm).then_some("--no-node-snapshot"));
-        node.args(["serve.js", module, &options.to_string()]).env_clear().current_dir(&stage.peers.folder);
+        node.args(["serve.js", self.module(), &options.to_string()])
+            .env_clear()
+            .current_dir(&stage.peers.folder);
         let mut dialogue = Dialogue::start(&mut node)?;
         let version = dialogue.receive()?["version"].as_str().ok_or("it named no version")?.to_owned();
         Ok((Host(dialogue), version))
@@ -79,6 +81,10 @@ impl Peer {
 struct Host(Dialogue);
 
 impl Contender for Host {
+    fn takes_any_shape(&self) -> bool {
+        false
+    }
+
     fn run(&mut self, code: &str, times: usize) -> Result<(Duration, Vec<Value>)> {
         self.0.send(&json!({ "code": code, "times": times }))?;
         let mut reply = self.0.receive()?;

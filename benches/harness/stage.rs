@@ -1,5 +1,6 @@
 //! What all cases share: a temporary home, a simulated tenant, the contracts and the peers.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -41,7 +42,12 @@ impl Stage {
 
     /// The executable, pointed at the tenant, with its defaults: the journal is on.
     pub fn scapi_run(&self, contracts: Option<&Path>) -> Command {
-        let mut command = scapi_run(self.home());
+        self.rival(&executable(), contracts)
+    }
+
+    /// The same for another build.
+    pub fn rival(&self, executable: &OsStr, contracts: Option<&Path>) -> Command {
+        let mut command = at_home(executable, self.home());
         command.envs(self.tenant.environment());
         if let Some(contracts) = contracts {
             command.arg("--scapi-schemas").arg(contracts);
@@ -55,9 +61,16 @@ pub fn new_home() -> Result<TempDir> {
     Ok(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?)
 }
 
+pub fn executable() -> OsString {
+    std::env::var_os(EXECUTABLE_VARIABLE).unwrap_or(env!("CARGO_BIN_EXE_scapi-run").into())
+}
+
 /// The executable, at work in `home`, with no tenant yet.
 pub fn scapi_run(home: &Path) -> Command {
-    let executable = std::env::var_os(EXECUTABLE_VARIABLE).unwrap_or(env!("CARGO_BIN_EXE_scapi-run").into());
+    at_home(&executable(), home)
+}
+
+fn at_home(executable: &OsStr, home: &Path) -> Command {
     let mut command = Command::new(executable);
     command.env_clear().env("HOME", home).current_dir(home);
     command

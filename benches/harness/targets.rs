@@ -1,7 +1,7 @@
 //! What scapi-run aims for. Every target compares medians of one run.
 
 use crate::cases::programs::{RECORDS, SUSTAINED, TRIVIAL};
-use crate::cases::runner::{NODE_PRINT, RUNNER, WITH_CONTRACTS};
+use crate::cases::runner::{RUNNER, WITH_CONTRACTS};
 use crate::cases::{OURS, bridge, bulk, discovery, memory, pacing, scale, tables};
 use crate::figures::{Figures, Unit, rounded};
 use crate::peer::Peer;
@@ -19,23 +19,29 @@ enum Goal {
 
 const NODE_CHILD: &str = Peer::NodeChild.name();
 const ISOLATED_VM: &str = Peer::IsolatedVm.name();
+const QUICKJS: &str = Peer::QuickJs.name();
+const WORKERD: &str = Peer::Workerd.name();
+const PLAINEST_SCAN: Key = (discovery::SCANS[0].0, OURS);
 const NODE_FETCH: &str = Peer::NodeFetch.name();
 
-const TARGETS: [(Key, Goal); 18] = {
+const TARGETS: [(Key, Goal); 21] = {
     use Goal::{AtMost, AtMostTimes, TimesFaster};
     [
+        ((TRIVIAL, OURS), AtMostTimes(1.0, (TRIVIAL, QUICKJS))),
         ((TRIVIAL, OURS), TimesFaster(60.0, (TRIVIAL, NODE_CHILD))),
-        ((TRIVIAL, OURS), TimesFaster(2.0, (TRIVIAL, ISOLATED_VM))),
-        ((TRIVIAL, OURS), TimesFaster(20.0, (RUNNER, NODE_PRINT))),
-        ((discovery::FILTER, OURS), TimesFaster(20.0, (TRIVIAL, NODE_CHILD))),
+        (PLAINEST_SCAN, TimesFaster(20.0, (TRIVIAL, NODE_CHILD))),
+        ((discovery::SCANS[1].0, OURS), AtMostTimes(1.5, PLAINEST_SCAN)),
+        ((discovery::SCANS[2].0, OURS), AtMostTimes(1.5, PLAINEST_SCAN)),
+        ((discovery::SCANS[3].0, OURS), AtMostTimes(1.5, PLAINEST_SCAN)),
+        ((discovery::SCANS[4].0, OURS), AtMostTimes(1.5, PLAINEST_SCAN)),
         ((discovery::SEARCH, OURS), TimesFaster(20.0, (TRIVIAL, NODE_CHILD))),
         ((discovery::EXPAND, OURS), TimesFaster(20.0, (TRIVIAL, NODE_CHILD))),
-        ((SUSTAINED, OURS), TimesFaster(10.0, (SUSTAINED, NODE_CHILD))),
-        ((RUNNER, OURS), AtMostTimes(0.7, (RUNNER, NODE_CHILD))),
-        ((RUNNER, WITH_CONTRACTS), AtMostTimes(0.7, (RUNNER, NODE_CHILD))),
-        ((bridge::SMALL, OURS), AtMostTimes(1.0, (bridge::SMALL, NODE_FETCH))),
+        ((SUSTAINED, OURS), AtMostTimes(1.0, (SUSTAINED, ISOLATED_VM))),
+        ((RUNNER, OURS), AtMostTimes(0.6, (RUNNER, NODE_CHILD))),
+        ((RUNNER, WITH_CONTRACTS), AtMostTimes(0.6, (RUNNER, NODE_CHILD))),
+        ((bridge::SMALL, OURS), AtMostTimes(0.8, (bridge::SMALL, NODE_FETCH))),
         ((bridge::LARGE, OURS), AtMostTimes(1.0, (bridge::LARGE, NODE_FETCH))),
-        ((RECORDS, OURS), AtMostTimes(1.2, (RECORDS, ISOLATED_VM))),
+        ((RECORDS, OURS), AtMostTimes(1.0, (RECORDS, WORKERD))),
         ((memory::MEMORY, memory::WORKER), AtMost(10.0, Unit::Mebibytes)),
         ((memory::MEMORY, memory::SERVER), AtMost(50.0, Unit::Mebibytes)),
         ((scale::TRIVIAL, scale::TENFOLD), AtMostTimes(1.2, (scale::TRIVIAL, scale::ONCE))),
@@ -89,9 +95,10 @@ fn goal_of_long_case((case, subject): Key) -> Option<Goal> {
 fn verdict(figures: &Figures, key: Key, goal: &Goal) -> Verdict {
     let ours = figures.median(key);
     let ratio = |other| Some(ours? / figures.median(other)?);
-    let name = |(case, subject): Key| match case == key.0 || key.0 == TRIVIAL {
-        true => subject.to_owned(),
-        false => format!("{subject} on async () => 1"),
+    let name = |other: Key| match other {
+        (case, subject) if case == key.0 => subject.to_owned(),
+        PLAINEST_SCAN => "the scan of id and summary".to_owned(),
+        (_, subject) => format!("{subject} on async () => 1"),
     };
     let (goal, outcome) = match *goal {
         Goal::TimesFaster(least, other) => (

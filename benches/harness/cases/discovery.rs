@@ -1,6 +1,6 @@
 //! Programs that read the contracts.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::OURS;
 use crate::Result;
@@ -10,11 +10,20 @@ use crate::mcp::{Mcp, Tool};
 use crate::peer::Peer;
 use crate::stage::Stage;
 
-pub const FILTER: &str = "Filter all operations by id and summary";
+/// Each scan's case, and what it asks of an operation. The first is the plainest.
+pub const SCANS: [(&str, &str); 5] = [
+    (
+        "Scan all operations: id and summary",
+        "/coupon/i.test(`${operation.operationId} ${operation.summary}`)",
+    ),
+    ("Scan all operations: tags", "operation.tags?.some((tag) => tag.includes('Rule'))"),
+    ("Scan all operations: auth", "operation.auth.schemes.includes('ShopperToken')"),
+    ("Scan all operations: description", "operation.description?.toLowerCase().includes('coupon')"),
+    ("Scan all operations: their keys", "Object.keys(operation).includes('requestBody')"),
+];
 pub const SEARCH: &str = "spec.search";
 pub const EXPAND: &str = "Expand one large operation";
 
-pub const FILTER_PROGRAM: &str = include_str!("../../programs/filter.js");
 pub const SEARCH_PROGRAM: &str = include_str!("../../programs/search.js");
 pub const EXPAND_PROGRAM: &str = include_str!("../../programs/expand.js");
 
@@ -29,26 +38,34 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
         figures.skip("Discovery", "its answers are checked against the Node child's");
         return Ok(());
     };
-    // The Node child shares no code with us, so its answers check ours.
-    let filtered = answer(node.1.as_mut(), FILTER_PROGRAM)?;
-    let expanded = answer(node.1.as_mut(), EXPAND_PROGRAM)?;
-    if filtered["operations"] != OPERATIONS {
-        return Err(
-            format!("The contracts hold {} operations, not {OPERATIONS}.", filtered["operations"]).into()
-        );
-    }
     let ours = Mcp::start(stage.scapi_run(Some(contracts)), Tool::Search)?;
-    let (mut ours, mut node): ([Entry; 1], _) = ([(OURS, Box::new(ours))], [node]);
-    for (case, code, expected) in [
-        (FILTER, FILTER_PROGRAM, filtered),
-        (SEARCH, SEARCH_PROGRAM, json!(true)),
-        (EXPAND, EXPAND_PROGRAM, expanded),
-    ] {
-        let race = Race::paced(case, code, expected);
-        race.run(&mut ours, figures)?;
-        Race { turns: 1, ..race }.run(&mut node, figures)?;
+    let mut ours: [Entry; 1] = [(OURS, Box::new(ours))];
+    // The Node child shares no code with us, so its answers check ours.
+    let (programs, mut races) = (SCANS.map(|(_, condition)| scan_program(condition)), Vec::new());
+    for ((case, _), code) in SCANS.iter().zip(&programs) {
+        let expected = answer(node.1.as_mut(), code)?;
+        if expected["operations"] != OPERATIONS {
+            return Err(format!(
+                "The contracts hold {} operations, not {OPERATIONS}.",
+                expected["operations"]
+            )
+            .into());
+        }
+        races.push(Race::paced(case, code, expected));
     }
-    Ok(())
+    races.push(Race::paced(SEARCH, SEARCH_PROGRAM, true));
+    races.push(Race::paced(EXPAND, EXPAND_PROGRAM, answer(node.1.as_mut(), EXPAND_PROGRAM)?));
+    // The scans are compared with each other, so they take turns as contenders do.
+    races.iter_mut().for_each(|race| race.turns = 1);
+    for _ in 0..3 {
+        races.iter().try_for_each(|race| race.run(&mut ours, figures))?;
+    }
+    races.drain(1..SCANS.len());
+    races.iter().try_for_each(|race| race.run(std::slice::from_mut(&mut node), figures))
+}
+
+pub fn scan_program(condition: &str) -> String {
+    include_str!("../../programs/scan.js").replace("CONDITION", condition)
 }
 
 pub fn answer(contender: &mut dyn Contender, code: &str) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 pub mod bridge;
 pub mod bulk;
+mod compare;
 pub mod discovery;
 pub mod memory;
 pub mod pacing;
@@ -10,6 +11,7 @@ pub mod runner;
 pub mod scale;
 pub mod tables;
 mod updates;
+mod varied;
 
 use crate::Result;
 use crate::contender::Entry;
@@ -21,8 +23,8 @@ use crate::stage::Stage;
 pub type Case = (&'static str, fn(&Stage, &mut Figures) -> Result<()>);
 
 pub const SHORT: [Case; 9] = [
+    ("varied", varied::measure),
     ("trivial", programs::trivial),
-    ("seldom", programs::seldom),
     ("sustained", programs::sustained),
     ("records", programs::records),
     ("runner", runner::measure),
@@ -33,7 +35,11 @@ pub const SHORT: [Case; 9] = [
 ];
 
 /// Each takes minutes, so they run only when named.
-pub const LONG: [Case; 7] = [
+pub const LONG: [Case; 11] = [
+    ("compare-brisk", compare::brisk),
+    ("compare-seldom", compare::seldom),
+    ("compare-busy", compare::back_to_back),
+    ("compare-processes", compare::whole_processes),
     ("pacing-apply", pacing::applies),
     ("pacing-plain", pacing::plain_runs),
     ("pacing-other", pacing::other_limits),

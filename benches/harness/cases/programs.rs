@@ -10,20 +10,12 @@ use crate::peer::Peer;
 use crate::stage::Stage;
 
 pub const TRIVIAL: &str = "async () => 1, calls 100 ms apart";
-const SELDOM: &str = "async () => 1, calls 2 s apart";
 pub const SUSTAINED: &str = "Programs back to back, each";
 pub const RECORDS: &str = "Parse, filter, group and sort 4,000 records, 20 times";
 
 pub fn trivial(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let race = Race { turns: 5, ..Race::paced(TRIVIAL, TRIVIAL_PROGRAM, 1) };
     race.run(&mut field(stage, &Peer::SANDBOXES, figures)?, figures)
-}
-
-/// At an assistant's pace the processor's caches are cold, and each call checks the contracts' files.
-pub fn seldom(stage: &Stage, figures: &mut Figures) -> Result<()> {
-    let paced = Race::paced(SELDOM, TRIVIAL_PROGRAM, 1);
-    let race = Race { turns: 2, samples_per_turn: 5, pause: Duration::from_secs(2), ..paced };
-    race.run(&mut field(stage, &[Peer::IsolatedVm], figures)?, figures)
 }
 
 /// With no rest, and far more runs than a pool holds, this includes making and ending each sandbox.

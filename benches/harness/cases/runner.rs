@@ -11,7 +11,7 @@ use crate::stage::Stage;
 
 pub const RUNNER: &str = "async () => 1, a whole process";
 pub const WITH_CONTRACTS: &str = "scapi-run --scapi-schemas, second run";
-pub const NODE_PRINT: &str = "node -p";
+const NODE_PRINT: &str = "node -p";
 
 pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let runner = |contracts| {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::TRIVIAL_PROGRAM;
-use super::discovery::{EXPAND_PROGRAM, FILTER_PROGRAM, SEARCH_PROGRAM, answer};
+use super::discovery::{EXPAND_PROGRAM, SCANS, SEARCH_PROGRAM, answer, scan_program};
 use crate::Result;
 use crate::contender::{Entry, Race};
 use crate::figures::Figures;
@@ -14,7 +14,7 @@ use crate::mcp::{Mcp, Tool};
 use crate::stage::Stage;
 
 pub const TRIVIAL: &str = "More contracts: async () => 1";
-pub const FILTER: &str = "More contracts: filter";
+pub const FILTER: &str = "More contracts: scan";
 pub const SEARCH: &str = "More contracts: spec.search";
 pub const EXPAND: &str = "More contracts: expand";
 pub const ONCE: &str = "scapi-run, 43 contracts";
@@ -36,13 +36,14 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     Race { turns: 5, ..Race::paced(TRIVIAL, TRIVIAL_PROGRAM, 1) }.run(&mut pair(Tool::Execute)?, figures)?;
 
     let mut pair = pair(Tool::Search)?;
-    let filtered = answer(pair[0].1.as_mut(), FILTER_PROGRAM)?;
+    let scan = scan_program(SCANS[0].1);
+    let filtered = answer(pair[0].1.as_mut(), &scan)?;
     let times = |name: &str| Value::from(filtered[name].as_u64().map(|count| count * COPIES));
     let tenfold = json!({ "operations": times("operations"), "matches": times("matches") });
     let expanded = answer(pair[0].1.as_mut(), EXPAND_PROGRAM)?;
     let short = |case, code, expected: Value| Race { turns: 2, ..Race::paced(case, code, expected) };
-    short(FILTER, FILTER_PROGRAM, filtered).run(&mut pair[..1], figures)?;
-    short(FILTER, FILTER_PROGRAM, tenfold).run(&mut pair[1..], figures)?;
+    short(FILTER, &scan, filtered).run(&mut pair[..1], figures)?;
+    short(FILTER, &scan, tenfold).run(&mut pair[1..], figures)?;
     short(SEARCH, SEARCH_PROGRAM, true.into()).run(&mut pair, figures)?;
     short(EXPAND, EXPAND_PROGRAM, expanded).run(&mut pair, figures)
 }

@@ -20,7 +20,7 @@ function expand(value, document, open = []) {
   return expand(target, document, [...open, reference]);
 }
 
-function search(paths, query, limit) {
+function searchOf(paths) {
   const MiniSearch = require("minisearch");
   const index = new MiniSearch({
     fields: ["summary", "words", "path", "description"],
@@ -34,7 +34,7 @@ function search(paths, query, limit) {
   }
   const fuzzy = (term) => term.length > 4 && 0.2;
   const boost = { summary: 3, words: 3, path: 2, description: 1.5 };
-  return index.search(query, { prefix: true, fuzzy, boost }).slice(0, limit);
+  return (query, limit) => index.search(query, { prefix: true, fuzzy, boost }).slice(0, limit);
 }
 
 exports.specOf = (contracts) => {
@@ -43,9 +43,12 @@ exports.specOf = (contracts) => {
     for (const [template, item] of Object.entries(document.paths)) {
       for (const method of METHODS.filter((name) => item[name])) {
         const parameters = [...(item.parameters ?? []), ...(item[method].parameters ?? [])];
-        (paths[`/${id}${template}`] ??= {})[method] = expand({ ...item[method], api: id, parameters }, document);
+        const schemes = [...new Set((item[method].security ?? document.security ?? []).flatMap(Object.keys))];
+        const operation = { ...item[method], api: id, parameters, auth: { schemes } };
+        (paths[`/${id}${template}`] ??= {})[method] = expand(operation, document);
       }
     }
   }
-  return { paths, search: async (query, { limit = 10 } = {}) => search(paths, query, limit) };
+  let search;
+  return { paths, search: async (query, { limit = 10 } = {}) => (search ??= searchOf(paths))(query, limit) };
 };

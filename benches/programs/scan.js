@@ -2,9 +2,9 @@ async () => {
   let operations = 0;
   let matches = 0;
   for (const item of Object.values(spec.paths)) {
-    for (const { operationId, summary } of Object.values(item)) {
+    for (const operation of Object.values(item)) {
       operations++;
-      if (/coupon/i.test(`${operationId} ${summary}`)) matches++;
+      if (CONDITION) matches++;
     }
   }
   return { operations, matches };
