@@ -49,7 +49,7 @@ pub struct DemoFlags {
 /// The flags that may stand before or after any subcommand.
 #[derive(Args, Clone)]
 pub struct SharedFlags {
-    /// Print JSON for programs to read. For a run: the envelope of scapi_execute
+    /// Print JSON for programs to read. For a run, it is what scapi_execute answers
     #[arg(long, global = true)]
     pub json: bool,
     /// Write the result's list, a plan's changes or an apply's outcomes to a .csv, .tsv, .xlsx or .jsonl file
@@ -96,7 +96,7 @@ pub struct SharedFlags {
     /// Approve without being asked. It lifts no block, and the journal records it
     #[arg(short, long, global = true, help_heading = SAFETY)]
     pub yes: bool,
-    /// Exit with 1 if a write failed or its fate is unknown, even though the program returned
+    /// Exit with 1 if a write failed or may have failed, even though the program returned
     #[arg(long, global = true, help_heading = SAFETY)]
     pub fail: bool,
     /// Let programs read this table file, or those in this folder. Repeatable

@@ -150,8 +150,9 @@ impl History {
             [] => format!("No run's id begins with {prefix}."),
             several => format!("{} runs' ids begin with {prefix}; give more of it.", several.len()),
         };
-        Err(Failure::new(Code::ExecutionNotFound, message)
-            .with_hint("`scapi-run log` lists the runs that are kept."))
+        Err(Failure::new(Code::ExecutionNotFound, message).with_hint(
+            "`scapi-run log` lists the runs that are kept. An apply is a run, with another id than its plan.",
+        ))
     }
 
     fn readers(

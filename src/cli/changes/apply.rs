@@ -39,7 +39,7 @@ pub struct SendingFlags {
     /// What to do with a write whose fields somebody else has changed since
     #[arg(long, value_enum, value_name = "WHAT", default_value_t = ConflictChoice::Skip)]
     on_conflict: ConflictChoice,
-    /// Repeat a write that can't be read back, such as starting a job, if its fate is unknown
+    /// Repeat a write that can't be read back, such as starting a job, if it may or may not have been taken
     #[arg(long)]
     resend_unknown: bool,
 }
@@ -206,7 +206,9 @@ fn say_what_can_follow(report: &Report, context: &Context) {
         ));
     }
     if counts.conflict > 0 {
-        terminal::note("For the conflicts, make a new plan, or apply again with --on-conflict overwrite.");
+        terminal::note(
+            "For the conflicts, make a new plan. --on-conflict overwrite sends only those that were never applied.",
+        );
     }
     if counts.applied + counts.unknown > 0 && context.engine.options().journal && !flags.no_undo {
         let run = report.execution_id.to_string();
