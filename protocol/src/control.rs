@@ -17,6 +17,8 @@ pub struct Settings {
     pub max_memory_mib: usize,
     /// Whether V8 runs with executable memory denied.
     pub jitless: bool,
+    /// Whether many programs will come, so that it pays to boot V8 once, before the first fork.
+    pub serves_many: bool,
 }
 
 /// One message about one worker.

@@ -78,7 +78,7 @@ impl Catalog {
             return Err(ImageError::Version(version));
         }
         let sections = catalog.read().0;
-        if sections.len() != SECTIONS + 1 || !sections.is_whole() {
+        if sections.len() != SECTIONS || !sections.is_whole() {
             return Err(ImageError::Damaged);
         }
         Ok(catalog)

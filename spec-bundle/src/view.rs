@@ -1,5 +1,7 @@
 //! The contracts as a program's `spec` shows them, served as JSON text.
 
+use std::fmt::Write;
+
 use serde_json::{Value, json};
 
 use crate::catalog::Catalog;
@@ -7,7 +9,7 @@ use crate::image::auth::AuthTypes;
 use crate::image::document::pointer;
 use crate::image::table::Table;
 use crate::image::template::{self, Expander, Keys, quote};
-use crate::image::{self, Api, Section};
+use crate::image::{Api, Section};
 use crate::suggest;
 
 /// The members that are worth expanding only when a program reads them.
@@ -43,7 +45,6 @@ pub struct View {
     pub(crate) catalog: Catalog,
     /// Sorted.
     pub(crate) places: Vec<Place>,
-    is_whole: bool,
     outline: bool,
 }
 
@@ -74,8 +75,7 @@ impl Catalog {
                 )));
             }
         }
-        let is_whole = filter.api.is_none() && filter.auth_type.is_none();
-        Ok(View { catalog: self.clone(), places, is_whole, outline: filter.outline })
+        Ok(View { catalog: self.clone(), places, outline: filter.outline })
     }
 }
 
@@ -101,13 +101,34 @@ impl View {
         format!("[{}]", entries.collect::<Vec<_>>().join(","))
     }
 
-    /// A row `[index, path, method, api, operationId, summary]` per operation, in the order of
-    /// `spec.paths`. The method is in lower case, and the last two may be `null`.
-    pub fn index_json(&self) -> String {
-        match self.is_whole {
-            true => self.catalog.read().index_json().to_owned(),
-            false => image::index_json(self.places().map(|(api, number)| api.row(number))),
+    /// `{"paths": {...}, "lazy": [[path, method, names...]]}`. `paths` is `spec.paths` with `null` for the members that
+    /// `lazy` names, in a row for each operation. [`View::operation_member_json`] gives those. It is the same in an outline.
+    pub fn paths_json(&self) -> String {
+        let (mut paths, mut lazy, mut last_path) = (String::new(), String::new(), None);
+        for (api, number) in self.places() {
+            let row = api.row(number);
+            let (path, method) = (quote(row.path()), quote(&row.method().to_lowercase()));
+            // The operations of one path lie together.
+            let _ = match last_path.replace(row.path()) {
+                None => write!(paths, "{path}:{{{method}:{{"),
+                Some(last) if last == row.path() => write!(paths, ",{method}:{{"),
+                Some(_) => write!(paths, "}},{path}:{{{method}:{{"),
+            };
+            let _ = write!(lazy, "{}[{path},{method}", if lazy.is_empty() { "" } else { "," });
+            for (position, member) in api.table(Section::Members).table(number).tables().enumerate() {
+                let light = Some(member.table(1))
+                    .filter(|_| !HEAVY_MEMBERS.contains(&member.text(0)))
+                    .and_then(template::constant);
+                let name = quote(member.text(0));
+                paths.extend([if position == 0 { "" } else { "," }, &name, ":", light.unwrap_or("null")]);
+                if light.is_none() {
+                    lazy.extend([",", &name]);
+                }
+            }
+            paths.push('}');
+            lazy.push(']');
         }
+        format!(r#"{{"paths":{{{paths}{}}},"lazy":[{lazy}]}}"#, if last_path.is_some() { "}" } else { "" })
     }
 
     /// The index of a key of `spec.paths` and a method in any case.
@@ -116,19 +137,6 @@ impl View {
             let row = api.row(number);
             row.path() == path && row.method().eq_ignore_ascii_case(method)
         })
-    }
-
-    /// `{"head": {...}, "lazy": [names]}`. `head` has every member in order, with `null` for those named
-    /// in `lazy`, which [`View::operation_member_json`] gives.
-    pub fn operation_head_json(&self, index: usize) -> Option<String> {
-        let (_, members) = self.members(index)?;
-        let mut lazy = Vec::new();
-        let head = object(members.map(|(name, text)| {
-            let is_heavy = HEAVY_MEMBERS.contains(&name) || template::has_holes(text);
-            lazy.extend(is_heavy.then_some(name));
-            (name, if is_heavy { "null" } else { text })
-        }));
-        Some(format!(r#"{{"head":{head},"lazy":{}}}"#, json!(lazy)))
     }
 
     /// One member of an operation, with its references expanded.

@@ -12,8 +12,6 @@ interface Failure {
 type Method =
   | "Request" | "ShopperLogin" | "AuthSlas" | "AuthAccountManager" | "SnippetSearch" | "SnippetDescribe" | "SnippetLoad"
   | "File";
-/** One operation of `spec.paths`. */
-type IndexRow = [index: number, path: string, method: string, api: string, id: string | null, summary: string | null];
 
 /** `Paging` of spec-bundle/src/behaviour, which explains it. The strings are names of parameters and members. */
 interface Paging {
@@ -50,9 +48,8 @@ interface Ops {
   op_read_rows(table: number): object[];
   op_close_table(table: number): void;
   op_spec_apis(): object[];
-  op_spec_index(): IndexRow[];
-  /** An operation's members. Those named in `lazy` are large, and `op_spec_member` gives their values. */
-  op_spec_head(index: number): { head: Record<string, unknown>; lazy: string[] };
+  /** `lazy` has a row for each operation: its path, its method, and the members whose values `op_spec_member` gives. */
+  op_spec_paths(): { paths: Record<string, Record<string, object>>; lazy: string[][] };
   op_spec_member(index: number, name: string): unknown;
   op_spec_resolve(json: string, api: string): unknown;
   op_spec_search(words: string, limit: number): object[];

@@ -2,6 +2,7 @@
 // hooks runs at build time, into the snapshot.
 
 import { webGlobals } from "ext:scapi_web/globals.js";
+import { random } from "ext:scapi_web/random.js";
 import { checkAllAnswered, rejectCall, resolveCall } from "./bridge.js";
 import { assign, global, parse } from "./builtins.js";
 import { console } from "./console.js";
@@ -9,7 +10,6 @@ import { errorWithCode, errorFromJson, fail, serialize } from "./failure.js";
 import { files, holdsNonNumber } from "./files.js";
 import { MODULE_HINT, NETWORK_HINT, PAGINATE_HINT, unreadLists } from "./hints.js";
 import { ops } from "./ops.js";
-import { withoutProxies } from "./spec_paths.js";
 import { bridgeGlobals } from "./snippets.js";
 import { listPathsAhead, resetSpec, spec } from "./spec.js";
 import { fireTimer, timerGlobals, warnOfDroppedTimers } from "./timers.js";
@@ -93,17 +93,9 @@ for (const name of ["fetch", "WebSocket", "EventSource", "XMLHttpRequest"]) {
   };
 }
 
-/** @param {unknown} value */
-function structuredClone(value) {
-  try {
-    return webGlobals.structuredClone(value);
-  } catch {
-    return webGlobals.structuredClone(withoutProxies(value));
-  }
-}
-
 /** @param {unknown} code */
 const setExitCode = (code) => ops.op_set_exit_code(code);
 
-Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, structuredClone, files, setExitCode });
+Object.assign(global, webGlobals, timerGlobals, { scapi, codemode, spec, console, files, setExitCode });
+Math.random = random;
 Object.assign(global, { auth: undefined, organizationId: undefined, siteId: undefined, input: undefined });

@@ -15,8 +15,7 @@ const standIns = {
   },
   op_log() {},
   op_spec_apis: () => [],
-  op_spec_index: () => [[0, "/path", "get", "api", "id", "summary"]],
-  op_spec_head: () => ({ head: { api: "api", responses: null }, lazy: ["responses"] }),
+  op_spec_paths: () => ({ paths: { "/path": { get: { responses: null } } }, lazy: [["/path", "get", "responses"]] }),
   op_spec_member: () => ({}),
   op_spec_search: () => [],
   op_spec_paging: () => undefined,
@@ -29,7 +28,7 @@ async function program() {
   const responses = [await scapi.request({ query: {}, body: [{}] }), await scapi.call("id")];
   for await (const item of scapi.paginate({})) responses.push(item);
   const operation = spec.paths["/path"].get;
-  return [responses, spec.apis, operation.summary, { ...operation }, await spec.search("words")];
+  return [responses, spec.apis, { ...operation }, await spec.search("words")];
 }
 
 void hooks.hook_start(program, "", undefined, undefined, false, false, false).then((result) => {

@@ -33,7 +33,7 @@ const unknownMembers = new Proxy(
 
 export const spec = create(unknownMembers);
 
-/** @type {object | undefined} No warm-up may change it, or fill in one of its operations. */
+/** @type {object | undefined} No warm-up may change it, or read a heavy member. */
 let pathsAhead;
 
 /** Lists the paths of the contracts that the program is expected to have. */

@@ -5,12 +5,13 @@
 mod process {
     pub mod confinement;
     pub mod fork_server;
+    pub mod inheritance;
     pub mod link;
     pub mod memory;
     pub mod socket;
 }
 mod runtime {
-    pub mod boot;
+    mod boot;
     mod contracts;
     mod event_loop;
     mod hooks;
@@ -33,5 +34,5 @@ pub use scapi_protocol::control::SERVER_ARGUMENT;
 
 /// Is the fork server, until the control socket on stdin closes. Call it before any thread starts.
 pub fn serve(settings_json: &str) -> ! {
-    process::fork_server::serve(settings_json, runtime::boot::prepare, runtime::worker::run)
+    runtime::worker::serve(process::fork_server::prepare(settings_json))
 }

@@ -1,4 +1,4 @@
-//! The parent's side of the fork server: a secret-free process that loads V8 once and forks workers.
+//! The parent's side of the fork server: a secret-free process that starts V8 once and forks workers.
 
 use std::collections::HashMap;
 use std::io;

@@ -5,7 +5,6 @@
 //! together, so listing or searching a mapped image touches few pages.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use super::action::Action;
 use super::auth::{Access, AuthTypes};
@@ -13,7 +12,7 @@ use super::operation::{Operation, ShopperKind};
 use super::table::{self, Table};
 
 /// The version of the compiled form. An image of any other version is refused.
-pub const IMAGE_VERSION: u32 = 2;
+pub const IMAGE_VERSION: u32 = 3;
 pub const MAGIC: &[u8; 8] = b"SCAPIIMG";
 pub const HEADER_BYTES: usize = MAGIC.len() + 4;
 
@@ -92,11 +91,6 @@ impl<'a> Image<'a> {
     pub fn find(self, id: &str) -> Option<Api<'a>> {
         self.ids().find(id).map(|position| self.api(position))
     }
-
-    /// [`index_json`] of every operation.
-    pub fn index_json(self) -> &'a str {
-        self.0.text(SECTIONS)
-    }
 }
 
 /// One API of an image.
@@ -146,8 +140,7 @@ pub struct Row<'a>(Table<'a>);
 
 impl<'a> Row<'a> {
     pub fn write(facts: &Operation, access: &Access, alias: &str, purpose: &str) -> Vec<u8> {
-        let Operation { api, method, path, operation_id, summary, .. } = facts;
-        let json = serde_json::json!([path, method.to_lowercase(), api, operation_id, summary]).to_string();
+        let Operation { method, path, operation_id, .. } = facts;
         let id = operation_id.as_deref().unwrap_or_default();
         let [is_common, is_rare] = ["@common", "@rare"].map(|tag| purpose.contains(tag).into());
         let flags = [access.types.0, access.is_callable.into(), is_common, is_rare];
@@ -155,9 +148,8 @@ impl<'a> Row<'a> {
         let actions: Vec<_> =
             tagged.chain(Action::of(facts).iter().copied()).map(|action| action as u8).collect();
         let shopper = serde_json::to_vec(&access.shopper).unwrap_or_default();
-        let [method, path, id, json, alias] =
-            [method.as_str(), path, id, &json[1..], alias].map(str::as_bytes);
-        table::write([method, path, id, &flags, json, alias, &shopper, &actions])
+        let [method, path, id, alias] = [method.as_str(), path, id, alias].map(str::as_bytes);
+        table::write([method, path, id, &flags, alias, &shopper, &actions])
     }
 
     /// In upper case.
@@ -176,11 +168,11 @@ impl<'a> Row<'a> {
 
     /// The id that the built-in contract gives the same route, where that differs. Otherwise empty.
     pub fn alias(self) -> &'a str {
-        self.0.text(5)
+        self.0.text(4)
     }
 
     pub fn shopper_need(self) -> Option<(ShopperKind, Vec<String>)> {
-        serde_json::from_slice(self.0.bytes(6)).ok()?
+        serde_json::from_slice(self.0.bytes(5)).ok()?
     }
 
     pub fn auth_types(self) -> AuthTypes {
@@ -202,29 +194,18 @@ impl<'a> Row<'a> {
     }
 
     pub fn actions(self) -> impl Iterator<Item = Action> {
-        self.0.bytes(7).iter().filter_map(|&number| Action::ALL.get(usize::from(number)).copied())
+        self.0.bytes(6).iter().filter_map(|&number| Action::ALL.get(usize::from(number)).copied())
     }
-}
-
-/// Rows of `[index, path, method, api, operationId, summary]`.
-pub fn index_json<'a>(rows: impl Iterator<Item = Row<'a>>) -> String {
-    let mut json = String::from("[");
-    for (index, row) in rows.enumerate() {
-        let comma = if index == 0 { "" } else { "," };
-        let _ = write!(json, "{comma}[{index},{}", row.0.text(4));
-    }
-    json + "]"
 }
 
 /// Joins APIs into an image. Of two with one id, the higher origin wins, and then the later.
 pub fn assemble(mut apis: Vec<Api>) -> Vec<u8> {
     apis.sort_by_key(|api| api.origin());
     let by_id: BTreeMap<&str, Api> = apis.into_iter().map(|api| (api.id(), api)).collect();
-    let mut sections: Vec<Vec<u8>> = (0..SECTIONS)
+    let sections: Vec<Vec<u8>> = (0..SECTIONS)
         .map(|section| {
             table::write(by_id.values().map(|api| api.sections.table(section).bytes(api.position)))
         })
         .collect();
-    sections.push(index_json(by_id.values().flat_map(|api| api.rows())).into_bytes());
     [MAGIC.as_slice(), &IMAGE_VERSION.to_le_bytes(), &table::write(sections)].concat()
 }

@@ -92,8 +92,9 @@ pub fn load(stored: Table<'_>, outline: bool) -> &str {
     stored.text(usize::from(outline && !stored.bytes(1).is_empty()))
 }
 
-pub fn has_holes(template: &str) -> bool {
-    template.contains(HOLE)
+/// The JSON of a stored template that has no hole, and is the same in an outline.
+pub fn constant(stored: Table<'_>) -> Option<&str> {
+    Some(stored.text(0)).filter(|text| stored.bytes(1).is_empty() && !text.contains(HOLE))
 }
 
 /// Fills the templates of one API.

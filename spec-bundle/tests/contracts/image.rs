@@ -27,16 +27,13 @@ fn the_higher_origin_wins_a_merge_in_any_order() {
 
             let view = whole(&merged);
             assert_eq!(parse(&view.apis_json())[0]["origin"], origin.as_str());
-            let row = &parse(&view.index_json())[9];
-            assert_eq!(
-                (&row[0], &row[4]),
-                (&json!(9), &parse(&view.operation_json(9).unwrap())["operationId"])
-            );
+            let row = &parse(&view.paths_json())["lazy"][9];
+            assert_eq!(view.find(row[0].as_str().unwrap(), row[1].as_str().unwrap()), Some(9));
             assert_eq!(view.search("list orders", 1)[0].api, "checkout/orders/v1");
         }
     }
     assert!(Catalog::merge(&[&builtin, &builtin]).image() == builtin.image());
-    assert_eq!(whole(&Catalog::merge(&[])).index_json(), "[]");
+    assert_eq!(whole(&Catalog::merge(&[])).paths_json(), r#"{"paths":{},"lazy":[]}"#);
 }
 
 #[test]
@@ -81,10 +78,12 @@ fn damage_never_causes_a_panic() {
             else {
                 continue;
             };
-            let _ = (view.apis_json(), view.index_json(), view.search("activate code versoin", 5));
+            let _ = (view.apis_json(), view.paths_json(), view.search("activate code versoin", 5));
             let _ = view
                 .resolve_json(r##"{"$ref":"#/components/schemas/CodeVersion/properties"}"##, "dx/scripts/v1");
-            (0..6).for_each(|index| drop((view.operation_json(index), view.operation_head_json(index))));
+            (0..6).for_each(|index| {
+                drop((view.operation_json(index), view.operation_member_json(index, "responses")))
+            });
         }
     }
     assert!(changed > 50, "only {changed} images were damaged enough to notice");

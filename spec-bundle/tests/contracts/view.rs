@@ -25,9 +25,9 @@ fn filters_select_by_whole_segments_and_auth_type() {
 
     let view = catalog.view(filter(Some("checkout/shopper-orders"), Some("admin"))).unwrap();
     let path = "/checkout/shopper-orders/v1/organizations/{organizationId}/orders/{orderNo}/taxes";
-    let row =
-        json!([0, path, "get", "checkout/shopper-orders/v1", "getTaxesFromOrder", "Get taxes from order"]);
-    assert_eq!(parse(&view.index_json()), json!([row]));
+    let listed = parse(&view.paths_json());
+    assert_eq!(listed["lazy"], json!([[path, "get", "parameters", "responses"]]));
+    assert_eq!(listed["paths"][path]["get"]["operationId"], "getTaxesFromOrder");
     assert_eq!(parse(&view.apis_json())[0]["authTypes"], json!(["admin"]));
     assert_eq!(
         (view.find(path, "GET"), view.find(path, "put"), view.operation_json(1)),
@@ -40,16 +40,25 @@ fn filters_select_by_whole_segments_and_auth_type() {
 }
 
 #[test]
-fn the_head_and_its_lazy_members_make_the_whole_operation() {
-    let catalog = Catalog::builtin();
-    let view = whole(&catalog);
-    for index in 0..catalog.operations().len() {
-        let Value::Object(mut parts) = parse(&view.operation_head_json(index).unwrap()) else { panic!() };
-        let mut head = parts["head"].take();
-        for name in parts["lazy"].as_array().unwrap().iter().filter_map(Value::as_str) {
-            head[name] = parse(&view.operation_member_json(index, name).unwrap());
+fn the_listed_and_the_lazy_members_make_the_whole_operation() {
+    let prose =
+        json!({"externalDocs": {"url": "u", "description": "prose"}, "x-model": model("A"), "tags": ["t"]});
+    let own = catalog_of(json!({"/x": {"get": prose, "put": {}}, "/y": {"get": {}}}), json!({"A": {}}));
+    for catalog in [Catalog::builtin(), own] {
+        // A worker lists the paths before it knows whether its program wants an outline.
+        let listed = parse(&whole(&catalog).paths_json());
+        let rows: Vec<Vec<String>> = serde_json::from_value(listed["lazy"].clone()).unwrap();
+        assert_eq!(rows.len(), catalog.operations().len());
+        for outline in [false, true] {
+            let view = catalog.view(Filter { outline, ..Filter::default() }).unwrap();
+            for (index, row) in rows.iter().enumerate() {
+                let mut operation = listed["paths"][&row[0]][&row[1]].clone();
+                for name in &row[2..] {
+                    operation[name] = parse(&view.operation_member_json(index, name).unwrap());
+                }
+                assert_eq!(operation.to_string(), view.operation_json(index).unwrap());
+            }
         }
-        assert_eq!(head.to_string(), view.operation_json(index).unwrap());
     }
 }
 

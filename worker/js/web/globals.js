@@ -1,9 +1,10 @@
 // The web and Node globals that a program can use. `queueMicrotask` comes with deno_core.
 
-import { op_structured_clone, op_web_now, op_web_random_fill, op_web_random_uuid } from "ext:core/ops";
+import { op_structured_clone, op_web_now, op_web_random_uuid } from "ext:core/ops";
 import { Buffer } from "./buffer.js";
 import { includes, now, typedArrayName } from "./builtins.js";
 import { bytesOf, namedError } from "./bytes.js";
+import { fillRandomly } from "./random.js";
 import { URLSearchParams } from "./search_params.js";
 import { TextDecoder, TextEncoder, atob, btoa } from "./text.js";
 import { URL } from "./url.js";
@@ -23,7 +24,7 @@ const crypto = {
     if (bytes.length > MAX_RANDOM_BYTES) {
       throw namedError("QuotaExceededError", `getRandomValues fills at most ${MAX_RANDOM_BYTES} bytes a call.`);
     }
-    if (!op_web_random_fill(bytes)) throw namedError("OperationError", "The system gave no random bytes.");
+    fillRandomly(bytes);
     return array;
   },
 };

@@ -1,4 +1,4 @@
-//! The fork server: it loads V8's code once, holds no secret, reads no program and forks workers.
+//! The fork server: it starts V8 once, holds no secret, reads no program and forks workers.
 
 #![expect(unsafe_code, reason = "forks, and sets the process's signals and descriptors")]
 
@@ -13,31 +13,39 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, dup2_stdin, fork, getpid, getppid};
 use scapi_protocol::control::{Kind, MESSAGE_BYTES, Message, Settings};
 
-use super::confinement::Confinement;
 use super::socket;
 
-/// What a new fork runs, with its own socket as stdin.
-type WorkerMain = fn(Settings, &Confinement) -> !;
-
+#[derive(Default)]
 struct ForkServer {
-    worker_main: WorkerMain,
-    settings: Settings,
-    confinement: Confinement,
     /// The workers that are not yet reaped. Until then, no other process can get their ids.
     workers: HashMap<u64, Pid>,
 }
 
-/// Serves the control socket on stdin until it closes. `prepare_v8` runs once, before the first fork.
-pub fn serve(settings_json: &str, prepare_v8: fn(Settings), worker_main: WorkerMain) -> ! {
+/// Which process a function has returned in.
+#[derive(PartialEq)]
+enum Side {
+    Server,
+    Worker,
+}
+
+/// Reads the settings, and readies the process for forking.
+pub fn prepare(settings_json: &str) -> Settings {
     let Ok(settings) = serde_json::from_str::<Settings>(settings_json) else {
         eprintln!("The fork server's settings are malformed. Only scapi-run itself starts one.");
         socket::exit(2);
     };
     prepare_process();
-    prepare_v8(settings);
-    let confinement = Confinement::new(settings);
-    let mut server = ForkServer { worker_main, settings, confinement, workers: HashMap::new() };
+    settings
+}
+
+/// Serves the control socket on stdin, and exits when that closes. It returns in each new worker, whose stdin
+/// is its own socket. The process must have one thread.
+pub fn fork_workers() {
+    let mut server = ForkServer::default();
     let served = server.run();
+    if served == Ok(Side::Worker) {
+        return;
+    }
     for &pid in server.workers.values() {
         let _ = kill(pid, Signal::SIGKILL);
     }
@@ -84,7 +92,7 @@ fn close_inherited_descriptors() {
 }
 
 impl ForkServer {
-    fn run(&mut self) -> nix::Result<()> {
+    fn run(&mut self) -> nix::Result<Side> {
         let control = stdin();
         loop {
             self.reap()?;
@@ -95,9 +103,13 @@ impl ForkServer {
                 Err(Errno::EINTR) => continue,
                 other => other?,
             };
-            let Some((message, socket)) = receive()? else { return Ok(()) };
+            let Some((message, socket)) = receive()? else { return Ok(Side::Server) };
             match message.kind {
-                Kind::Spawn => self.spawn(message.worker, socket)?,
+                Kind::Spawn => {
+                    if self.spawn(message.worker, socket)? == Side::Worker {
+                        return Ok(Side::Worker);
+                    }
+                }
                 Kind::Kill => self.signal(message.worker, Signal::SIGKILL),
                 Kind::Freeze => self.signal(message.worker, Signal::SIGSTOP),
                 Kind::Thaw => self.signal(message.worker, Signal::SIGCONT),
@@ -106,14 +118,15 @@ impl ForkServer {
         }
     }
 
-    fn spawn(&mut self, worker: u64, socket: Option<OwnedFd>) -> nix::Result<()> {
-        let Some(socket) = socket else { return report(worker, Kind::SpawnFailed(libc::EBADF)) };
+    fn spawn(&mut self, worker: u64, socket: Option<OwnedFd>) -> nix::Result<Side> {
+        let refuse = |errno: Errno| report(worker, Kind::SpawnFailed(errno as i32)).map(|()| Side::Server);
+        let Some(socket) = socket else { return refuse(Errno::EBADF) };
         let server = getpid();
         // SAFETY: the server has one thread, so the child inherits no lock that is held.
         match unsafe { fork() } {
             Ok(ForkResult::Parent { child }) => {
                 self.workers.insert(worker, child);
-                Ok(())
+                Ok(Side::Server)
             }
             Ok(ForkResult::Child) => {
                 #[cfg(target_os = "linux")]
@@ -122,10 +135,9 @@ impl ForkServer {
                 if getppid() != server || dup2_stdin(&socket).is_err() {
                     socket::exit(1);
                 }
-                drop(socket);
-                (self.worker_main)(self.settings, &self.confinement)
+                Ok(Side::Worker)
             }
-            Err(errno) => report(worker, Kind::SpawnFailed(errno as i32)),
+            Err(errno) => refuse(errno),
         }
     }
 

@@ -20,10 +20,9 @@ const MOST_MIB: usize = 1024 * 1024;
 /// Room for compiled code. All of it counts as the process's data, used or not.
 const CODE_BYTES: usize = 64 * MIB;
 /// Where new objects start. With less, work on a few thousand records is mostly garbage collection.
+/// It has this size from the start, since a page costs nothing until it is used.
 const YOUNG_BYTES: usize = 48 * MIB;
-/// Enough for a pass over every operation of `spec.paths` without a collection.
-const FIRST_YOUNG_BYTES: usize = 6 * MIB;
-/// Thread stacks, the allocators' arenas, locale data, the compilers and frames on their way.
+/// The stack, the allocators' arenas, locale data, the compilers and frames on their way.
 const NATIVE_BYTES: usize = 128 * MIB;
 
 /// Built ahead, since it is sent when nothing can be allocated.
@@ -56,23 +55,6 @@ pub fn prepare(settings: Settings) {
     MEMORY_LIMIT_FRAME.get_or_init(|| encode(&FromWorker::Failed(failure), &[]).unwrap_or_default());
 }
 
-/// Makes `malloc` serve its next 2 MiB from one huge page. That costs a tenth of 512 small page faults.
-pub fn use_a_huge_page() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: only the new block is resized, and the advice changes no content.
-    unsafe {
-        const HUGE: usize = 2 * MIB;
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 * HUGE as i32);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 * HUGE as i32);
-        // Shrunk to an untouched filler, this block leaves the heap's free end just before a boundary.
-        let block = libc::malloc(3 * HUGE);
-        let gap = (block.addr() + 8192).next_multiple_of(HUGE) - block.addr();
-        if !block.is_null() && libc::madvise(block.byte_add(gap), HUGE, libc::MADV_HUGEPAGE) == 0 {
-            std::hint::black_box(libc::realloc(block, gap - 4096));
-        }
-    }
-}
-
 /// The parameters of an isolate that keeps to the limit.
 pub fn isolate_parameters(settings: Settings) -> v8::CreateParams {
     static ALLOCATOR: v8::RustAllocatorVtable<Buffers> =
@@ -82,7 +64,7 @@ pub fn isolate_parameters(settings: Settings) -> v8::CreateParams {
     v8::CreateParams::default()
         .set_max_old_generation_size_in_bytes(limit_bytes(settings))
         .set_max_young_generation_size_in_bytes(YOUNG_BYTES.min(limit_bytes(settings) / 2))
-        .set_initial_young_generation_size_in_bytes(FIRST_YOUNG_BYTES.min(limit_bytes(settings) / 2))
+        .set_initial_young_generation_size_in_bytes(YOUNG_BYTES.min(limit_bytes(settings) / 2))
         .set_code_range_size_in_bytes(CODE_BYTES)
         .array_buffer_allocator(allocator.make_shared())
 }

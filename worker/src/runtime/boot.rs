@@ -9,31 +9,33 @@ use super::hooks::Hooks;
 use super::ops;
 use super::state::State;
 use super::strings::Value;
-use crate::process::{memory, socket};
+use crate::process::memory;
 use crate::web;
 
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
 
-/// One is enough for the optimizing compilers and the collector's background work.
-const HELPER_THREADS: u32 = 1;
+/// V8 gets no thread of its own, since a fork would lose it. The memory reducer would fall due while the fork
+/// server waits, and then cost every worker a full collection.
+const FLAGS: [&str; 2] = ["--single-threaded", "--no-memory-reducer"];
 
-/// The part that forks can share, since it starts no thread and draws no random number.
-pub fn prepare(settings: Settings) {
-    if let Err(message) = scapi_v8_link::load() {
-        eprintln!("{message}");
-        socket::exit(1);
+/// Loads V8's code and sets its flags, which is safe to do before a fork on any system.
+pub fn load(settings: Settings) -> Result<(), String> {
+    scapi_v8_link::load()?;
+    // Unlike a string of flags, a command line gives back what V8 did not take. Its first word is skipped.
+    let words = ["scapi-run"].into_iter().chain(FLAGS).chain(settings.jitless.then_some("--jitless"));
+    if let [_, refused, ..] = &v8::V8::set_flags_from_command_line(words.map(String::from).collect())[..] {
+        return Err(format!("V8 does not take the flag {refused}."));
     }
-    if settings.jitless {
-        v8::V8::set_flags_from_string("--jitless");
-    }
-    // V8 would read `/dev/urandom` and, when Landlock refuses, seed itself from the clock.
+    // V8 would read `/dev/urandom` and, where that is missing, seed itself from the clock.
     v8::V8::set_entropy_source(|bytes| getrandom::fill(bytes).is_ok());
     memory::prepare(settings);
+    Ok(())
 }
 
-/// Starts V8's threads and the one isolate. The event loop is ours, so we replace `deno_core`'s callbacks.
+/// Starts the one isolate. The event loop is ours, so we replace `deno_core`'s callbacks.
 pub fn start_runtime(settings: Settings) -> JsRuntime {
-    JsRuntime::init_platform(Some(v8::new_default_platform(HELPER_THREADS, false).make_shared()));
+    // `deno_core` adds flags here, of which V8 drops `--js-float16array` and the rest. We rely on none of those.
+    JsRuntime::init_platform(Some(v8::new_single_threaded_default_platform(false).make_shared()));
     let mut runtime = JsRuntime::new(RuntimeOptions {
         startup_snapshot: Some(SNAPSHOT),
         skip_op_registration: true,

@@ -38,6 +38,7 @@ deno_core::extension!(
         "inspect.js",
         "json.js",
         "json_forms.js",
+        "random.js",
         "search_params.js",
         "text.js",
         "url.js",

@@ -202,11 +202,44 @@ fn the_globals_are_the_language_s_and_the_documented_ones() {
 
 #[test]
 fn forks_of_one_server_draw_different_random_numbers() {
+    let program =
+        Program::new("[Math.random(), crypto.randomUUID(), crypto.getRandomValues(new Uint32Array(2))]");
+    for serves_many in [false, true] {
+        let mut server = Server::start(Settings { serves_many, ..SETTINGS });
+        let [first, second] = [(); 2].map(|()| server.spawn().run(&program, |_, _| Answer::Silence).value());
+        (0..3).for_each(|source| assert_ne!(first[source], second[source]));
+    }
+}
+
+#[test]
+fn math_random_spreads_evenly_and_never_repeats() {
+    // A tenth's count has a standard deviation of 42, so the margin is over seven of them.
+    let source = "const drawn = Array.from({length: 20000}, Math.random);
+        const tenths = Object.groupBy(drawn, number => Math.floor(number * 10));
+        return [new Set(drawn).size, Object.keys(tenths).join(''), Object.values(tenths).every(it => Math.abs(it.length - 2000) < 300),
+            drawn.some(number => number * 2 ** 53 % 2 === 1), Math.random.name, Object.keys(Math)];";
+    assert_eq!(value(source), json!([20000, "0123456789", true, true, "random", []]));
+}
+
+#[test]
+fn a_fork_sees_nothing_of_an_earlier_program() {
     let mut server = Server::start(SETTINGS);
-    let [first, second] = [(); 2].map(|()| {
-        server.spawn().run(&Program::new("async () => Math.random()"), |_, _| Answer::Silence).value()
-    });
-    assert_ne!(first, second);
+    let mut run = |source| server.spawn().run(&Program::new(source), |_, _| Answer::Silence).value();
+    let marked = "globalThis.mark = Object.prototype.mark = Object.values(spec.paths)[0].mark = 1; /secret/.test('secret')";
+    assert_eq!(run(marked), true);
+    assert_eq!(
+        run("['mark' in globalThis, 'mark' in Object.values(spec.paths)[0], RegExp.lastMatch === 'secret']"),
+        json!([false, false, false])
+    );
+}
+
+/// V8 no longer knows one of `deno_core`'s flags and ignores those after it, which were to turn these on.
+#[test]
+fn using_declarations_and_half_floats_need_no_flag() {
+    let source = "async () => { let closed = false;
+        { using it = {[Symbol.dispose]() { closed = true }} }
+        return [closed, new Float16Array([1.337])[0]] }";
+    assert_eq!(value(source), json!([true, 1.3369140625]));
 }
 
 #[test]

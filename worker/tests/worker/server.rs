@@ -105,6 +105,8 @@ fn a_worker_holds_its_own_socket_alone_and_every_thread_is_confined() {
     let children: Vec<_> =
         fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path()).filter(is_child).collect();
     assert_eq!(children.len(), 2);
+    // A fork would lose any other thread, and keep the locks that it held.
+    assert_eq!(fs::read_dir(format!("/proc/{}/task", pid(&server))).unwrap().count(), 1);
     let mut sockets = vec![fs::read_link(format!("/proc/{}/fd/0", pid(&server))).unwrap()];
     for child in children {
         for thread in fs::read_dir(child.join("task")).unwrap() {
@@ -130,6 +132,15 @@ fn a_worker_holds_its_own_socket_alone_and_every_thread_is_confined() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_worker_gets_the_memory_that_the_official_v8_keeps_from_forks() {
+    let mut command = Command::new(HOST);
+    command.env("KEEP_HEAP_FROM_FORKS", "1");
+    let mut server = Server::start_as(command, SETTINGS);
+    assert_eq!(server.spawn().run(&Program::new("async () => 1"), |_, _| Answer::Silence).value(), 1);
+}
+
+#[test]
 fn warm_ups_leave_no_trace_in_a_worker_that_waited() {
     let source =
         "async () => [(await scapi.request({})).data, spec.apis.length, Object.keys(spec.paths).every(path =>
@@ -139,7 +150,7 @@ fn warm_ups_leave_no_trace_in_a_worker_that_waited() {
     });
     // The least memory is the hardest case for them.
     let mut server = Server::start(Settings { max_memory_mib: 1, ..SETTINGS });
-    let workers = [0, 15, 50, 1500].map(|wait| (wait, server.spawn()));
+    let workers = [0, 15, 30, 500].map(|wait| (wait, server.spawn()));
     for (wait, mut worker) in workers {
         std::thread::sleep(std::time::Duration::from_millis(wait));
         let outcome = worker.run(&program, |_, _| Answer::Http(200, "7".into()));

@@ -26,9 +26,9 @@ fn with_operation(body: &str) -> Value {
 fn the_filtered_paths_are_the_catalog_s_operations_whole() {
     let view = view(Filter { api: Some("product".into()), auth_type: Some("admin".into()), outline: true });
     let mut paths = json!({});
-    for row in parse(&view.index_json()).as_array().unwrap() {
-        let operation = view.operation_json(row[0].as_u64().unwrap() as usize).unwrap();
-        paths[row[1].as_str().unwrap()][row[2].as_str().unwrap()] = parse(&operation);
+    for (index, row) in parse(&view.paths_json())["lazy"].as_array().unwrap().iter().enumerate() {
+        paths[row[0].as_str().unwrap()][row[1].as_str().unwrap()] =
+            parse(&view.operation_json(index).unwrap());
     }
     let program = Program::new("async () => JSON.stringify([spec.apis, spec.paths])").with(|program| {
         (program.run.api, program.run.auth_type, program.run.outline) =
@@ -63,15 +63,14 @@ fn an_untouched_operation_acts_as_a_plain_object() {
 }
 
 #[test]
-fn the_members_known_in_advance_equal_the_contract_s() {
+fn every_operation_is_listed_and_only_its_heavy_members_wait_to_be_read() {
     let source = "async () => {
         const all = Object.values(spec.paths).flatMap(Object.values);
-        const read = () => JSON.stringify(all.map(op => [op.api, op.operationId, op.summary]));
-        const early = read();
-        all.forEach(Object.keys);
-        return [all.length, early === read()];
+        const waiting = all.flatMap(op => Object.keys(op).filter(key => Object.getOwnPropertyDescriptor(op, key).get));
+        return [all.length, [...new Set(waiting)].sort()];
     }";
-    assert_eq!(value(source), json!([Catalog::builtin().operations().len(), true]));
+    let heavy = ["parameters", "requestBody", "responses"];
+    assert_eq!(value(source), json!([Catalog::builtin().operations().len(), heavy]));
 }
 
 #[test]

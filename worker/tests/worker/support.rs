@@ -15,7 +15,7 @@ use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
 pub const HOST: &str = env!("CARGO_BIN_EXE_scapi-worker-test-host");
-pub const SETTINGS: Settings = Settings { max_memory_mib: 128, jitless: false };
+pub const SETTINGS: Settings = Settings { max_memory_mib: 128, jitless: false, serves_many: true };
 /// Turns a hang into a failure.
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
 

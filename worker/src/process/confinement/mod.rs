@@ -33,12 +33,10 @@ impl Confinement {
         }
     }
 
-    /// Confines this process for good. It must have one thread; `start_threads` may start others, which
-    /// inherit the layers that bind only the calling thread.
-    pub fn apply<T>(&self, start_threads: impl FnOnce() -> T) -> (T, Vec<Layer>) {
+    /// Confines this process for good. It must have one thread.
+    pub fn apply(&self) -> Vec<Layer> {
         #[cfg(target_os = "linux")]
         let (privileges, landlock) = (privileges::apply(), landlock::apply());
-        let started = start_threads();
         let limits = limits::apply(self.settings);
         #[cfg(target_os = "linux")]
         let seccomp = self.filter.apply();
@@ -55,6 +53,6 @@ impl Confinement {
             Active(detail) => Layer { name: name.to_owned(), active: true, detail },
             Missing(detail) => Layer { name: name.to_owned(), active: false, detail },
         });
-        (started, layers.into())
+        layers.into()
     }
 }

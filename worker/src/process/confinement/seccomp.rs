@@ -26,11 +26,9 @@ const ALLOWED: &[c_long] = &[
     libc::SYS_madvise,
     libc::SYS_mremap,
     libc::SYS_munmap,
-    // V8's helper thread, which may still be starting when the filter arrives.
+    // What the locks and one-time set-ups of C++ and Rust use, even on one thread.
     libc::SYS_futex,
     libc::SYS_sched_yield,
-    libc::SYS_rseq,
-    libc::SYS_set_robust_list,
     libc::SYS_rt_sigprocmask,
     libc::SYS_getpid,
     libc::SYS_gettid,

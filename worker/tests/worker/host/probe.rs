@@ -23,7 +23,7 @@ use scapi_worker::confinement::status::Status;
 use scapi_worker::confinement::{Confinement, landlock, limits, privileges, seccomp};
 
 const NOBODY: u32 = 65534;
-const SETTINGS: Settings = Settings { max_memory_mib: 128, jitless: false };
+const SETTINGS: Settings = Settings { max_memory_mib: 128, jitless: false, serves_many: false };
 
 /// Prints the layer's report. Exits with 0 if the act succeeded, and else with its `errno`.
 pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
@@ -79,6 +79,15 @@ pub fn run(user: &str, layer: &str, act: &str, folder: &Path, port: &str) -> ! {
     unsafe { libc::_exit(tried.map_or_else(|error| error.raw_os_error().unwrap(), |()| 0)) }
 }
 
+/// Marks `malloc`'s memory as the official V8 marks its own. A fork that lacks it crashes.
+pub fn keep_heap_from_forks() {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let mut addresses = maps.lines().find(|line| line.ends_with("[heap]")).unwrap().split(['-', ' ']);
+    let [start, end] = [(); 2].map(|()| usize::from_str_radix(addresses.next().unwrap(), 16).unwrap());
+    // SAFETY: the advice changes no content.
+    assert_eq!(unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_DONTFORK) }, 0);
+}
+
 /// The parent waits, and passes on the child's exit status.
 fn go_on_as_child() {
     // SAFETY: this process has one thread.
@@ -98,8 +107,7 @@ fn confine(layer: &str) -> Status {
         "landlock" => landlock::apply(),
         "seccomp" => seccomp::Filter::new(false).apply(),
         "all" | "jitless" => {
-            let ((), layers) =
-                Confinement::new(Settings { jitless: layer == "jitless", ..SETTINGS }).apply(|| ());
+            let layers = Confinement::new(Settings { jitless: layer == "jitless", ..SETTINGS }).apply();
             Status::Active(format!("{layers:?}"))
         }
         _ => panic!("{layer} is no layer"),
