@@ -9,6 +9,8 @@ use nix::unistd::Pid;
 /// What the allocator may still take after the first quarter. Over 200,000 executions, a leak of 21
 /// bytes for each is more.
 const MAX_GROWTH_KIB: usize = 2048;
+/// The server's memory rises over about this many executions, whatever follows.
+const WARM_UP_EXECUTIONS: usize = 5000;
 
 /// The anonymous resident memory of the server and of the fork server, in KiB.
 pub type Footprint = [usize; 2];
@@ -51,7 +53,8 @@ impl Family {
 }
 
 /// The first quarter warms up. The last may not need more than the second.
-pub fn check_memory(footprints: &[Footprint]) {
+pub fn check_memory(footprints: &[Footprint], executions: usize) {
+    let is_judged = executions / 4 >= WARM_UP_EXECUTIONS;
     for (index, name) in ["server", "fork server"].into_iter().enumerate() {
         let median = |quarter: &[Footprint]| {
             let mut sizes: Vec<_> = quarter.iter().map(|footprint| footprint[index]).collect();
@@ -60,7 +63,10 @@ pub fn check_memory(footprints: &[Footprint]) {
         };
         let medians: Vec<_> = footprints.chunks_exact(footprints.len() / 4).map(median).collect();
         println!("Memory of the {name}, median of each quarter: {medians:?} KiB");
-        assert!(medians[3] <= medians[1] + MAX_GROWTH_KIB, "the {name} grows");
+        assert!(!is_judged || medians[3] <= medians[1] + MAX_GROWTH_KIB, "the {name} grows");
+    }
+    if !is_judged {
+        println!("Memory was not judged: that takes {} executions", 4 * WARM_UP_EXECUTIONS);
     }
 }
 

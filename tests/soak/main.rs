@@ -81,7 +81,7 @@ fn main() {
     println!(
         "Processes left: the fork server and {SPARE_WORKERS} spares when idle, none after the server's end"
     );
-    family::check_memory(&footprints);
+    family::check_memory(&footprints, executions);
 }
 
 fn start_server(world: &World) -> Client {
