@@ -7,7 +7,7 @@ use scapi_protocol::{FromWorker, Layer, Report, Run, ToWorker};
 use super::state::State;
 use super::{boot, event_loop, warm_up};
 use crate::process::confinement::Confinement;
-use crate::process::{fork_server, inheritance, memory, socket};
+use crate::process::{fork_server, inheritance, socket};
 
 /// Is the fork server and, after each fork, a worker.
 pub fn serve(settings: Settings) -> ! {
