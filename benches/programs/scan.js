@@ -4,7 +4,8 @@ async () => {
   for (const item of Object.values(spec.paths)) {
     for (const operation of Object.values(item)) {
       operations++;
-      if (CONDITION) matches++;
+      // The harness puts a condition in place of this call.
+      if (isWanted(operation)) matches++;
     }
   }
   return { operations, matches };

@@ -65,7 +65,7 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
 }
 
 pub fn scan_program(condition: &str) -> String {
-    include_str!("../../programs/scan.js").replace("CONDITION", condition)
+    include_str!("../../programs/scan.js").replace("isWanted(operation)", condition)
 }
 
 pub fn answer(contender: &mut dyn Contender, code: &str) -> Result<Value> {
