@@ -1,6 +1,6 @@
 //! Makes sure that a fork gets all of this process's memory.
 
-#![expect(unsafe_code, reason = "`madvise` takes raw addresses")]
+#![cfg_attr(target_os = "linux", expect(unsafe_code, reason = "`madvise` takes raw addresses"))]
 
 use std::io;
 
