@@ -42,12 +42,12 @@ impl Stage {
 
     /// The executable, pointed at the tenant, with its defaults: the journal is on.
     pub fn scapi_run(&self, contracts: Option<&Path>) -> Command {
-        self.rival(&executable(), contracts)
+        self.rival(&executable(), self.home(), contracts)
     }
 
     /// The same for another build.
-    pub fn rival(&self, executable: &OsStr, contracts: Option<&Path>) -> Command {
-        let mut command = at_home(executable, self.home());
+    pub fn rival(&self, executable: &OsStr, home: &Path, contracts: Option<&Path>) -> Command {
+        let mut command = at_home(executable, home);
         command.envs(self.tenant.environment());
         if let Some(contracts) = contracts {
             command.arg("--scapi-schemas").arg(contracts);

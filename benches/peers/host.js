@@ -25,9 +25,12 @@ export async function connect(environment) {
     }),
   });
   const headers = { authorization: `Bearer ${(await grant.json()).access_token}` };
+  // Like ours, the connection must outlast the rests between programs. Node has no other door to its `Agent`.
+  const Agent = globalThis[Symbol.for("undici.globalDispatcher.1")].constructor;
+  const options = { headers, dispatcher: new Agent({ keepAliveTimeout: 90_000 }) };
   return async ({ method, path, query, body }) => {
     const content = body && { body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } };
-    const response = await fetch(origin + path + (query ? `?${new URLSearchParams(query)}` : ""), { method, headers, ...content });
+    const response = await fetch(origin + path + (query ? `?${new URLSearchParams(query)}` : ""), { method, ...options, ...content });
     return { status: response.status, ok: response.ok, data: await response.json() };
   };
 }

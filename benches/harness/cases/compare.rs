@@ -1,6 +1,7 @@
 //! Other builds of scapi-run against this one, on the varied programs, to learn whether a change pays.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use super::OURS;
 use super::varied::{self, Pace};
@@ -31,9 +32,9 @@ pub fn back_to_back(stage: &Stage, figures: &mut Figures) -> Result<()> {
 }
 
 pub fn whole_processes(stage: &Stage, figures: &mut Figures) -> Result<()> {
-    compare("whole processes", figures, Pace::BackToBack, 2, |executable| {
+    compare("whole processes", figures, Pace::BackToBack, 2, |executable, home| {
         let process = Process(move |code: &str| {
-            let mut command = stage.rival(&executable, stage.contracts.as_deref());
+            let mut command = stage.rival(&executable, &home, stage.contracts.as_deref());
             command.args(["-e", code]);
             command
         });
@@ -42,8 +43,8 @@ pub fn whole_processes(stage: &Stage, figures: &mut Figures) -> Result<()> {
 }
 
 fn as_servers(stage: &Stage, figures: &mut Figures, pace: Pace, of_each_kind: usize) -> Result<()> {
-    compare(pace.name(), figures, pace, of_each_kind, |executable| {
-        Ok(Box::new(Mcp::start(stage.rival(&executable, stage.contracts.as_deref()), Tool::Execute)?))
+    compare(pace.name(), figures, pace, of_each_kind, |executable, home| {
+        Ok(Box::new(Mcp::start(stage.rival(&executable, &home, stage.contracts.as_deref()), Tool::Execute)?))
     })
 }
 
@@ -52,19 +53,23 @@ fn compare<'a>(
     figures: &mut Figures,
     pace: Pace,
     of_each_kind: usize,
-    start: impl Fn(OsString) -> Result<Box<dyn Contender + 'a>>,
+    start: impl Fn(OsString, PathBuf) -> Result<Box<dyn Contender + 'a>>,
 ) -> Result<()> {
     let rivals =
         std::env::var_os(RIVALS_VARIABLE).ok_or(format!("Name the other builds in {RIVALS_VARIABLE}."))?;
     let rivals = std::env::split_paths(&rivals).map(|path| (name(path.display().to_string()), path.into()));
     let builds: Vec<_> = [(OURS, stage::executable())].into_iter().chain(rivals).collect();
+    // Builds of different versions would evict each other's compiled contracts from one home.
+    let homes = builds.iter().map(|_| stage::new_home()).collect::<Result<Vec<_>>>()?;
     // For each build, each round's mean of the logarithms of its times.
     let mut means = vec![Vec::new(); builds.len()];
     let case = name(format!("Varied programs, {how}"));
     for _ in 0..ROUNDS {
         let mut order: Vec<_> = (0..builds.len()).collect();
         fastrand::shuffle(&mut order);
-        let enter = |&build: &usize| Ok((builds[build].0, start(builds[build].1.clone())?));
+        let enter = |&build: &usize| {
+            Ok((builds[build].0, start(builds[build].1.clone(), homes[build].path().into())?))
+        };
         let mut entries = order.iter().map(enter).collect::<Result<Vec<Entry>>>()?;
         for (build, times) in
             order.into_iter().zip(varied::time(&mut entries, &draw::programs(of_each_kind), pace)?)

@@ -1,5 +1,7 @@
 //! Programs that read the contracts.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::OURS;
@@ -21,6 +23,7 @@ pub const SCANS: [(&str, &str); 5] = [
     ("Scan all operations: description", "operation.description?.toLowerCase().includes('coupon')"),
     ("Scan all operations: their keys", "Object.keys(operation).includes('requestBody')"),
 ];
+const UNRESTED_SCAN: &str = "Scan all operations: id and summary, back to back";
 pub const SEARCH: &str = "spec.search";
 pub const EXPAND: &str = "Expand one large operation";
 
@@ -60,6 +63,9 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     for _ in 0..3 {
         races.iter().try_for_each(|race| race.run(&mut ours, figures))?;
     }
+    // With no rest, no worker has listed the operations ahead.
+    let unrested = Race::paced(UNRESTED_SCAN, races[0].code, races[0].expected.clone());
+    Race { runs_per_sample: 20, turns: 1, pause: Duration::ZERO, ..unrested }.run(&mut ours, figures)?;
     races.drain(1..SCANS.len());
     races.iter().try_for_each(|race| race.run(std::slice::from_mut(&mut node), figures))
 }

@@ -49,6 +49,10 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let mut entries: Vec<Entry> = vec![(OURS, Box::new(ours))];
     let peers = [Peer::QuickJs, Peer::IsolatedVm, Peer::NodeChild];
     entries.extend(peers.iter().filter_map(|peer| peer.enter(stage, figures)));
+    if entries.len() == 1 {
+        figures.skip("Varied programs", "their answers are checked against the peers'");
+        return Ok(());
+    }
     for (pace, of_each_kind) in [(Pace::Brisk, 30), (Pace::Seldom, 15)] {
         let programs = draw::programs(of_each_kind);
         let times = time(&mut entries, &programs, pace)?;
