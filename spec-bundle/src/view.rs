@@ -1,7 +1,5 @@
 //! The contracts as a program's `spec` shows them, served as JSON text.
 
-use std::fmt::Write;
-
 use serde_json::{Value, json};
 
 use crate::catalog::Catalog;
@@ -101,34 +99,27 @@ impl View {
         format!("[{}]", entries.collect::<Vec<_>>().join(","))
     }
 
-    /// `{"paths": {...}, "lazy": [[path, method, names...]]}`. `paths` is `spec.paths` with `null` for the members that
-    /// `lazy` names, in a row for each operation. [`View::operation_member_json`] gives those. It is the same in an outline.
+    /// Each operation's key in `spec.paths`, as a list.
     pub fn paths_json(&self) -> String {
-        let (mut paths, mut lazy, mut last_path) = (String::new(), String::new(), None);
-        for (api, number) in self.places() {
-            let row = api.row(number);
-            let (path, method) = (quote(row.path()), quote(&row.method().to_lowercase()));
-            // The operations of one path lie together.
-            let _ = match last_path.replace(row.path()) {
-                None => write!(paths, "{path}:{{{method}:{{"),
-                Some(last) if last == row.path() => write!(paths, ",{method}:{{"),
-                Some(_) => write!(paths, "}},{path}:{{{method}:{{"),
-            };
-            let _ = write!(lazy, "{}[{path},{method}", if lazy.is_empty() { "" } else { "," });
-            for (position, member) in api.table(Section::Members).table(number).tables().enumerate() {
-                let light = Some(member.table(1))
-                    .filter(|_| !HEAVY_MEMBERS.contains(&member.text(0)))
-                    .and_then(template::constant);
-                let name = quote(member.text(0));
-                paths.extend([if position == 0 { "" } else { "," }, &name, ":", light.unwrap_or("null")]);
-                if light.is_none() {
-                    lazy.extend([",", &name]);
-                }
+        json!(self.places().map(|(api, number)| api.row(number).path()).collect::<Vec<_>>()).to_string()
+    }
+
+    /// `[method, operation, names...]`, the same in an outline. The method is in lower case. The named members are
+    /// `null` in the operation, and [`View::operation_member_json`] gives them.
+    pub fn operation_head_json(&self, index: usize) -> Option<String> {
+        let &(api, number) = self.places.get(index)?;
+        let api = self.catalog.read().api(api);
+        let mut lazy = String::new();
+        let head = object(api.table(Section::Members).table(number).tables().map(|member| {
+            let name = member.text(0);
+            let light =
+                if HEAVY_MEMBERS.contains(&name) { None } else { template::constant(member.table(1)) };
+            if light.is_none() {
+                lazy.extend([",", &quote(name)]);
             }
-            paths.push('}');
-            lazy.push(']');
-        }
-        format!(r#"{{"paths":{{{paths}{}}},"lazy":[{lazy}]}}"#, if last_path.is_some() { "}" } else { "" })
+            (name, light.unwrap_or("null"))
+        }));
+        Some(format!("[{},{head}{lazy}]", quote(&api.row(number).method().to_lowercase())))
     }
 
     /// The index of a key of `spec.paths` and a method in any case.

@@ -48,8 +48,10 @@ interface Ops {
   op_read_rows(table: number): object[];
   op_close_table(table: number): void;
   op_spec_apis(): object[];
-  /** `lazy` has a row for each operation: its path, its method, and the members whose values `op_spec_member` gives. */
-  op_spec_paths(): { paths: Record<string, Record<string, object>>; lazy: string[][] };
+  /** Each operation's path. Its position there is its `index`. */
+  op_spec_paths(): string[];
+  /** `op_spec_member` gives the values of the members that are named at the end. */
+  op_spec_head(index: number): [method: string, operation: object, ...lazy: string[]];
   op_spec_member(index: number, name: string): unknown;
   op_spec_resolve(json: string, api: string): unknown;
   op_spec_search(words: string, limit: number): object[];

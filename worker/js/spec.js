@@ -38,7 +38,8 @@ let pathsAhead;
 
 /** Lists the paths of the contracts that the program is expected to have. */
 export function listPathsAhead() {
-  pathsAhead = loadPaths();
+  // Copying reads every path.
+  pathsAhead = { ...loadPaths() };
 }
 
 /**

@@ -1,6 +1,7 @@
-// `spec.paths`: plain objects with every light member. A heavy member is expanded when it is first read.
+// `spec.paths`: a path's operations are made when it is first read, as plain objects with every light member. So no
+// field is dearer to scan than another. A heavy member is expanded when it is itself first read.
 
-import { define, defineProperty } from "./builtins.js";
+import { bareArray, bareTable, define, defineProperty, push } from "./builtins.js";
 import { ops } from "./ops.js";
 
 /**
@@ -26,11 +27,26 @@ export function defineLazy(object, name, compute) {
 }
 
 export function loadPaths() {
-  const { paths, lazy } = ops.op_spec_paths();
-  for (let index = 0; index < lazy.length; index++) {
-    const row = lazy[index];
-    const operation = paths[row[0]][row[1]];
-    for (let at = 2; at < row.length; at++) defineLazy(operation, row[at], () => ops.op_spec_member(index, row[at]));
-  }
+  const listed = ops.op_spec_paths();
+  const paths = {};
+  /** @type {Record<string, number[]>} */
+  const indexes = bareTable();
+  for (let index = 0; index < listed.length; index++) push((indexes[listed[index]] ??= bareArray()), index);
+  for (const path in indexes) defineLazy(paths, path, () => loadOperations(indexes[path]));
   return paths;
+}
+
+/** @param {number[]} indexes */
+function loadOperations(indexes) {
+  const byMethod = {};
+  for (let position = 0; position < indexes.length; position++) {
+    const index = indexes[position];
+    const head = ops.op_spec_head(index);
+    define(byMethod, head[0], head[1]);
+    for (let at = 2; at < head.length; at++) {
+      const name = /** @type {string} */ (head[at]);
+      defineLazy(head[1], name, () => ops.op_spec_member(index, name));
+    }
+  }
+  return byMethod;
 }

@@ -130,12 +130,12 @@ fn only_headers_outside_slas_count_as_declared() {
 #[test]
 fn every_write_outside_slas_has_a_note() {
     let catalog = Catalog::builtin();
-    let listed = parse(&whole(&catalog).paths_json());
+    let view = whole(&catalog);
     for operation in
         catalog.operations().iter().filter(|one| one.method != "GET" && !one.api.starts_with("shopper/auth"))
     {
-        let note = &listed["paths"][&operation.path][operation.method.to_lowercase()]["note"];
-        assert!(note.is_string(), "{}", operation.call_id());
+        let head = view.operation_head_json(view.find(&operation.path, &operation.method).unwrap());
+        assert!(parse(&head.unwrap())[1]["note"].is_string(), "{}", operation.call_id());
     }
 }
 

@@ -25,9 +25,10 @@ fn filters_select_by_whole_segments_and_auth_type() {
 
     let view = catalog.view(filter(Some("checkout/shopper-orders"), Some("admin"))).unwrap();
     let path = "/checkout/shopper-orders/v1/organizations/{organizationId}/orders/{orderNo}/taxes";
-    let listed = parse(&view.paths_json());
-    assert_eq!(listed["lazy"], json!([[path, "get", "parameters", "responses"]]));
-    assert_eq!(listed["paths"][path]["get"]["operationId"], "getTaxesFromOrder");
+    assert_eq!(parse(&view.paths_json()), json!([path]));
+    let head = parse(&view.operation_head_json(0).unwrap());
+    assert_eq!(head, json!(["get", head[1], "parameters", "responses"]));
+    assert_eq!(head[1]["operationId"], "getTaxesFromOrder");
     assert_eq!(parse(&view.apis_json())[0]["authTypes"], json!(["admin"]));
     assert_eq!(
         (view.find(path, "GET"), view.find(path, "put"), view.operation_json(1)),
@@ -40,20 +41,20 @@ fn filters_select_by_whole_segments_and_auth_type() {
 }
 
 #[test]
-fn the_listed_and_the_lazy_members_make_the_whole_operation() {
+fn the_head_and_its_lazy_members_make_the_whole_operation() {
     let prose =
         json!({"externalDocs": {"url": "u", "description": "prose"}, "x-model": model("A"), "tags": ["t"]});
     let own = catalog_of(json!({"/x": {"get": prose, "put": {}}, "/y": {"get": {}}}), json!({"A": {}}));
     for catalog in [Catalog::builtin(), own] {
-        // A worker lists the paths before it knows whether its program wants an outline.
-        let listed = parse(&whole(&catalog).paths_json());
-        let rows: Vec<Vec<String>> = serde_json::from_value(listed["lazy"].clone()).unwrap();
-        assert_eq!(rows.len(), catalog.operations().len());
         for outline in [false, true] {
             let view = catalog.view(Filter { outline, ..Filter::default() }).unwrap();
-            for (index, row) in rows.iter().enumerate() {
-                let mut operation = listed["paths"][&row[0]][&row[1]].clone();
-                for name in &row[2..] {
+            // A worker reads the heads before it knows whether its program wants an outline.
+            let ahead = whole(&catalog);
+            for index in 0..catalog.operations().len() {
+                let head: Vec<Value> =
+                    serde_json::from_str(&ahead.operation_head_json(index).unwrap()).unwrap();
+                let mut operation = head[1].clone();
+                for name in head[2..].iter().map(|name| name.as_str().unwrap()) {
                     operation[name] = parse(&view.operation_member_json(index, name).unwrap());
                 }
                 assert_eq!(operation.to_string(), view.operation_json(index).unwrap());

@@ -1,15 +1,13 @@
 // `Math.random`, from the system's randomness. V8 seeds its own when it boots, so all forks would draw the same numbers.
 
 import { op_web_random_fill } from "ext:core/ops";
-import { Uint8Array } from "./builtins.js";
 import { namedError } from "./bytes.js";
 
 /** Enough that the system call is a small part of each number's cost. */
 const WORDS = 1024;
-const { Uint32Array, ArrayBuffer } = globalThis;
-
-/** @type {Uint32Array} Nothing may draw from it before the fork. */
-let words;
+const words = new Uint32Array(WORDS);
+const wordsAsBytes = new Uint8Array(words.buffer);
+/** Nothing may draw a number before the fork, or all workers would get the rest of these. */
 let unused = 0;
 
 /** @param {Uint8Array} bytes */
@@ -19,9 +17,7 @@ export function fillRandomly(bytes) {
 
 export const random = () => {
   if (unused === 0) {
-    const buffer = new ArrayBuffer(4 * WORDS);
-    fillRandomly(new Uint8Array(buffer));
-    words = new Uint32Array(buffer);
+    fillRandomly(wordsAsBytes);
     unused = WORDS;
   }
   unused -= 2;

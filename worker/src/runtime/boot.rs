@@ -34,7 +34,7 @@ pub fn load(settings: Settings) -> Result<(), String> {
 
 /// Starts the one isolate. The event loop is ours, so we replace `deno_core`'s callbacks.
 pub fn start_runtime(settings: Settings) -> JsRuntime {
-    // `deno_core` adds flags here, of which V8 drops `--js-float16array` and the rest. We rely on none of those.
+    // `deno_core` adds flags here, and conda-forge's V8 drops them from `--js-float16array` on. We need none of those.
     JsRuntime::init_platform(Some(v8::new_single_threaded_default_platform(false).make_shared()));
     let mut runtime = JsRuntime::new(RuntimeOptions {
         startup_snapshot: Some(SNAPSHOT),

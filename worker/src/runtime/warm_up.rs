@@ -28,6 +28,7 @@ pub const WHILE_IDLE: [fn(&mut v8::PinScope, &State); 3] = [
 const REQUEST: &str = "const { data } = await scapi.request({ query: { a: 1 } } as object);
     const seen: Map<string, number> = new Map([[data.id, 1]]);
     for (const [key] of seen) if (/a/.test(key)) data[key] = `${key}`.split('').sort().join();
+    /(?:)/.test(''); // Empties `RegExp.lastMatch`.
     return Object.entries(data).map((pair) => ({ ...pair }))";
 
 const SEARCH: &str = "async () => (await spec.search('get a product', { limit: 1 }))

@@ -143,7 +143,7 @@ fn a_worker_gets_the_memory_that_the_official_v8_keeps_from_forks() {
 #[test]
 fn warm_ups_leave_no_trace_in_a_worker_that_waited() {
     let source =
-        "async () => [(await scapi.request({})).data, spec.apis.length, Object.keys(spec.paths).every(path =>
+        "async () => [RegExp.lastMatch, (await scapi.request({})).data, spec.apis.length, Object.keys(spec.paths).every(path =>
         path.startsWith('/product/products/')), (await spec.search('product', {limit: 1})).length]";
     let program = Program::new(source).with(|program| {
         (program.run.api, program.run.max_searches) = (Some("product/products".into()), 1);
@@ -154,6 +154,6 @@ fn warm_ups_leave_no_trace_in_a_worker_that_waited() {
     for (wait, mut worker) in workers {
         std::thread::sleep(std::time::Duration::from_millis(wait));
         let outcome = worker.run(&program, |_, _| Answer::Http(200, "7".into()));
-        assert_eq!((outcome.payload.as_str(), outcome.calls[0].0.id), ("[7,1,true,1]", 1));
+        assert_eq!((outcome.payload.as_str(), outcome.calls[0].0.id), (r#"["",7,1,true,1]"#, 1));
     }
 }

@@ -26,8 +26,9 @@ fn with_operation(body: &str) -> Value {
 fn the_filtered_paths_are_the_catalog_s_operations_whole() {
     let view = view(Filter { api: Some("product".into()), auth_type: Some("admin".into()), outline: true });
     let mut paths = json!({});
-    for (index, row) in parse(&view.paths_json())["lazy"].as_array().unwrap().iter().enumerate() {
-        paths[row[0].as_str().unwrap()][row[1].as_str().unwrap()] =
+    for (index, path) in parse(&view.paths_json()).as_array().unwrap().iter().enumerate() {
+        let head = parse(&view.operation_head_json(index).unwrap());
+        paths[path.as_str().unwrap()][head[0].as_str().unwrap()] =
             parse(&view.operation_json(index).unwrap());
     }
     let program = Program::new("async () => JSON.stringify([spec.apis, spec.paths])").with(|program| {
@@ -48,6 +49,7 @@ fn an_untouched_operation_acts_as_a_plain_object() {
         "{...op}",
         "Object.fromEntries(Object.entries(op))",
         "structuredClone([op])[0]",
+        "structuredClone(new Proxy(op, {}))",
         "Object.freeze(op)",
     ] {
         assert_eq!(with_operation(&format!("return {use_of_it}")), operation, "{use_of_it}");
@@ -71,6 +73,31 @@ fn every_operation_is_listed_and_only_its_heavy_members_wait_to_be_read() {
     }";
     let heavy = ["parameters", "requestBody", "responses"];
     assert_eq!(value(source), json!([Catalog::builtin().operations().len(), heavy]));
+}
+
+#[test]
+fn two_spellings_of_a_custom_path_make_one_item() {
+    let operation = json!({"responses": {"200": {"description": "Points"}}});
+    let contract = json!({
+        "openapi": "3.0.3",
+        "info": {"title": "Points", "version": "1"},
+        "servers": [{"url": "https://{shortCode}.api.commercecloud.salesforce.com/custom/points/v1"}],
+        "paths": {
+            "/points": {"get": operation},
+            "/other": {"get": operation},
+            "/organizations/{organizationId}/points": {"post": operation},
+        },
+    });
+    let catalog =
+        Catalog::compile(vec![Contract::parse(&contract.to_string(), "points.json", Origin::Local).unwrap()]);
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(catalog.image()).unwrap();
+    let program =
+        Program::new("async () => Object.values(spec.paths).map(item => Object.keys(item).join()).sort()");
+    assert_eq!(
+        program.with(|program| program.catalog = Some(file.into())).run().value(),
+        json!(["get", "get,post"])
+    );
 }
 
 #[test]
