@@ -21,15 +21,15 @@ pub struct Program {
     pub plain: String,
 }
 
-/// Words to search for, and an operation that any search must find by them.
+/// Words to search for, and an operation that any search must find by them. Little words would slow the peers' search.
 const TASKS: [(&str, &str); 8] = [
-    ("create a coupon", "createCoupon"),
-    ("delete a campaign", "deleteCampaign"),
-    ("purge the cache", "cachePurge"),
-    ("get the users of a role", "getRoleUsers"),
-    ("create a code version", "createCodeVersion"),
-    ("delete a gift certificate", "deleteGiftCertificate"),
-    ("assign a product to a category", "assignProductToCategory"),
+    ("create coupon", "createCoupon"),
+    ("delete campaign", "deleteCampaign"),
+    ("purge cache", "cachePurge"),
+    ("get role users", "getRoleUsers"),
+    ("create code version", "createCodeVersion"),
+    ("delete gift certificate", "deleteGiftCertificate"),
+    ("assign product category", "assignProductToCategory"),
     ("get search suggestions", "getSearchSuggestions"),
 ];
 
