@@ -39,5 +39,5 @@ pub(crate) fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Stri
         hash.update(&part.as_ref().len().to_le_bytes());
         hash.update(part.as_ref());
     }
-    hash.finish().as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    data_encoding::HEXLOWER.encode(&hash.finish().as_ref()[..16])
 }

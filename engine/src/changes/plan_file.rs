@@ -3,7 +3,8 @@
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::sync::Arc;
 
-use aws_lc_rs::digest::{Context, SHA256};
+use aws_lc_rs::digest::{Context, SHA256, digest};
+use data_encoding::HEXLOWER;
 use scapi_protocol::{Code, Failure};
 use scapi_spec::behaviour::Request;
 use serde::{Deserialize, Serialize};
@@ -114,7 +115,7 @@ pub struct Source {
 
 impl Source {
     pub(crate) fn new(name: &str, content: &[u8]) -> Self {
-        Self { name: name.to_owned(), sha256: hexadecimal(aws_lc_rs::digest::digest(&SHA256, content)) }
+        Self { name: name.to_owned(), sha256: HEXLOWER.encode(digest(&SHA256, content).as_ref()) }
     }
 }
 
@@ -215,7 +216,7 @@ impl PlanWriter {
     }
 
     pub fn finish(mut self) -> Result<PlanFile, Failure> {
-        let id = hexadecimal(self.hash.clone().finish());
+        let id = HEXLOWER.encode(self.hash.clone().finish().as_ref());
         self.push(&PlanLine::Id(id.clone()))?;
         let file = self.file.into_inner().map_err(|error| temporary_file_failed(error.into_error()))?;
         Ok(PlanFile { id, file: Arc::new(file) })
@@ -337,8 +338,4 @@ fn not_a_plan(cause: &str) -> Failure {
 fn edited(cause: &str) -> Failure {
     Failure::new(Code::PlanInvalid, format!("The plan was edited or damaged: {cause}."))
         .with_hint("Nothing was sent. Change the program or its input, and make a new plan.")
-}
-
-fn hexadecimal(digest: aws_lc_rs::digest::Digest) -> String {
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

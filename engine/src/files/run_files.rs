@@ -330,7 +330,7 @@ impl Reading {
             }
             hash.update(&self.chunk(offset)?);
         }
-        let sha256 = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = data_encoding::HEXLOWER.encode(hash.finish().as_ref());
         Ok(Source { name: self.name.clone(), sha256 })
     }
 }

@@ -21,7 +21,7 @@ use crate::mcp::handler::Handler;
 use crate::mcp::server::Server;
 use crate::mcp::team::denial::Denial;
 use crate::mcp::team::reloading::ReloadingRoster;
-use crate::mcp::team::roster::{hex, sha256_hex};
+use crate::mcp::team::roster::sha256_hex;
 
 /// The name of whoever calls under `--no-auth`.
 const LOCAL_CALLER: &str = "local";
@@ -177,7 +177,7 @@ fn name_for(token: &str) -> String {
         token.as_bytes(),
         &mut hash,
     );
-    format!("token-{}", hex(&hash))
+    format!("token-{}", data_encoding::HEXLOWER.encode(&hash))
 }
 
 fn bearer_token(headers: &HeaderMap) -> Result<&str, Denial> {

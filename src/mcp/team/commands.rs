@@ -9,7 +9,7 @@ use scapi_engine::{Code, Engine, Failure};
 
 use super::file::{TOKEN_PREFIX, mask_tokens};
 use super::reloading::load;
-use super::roster::{Roster, hex, sha256_hex};
+use super::roster::{Roster, sha256_hex};
 use crate::output::{say, stdout};
 
 #[derive(Debug, Clone, clap::Subcommand)]
@@ -55,7 +55,7 @@ fn new_token() -> Result<Vec<String>, Failure> {
     SystemRandom::new()
         .fill(&mut random)
         .map_err(|_| Failure::new(Code::ConfigInvalid, "The system gives no random numbers."))?;
-    let token = format!("{TOKEN_PREFIX}{}", hex(&random));
+    let token = format!("{TOKEN_PREFIX}{}", data_encoding::HEXLOWER.encode(&random));
     Ok(vec![format!("token: {token}"), format!("tokenSha256: \"{}\"", sha256_hex(&token))])
 }
 

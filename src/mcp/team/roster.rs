@@ -45,11 +45,7 @@ pub struct Member {
 }
 
 pub fn sha256_hex(token: &str) -> String {
-    hex(digest(&SHA256, token.as_bytes()).as_ref())
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    data_encoding::HEXLOWER.encode(digest(&SHA256, token.as_bytes()).as_ref())
 }
 
 impl Roster {
