@@ -3,15 +3,20 @@
 
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
 import { specOf } from "./child/spec.cjs";
 
+const BUILT_IN = fileURLToPath(new URL("../../spec-bundle/bundle/scapi", import.meta.url));
+
+/** As scapi-run has them: those in `folder`, and the built-in ones for every other API. */
 export function readContracts(folder) {
-  const files = readdirSync(folder, { recursive: true }).filter((file) => /\.(json|yaml)$/.test(file));
-  return files.map((file) => ({
-    id: file.replace(/\.\w+$/, ""),
-    document: parse(readFileSync(join(folder, file), "utf8")),
-  }));
+  const contractsIn = (root) =>
+    readdirSync(root, { recursive: true })
+      .filter((file) => /\.(json|yaml)$/.test(file))
+      .map((file) => [file.replace(/\.\w+$/, ""), join(root, file)]);
+  const files = new Map([BUILT_IN, folder].flatMap(contractsIn));
+  return [...files].map(([id, file]) => ({ id, document: parse(readFileSync(file, "utf8")) }));
 }
 
 export async function connect(environment) {

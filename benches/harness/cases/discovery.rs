@@ -30,7 +30,7 @@ pub const EXPAND: &str = "Expand one large operation";
 pub const SEARCH_PROGRAM: &str = include_str!("../../programs/search.js");
 pub const EXPAND_PROGRAM: &str = include_str!("../../programs/expand.js");
 
-const OPERATIONS: u64 = 464;
+const OPERATIONS: u64 = 656;
 
 pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let Some(contracts) = stage.contracts.as_deref() else {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::TRIVIAL_PROGRAM;
 use super::discovery::{EXPAND_PROGRAM, SCANS, SEARCH_PROGRAM, answer, scan_program};
@@ -38,8 +38,14 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let mut pair = pair(Tool::Search)?;
     let scan = scan_program(SCANS[0].1);
     let filtered = answer(pair[0].1.as_mut(), &scan)?;
-    let times = |name: &str| Value::from(filtered[name].as_u64().map(|count| count * COPIES));
-    let tenfold = json!({ "operations": times("operations"), "matches": times("matches") });
+    // The built-in contracts of the other APIs are there only once.
+    let is_copied = "spec.apis.some((api) => api.id === operation.api && api.origin === 'local')";
+    let mut tenfold = filtered.clone();
+    for (name, condition) in [("operations", "true"), ("matches", SCANS[0].1)] {
+        let copied = answer(pair[0].1.as_mut(), &scan_program(&format!("{is_copied} && {condition}")))?;
+        let counts = filtered[name].as_u64().zip(copied["matches"].as_u64());
+        tenfold[name] = counts.map(|(all, copied)| all + (COPIES - 1) * copied).into();
+    }
     let expanded = answer(pair[0].1.as_mut(), EXPAND_PROGRAM)?;
     let short = |case, code, expected: Value| Race { turns: 2, ..Race::paced(case, code, expected) };
     short(FILTER, &scan, filtered).run(&mut pair[..1], figures)?;
