@@ -162,17 +162,18 @@ impl Summary {
         text.line(&format!("Author: {}", self.author));
         self.undoes.iter().for_each(|run| text.line(&format!("Undoes: run {run}")));
         let kinds = [
-            (self.creates, "create"),
-            (self.deletes, "delete"),
-            (self.unchanged, "change nothing"),
-            (self.needs_approval, "need approval by policy"),
+            (self.creates, "creates", "create"),
+            (self.deletes, "deletes", "delete"),
+            (self.unchanged, "changes nothing", "change nothing"),
+            (self.needs_approval, "needs approval by policy", "need approval by policy"),
         ];
-        let kinds: String = kinds
+        let kinds: Vec<_> = kinds
             .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, kind)| format!(", {count} {kind}"))
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, one, several)| format!("{count} {}", if *count == 1 { one } else { several }))
             .collect();
-        text.line(&format!("Writes: {}{kinds}", self.writes));
+        let of_which = if kinds.is_empty() { "" } else { ", of which " };
+        text.line(&format!("Writes: {}{of_which}{}", self.writes, kinds.join(", ")));
         text.list("By operation", most_frequent_first(&self.by_operation));
         text.list("By field", most_frequent_first(&self.by_field));
         text.list("Warnings", self.warnings.iter().map(Remark::to_string));

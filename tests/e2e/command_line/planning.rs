@@ -29,7 +29,14 @@ fn a_plan_opens_with_its_summary_and_ends_with_the_next_command() {
     let (summary, writes) = run.stdout.split_once("\n\n").unwrap();
     assert_has(
         summary,
-        &["f_ecom_demo_001", "Writes: 2", "brand", "onlinFlag", "CAN'T BE UNDONE", "2. DELETE"],
+        &[
+            "f_ecom_demo_001",
+            "Writes: 2, of which 1 deletes",
+            "brand",
+            "onlinFlag",
+            "CAN'T BE UNDONE",
+            "2. DELETE",
+        ],
     );
     assert_has(writes, &["+ brand: \"Acme\"", "Result: \"done\""]);
     assert!(run.stderr.trim_end().ends_with(&format!("scapi-run apply {}", &id[..8])), "{run:?}");

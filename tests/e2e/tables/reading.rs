@@ -255,6 +255,15 @@ fn a_workbook_of_another_writer_gives_its_values_in_every_time_zone() {
 }
 
 #[test]
+fn a_number_read_as_text_gains_the_zeros_of_its_format_and_loses_no_digit() {
+    let (world, file) = (World::new(), include_bytes!("fixtures/formats.xlsx"));
+    let rows = result_of(read(&world, "a.xlsx", file, "columns: {format: 'text', value: 'text'}"));
+    let values: Vec<_> = rows.as_array().unwrap().iter().map(|row| &row["value"]).collect();
+    let expected = ["0042", "12.50", "12.345", "021340001", "0042", "12.50", "1800", "4006381333931"];
+    assert_eq!(values, expected, "{rows}");
+}
+
+#[test]
 fn what_is_doubtful_in_a_workbook_is_refused() {
     let world = World::new();
     let from = |sheet: &str, kind: &str| {
