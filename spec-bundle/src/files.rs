@@ -1,7 +1,8 @@
 //! Finds and reads contract files.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::{self, File, FileType};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -23,8 +24,6 @@ pub struct Loaded {
 pub struct Listing {
     /// Sorted.
     pub files: Vec<PathBuf>,
-    /// Those that were read, and links that lead nowhere yet. The list can't change unless one of these does.
-    pub folders: Vec<PathBuf>,
 }
 
 /// The named files, and the `.json`, `.yaml` and `.yml` files under the named folders.
@@ -32,36 +31,64 @@ pub struct Listing {
 pub fn list_files(paths: &[PathBuf]) -> Result<Listing, ContractError> {
     let (mut listing, mut seen) = (Listing::default(), HashSet::new());
     for path in paths {
-        collect(path, &mut listing, &mut seen)?;
+        let entry = Entry::through_links(path.clone());
+        collect(entry.map_err(|error| ContractError::new(path.display(), error))?, &mut listing, &mut seen)?;
     }
     listing.files.sort();
     Ok(listing)
 }
 
-fn collect(path: &Path, listing: &mut Listing, seen: &mut HashSet<PathBuf>) -> Result<(), ContractError> {
-    let fail = |error: io::Error| ContractError::new(path.display(), error);
-    // By real path, so that a link can't list a file twice or lead in a circle.
-    if !seen.insert(path.canonicalize().map_err(fail)?) {
-        return Ok(());
-    }
-    if !path.is_dir() {
-        listing.files.push(path.to_owned());
-        return Ok(());
-    }
-    listing.folders.push(path.to_owned());
-    let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> = entries.map_err(fail)?;
-    entries.sort();
-    listing.folders.extend(entries.iter().filter(|entry| !entry.exists()).cloned());
-    entries.iter().filter(|entry| is_wanted(entry)).try_for_each(|entry| collect(entry, listing, seen))
+/// A file or a folder, as it was named or found.
+struct Entry {
+    path: PathBuf,
+    real_path: PathBuf,
+    kind: FileType,
 }
 
-fn is_wanted(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+impl Entry {
+    fn through_links(path: PathBuf) -> io::Result<Self> {
+        Ok(Self { real_path: path.canonicalize()?, kind: path.metadata()?.file_type(), path })
+    }
+
+    /// A server lists its folders again for most calls, so only a link is looked up on the disk.
+    fn wanted_children(&self) -> io::Result<Vec<Self>> {
+        let mut children = Vec::new();
+        for found in fs::read_dir(&self.path)? {
+            let found = found?;
+            let (name, kind) = (found.file_name(), found.file_type()?);
+            let child = if kind.is_symlink() {
+                // One that leads nowhere is passed over.
+                Self::through_links(found.path()).ok()
+            } else {
+                Some(Self { path: found.path(), real_path: self.real_path.join(&name), kind })
+            };
+            children.extend(child.filter(|child| is_wanted(&name, child.kind)));
+        }
+        children.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(children)
+    }
+}
+
+fn collect(entry: Entry, listing: &mut Listing, seen: &mut HashSet<PathBuf>) -> Result<(), ContractError> {
+    // By real path, so that a link can't list a file twice or lead in a circle.
+    if !seen.insert(entry.real_path.clone()) {
+        return Ok(());
+    }
+    if !entry.kind.is_dir() {
+        listing.files.push(entry.path);
+        return Ok(());
+    }
+    let children =
+        entry.wanted_children().map_err(|error| ContractError::new(entry.path.display(), error))?;
+    children.into_iter().try_for_each(|child| collect(child, listing, seen))
+}
+
+fn is_wanted(name: &OsStr, kind: FileType) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
     let is_document = [".json", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
     !name.starts_with('.')
         && !matches!(name.as_str(), "node_modules" | "manifest.json")
-        && (path.is_dir() || (is_document && path.is_file()))
+        && (kind.is_dir() || (is_document && kind.is_file()))
 }
 
 /// Reads the files that [`list_files`] gave. A bad or duplicate contract is left out with a warning,

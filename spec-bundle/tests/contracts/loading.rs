@@ -84,6 +84,27 @@ fn openapi_3_1_is_accepted() {
 }
 
 #[test]
+fn links_are_followed_and_list_no_file_twice() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    for name in ["real/b.json", "elsewhere/c.json", "other/d.json"] {
+        fs::create_dir_all(path(name).parent().unwrap()).unwrap();
+        fs::write(path(name), JSON).unwrap();
+    }
+    for (link, target) in [
+        ("named", "real"),
+        ("real/again.json", "real/b.json"),
+        ("real/broken.json", "absent"),
+        ("real/file.json", "other/d.json"),
+        ("real/folder", "elsewhere"),
+    ] {
+        std::os::unix::fs::symlink(path(target), path(link)).unwrap();
+    }
+    let files = list_files(&[path("named"), path("real"), path("elsewhere")]).unwrap().files;
+    assert_eq!(files, ["named/again.json", "named/file.json", "named/folder/c.json"].map(path));
+}
+
+#[test]
 fn one_bad_or_duplicate_file_spoils_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
