@@ -105,8 +105,10 @@ impl Engine {
         self.services.pool.fill(1);
     }
 
-    /// Does nothing. It stays for code that was written against release 0.1.0.
-    pub fn rouse(&self) {}
+    /// Says that a program may be about to start. After a rest, that makes it start sooner.
+    pub fn rouse(&self) {
+        self.services.pool.wake_next();
+    }
 
     /// Starts a program.
     pub fn start(&self, execution: Execution) -> Run {

@@ -16,6 +16,8 @@ pub enum ToWorker {
     /// May come first. The sealed catalog image whose descriptor rides on this frame is likely to be the
     /// run's, so the worker can read it while it waits. No payload.
     Expect,
+    /// A program may be about to come, so the worker fills the processor's caches. No payload.
+    Rouse,
     /// Starts the program, once. Payload: `source_bytes` of program text, then `input` as JSON if any.
     Run(Run),
     /// A call succeeded. Payload: the response body as text, or the answer as JSON for other calls.

@@ -70,6 +70,11 @@ impl FrameReader {
 }
 
 impl FrameWriter {
+    /// Sends a frame of a few bytes, which a socket takes whole or not at all, if there is room.
+    pub fn offer(&self, frame: &[u8]) {
+        let _ = self.0.try_write(frame);
+    }
+
     pub async fn send(&mut self, frame: &[u8], descriptor: Option<BorrowedFd<'_>>) -> Result<(), LinkError> {
         send(&mut self.0, frame, descriptor).await.map_err(|_| LinkError::Closed)
     }

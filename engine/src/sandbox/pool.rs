@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use scapi_protocol::control::Settings;
-use scapi_protocol::{Code, Failure, Report};
+use scapi_protocol::{Code, Failure, Report, ToWorker};
 
 use super::fork_server::ForkServer;
 use super::worker::{FirstFrame, Worker, unavailable};
@@ -56,6 +56,15 @@ impl WorkerPool {
             // The run that needs a worker will meet the same error, and report it.
             let Ok(worker) = self.spawn(&mut state) else { break };
             state.waiting.push_back(worker);
+        }
+    }
+
+    /// Wakes the next worker, so that its caches fill while its program is being prepared.
+    pub fn wake_next(&self) {
+        let state = self.state.lock();
+        let next = state.waiting.front().filter(|worker| worker.born.elapsed() >= CALM);
+        if let (Some(worker), Ok(frame)) = (next, scapi_protocol::encode(&ToWorker::Rouse, &[])) {
+            worker.writer.offer(&frame);
         }
     }
 

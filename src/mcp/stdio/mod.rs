@@ -37,6 +37,7 @@ pub async fn serve(server: &Server, stop: impl Future<Output = ()>) -> io::Resul
     let writer = Writer::start(streams::output()?, ending.clone());
     let open_requests = Arc::new(OpenRequests::default());
     let reader = Reader {
+        engine: server.engine.clone(),
         input: BufReader::new(streams::input()?),
         writer: writer.clone(),
         open_requests: open_requests.clone(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetExtensions, GetMeta};
+use scapi_engine::Engine;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -19,6 +20,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const STALLED_CLIENT: Duration = Duration::from_secs(60);
 
 pub struct Reader {
+    pub engine: Engine,
     pub input: BufReader<Input>,
     pub writer: Writer,
     pub open_requests: Arc<OpenRequests>,
@@ -70,6 +72,7 @@ impl Reader {
         if line.trim_ascii().is_empty() {
             return Err(Rejection::NoReply);
         }
+        self.engine.rouse();
         let mut parsed = message::parse(line).await?;
         if let ClientJsonRpcMessage::Request(request) = &mut parsed.message {
             self.initialized |= matches!(request.request, ClientRequest::InitializeRequest(_));

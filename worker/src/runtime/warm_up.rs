@@ -42,6 +42,12 @@ pub fn load_locale_data(scope: &mut v8::PinScope, state: &State) {
     rehearse(scope, state, program);
 }
 
+/// A rest leaves the processor's caches cold. This fills them with what every program needs, while the parent still
+/// prepares the real one.
+pub fn fill_caches(scope: &mut v8::PinScope, state: &State) {
+    rehearse(scope, state, "const first = [1].map((it) => it); return { first }");
+}
+
 fn rehearse(scope: &mut v8::PinScope, state: &State, program: &str) {
     v8::scope!(let scope, scope);
     let run =

@@ -60,6 +60,7 @@ fn await_program(scope: &mut v8::PinScope, state: &State) -> (Run, Vec<u8>) {
             Some((ToWorker::Expect, _)) => {
                 state.contracts.borrow_mut().expect(state.link.borrow_mut().descriptor.take());
             }
+            Some((ToWorker::Rouse, _)) => warm_up::fill_caches(scope, state),
             Some(_) => socket::exit(1),
             None => steps.next().into_iter().for_each(|step| step(scope, state)),
         }
