@@ -20,8 +20,10 @@ const MOST_MIB: usize = 1024 * 1024;
 /// Room for compiled code. All of it counts as the process's data, used or not.
 const CODE_BYTES: usize = 64 * MIB;
 /// Where new objects start. With less, work on a few thousand records is mostly garbage collection.
-/// It has this size from the start, since a page costs nothing until it is used.
+/// A server's workers have this size from the start, which spares short programs the collections that grow it.
 const YOUNG_BYTES: usize = 48 * MIB;
+/// A single command starts with less: one that streams a table would fill all that it is given, and gain nothing.
+const FIRST_YOUNG_BYTES: usize = 6 * MIB;
 /// The stack, the allocators' arenas, locale data, the compilers and frames on their way.
 const NATIVE_BYTES: usize = 128 * MIB;
 
@@ -61,10 +63,12 @@ pub fn isolate_parameters(settings: Settings) -> v8::CreateParams {
         v8::RustAllocatorVtable { allocate, allocate_uninitialized: allocate, free, drop: keep };
     // SAFETY: the handle is static, and of the type that the functions take.
     let allocator = unsafe { v8::new_rust_allocator(&raw const BUFFERS, &ALLOCATOR) };
+    let young_bytes = YOUNG_BYTES.min(limit_bytes(settings) / 2);
+    let first_young_bytes = if settings.serves_many { young_bytes } else { FIRST_YOUNG_BYTES };
     v8::CreateParams::default()
         .set_max_old_generation_size_in_bytes(limit_bytes(settings))
-        .set_max_young_generation_size_in_bytes(YOUNG_BYTES.min(limit_bytes(settings) / 2))
-        .set_initial_young_generation_size_in_bytes(YOUNG_BYTES.min(limit_bytes(settings) / 2))
+        .set_max_young_generation_size_in_bytes(young_bytes)
+        .set_initial_young_generation_size_in_bytes(first_young_bytes.min(young_bytes))
         .set_code_range_size_in_bytes(CODE_BYTES)
         .array_buffer_allocator(allocator.make_shared())
 }
