@@ -2,6 +2,7 @@
 //!
 //! A message goes from `stdio` or `http` to `handler`, and on to one of `tools`, which uses `caller` and `applies`.
 
+mod allocator;
 mod applies;
 mod blocking;
 mod caller;
@@ -54,6 +55,7 @@ fn parse_patience(text: &str) -> Result<Duration, &'static str> {
 
 /// Serves until the input ends or a signal comes, and then shuts the engine down.
 pub async fn serve(engine: Engine, arguments: Arguments) -> Result<(), Failure> {
+    allocator::share_one_heap_between_threads();
     let served = serve_until_stopped(&engine, arguments).await;
     if served.is_err() {
         engine.shutdown().await;
