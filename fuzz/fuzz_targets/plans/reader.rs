@@ -1,11 +1,11 @@
-//! An engine that opens plan files for one tenant, whose policy blocks deletions. Reviewing sends nothing.
+//! An engine that opens plan files for one tenant, whose policy blocks all that deletes. Reviewing sends nothing.
 
 use std::fs;
 
 use scapi_engine::changes::{Changes, PlanLocation, Review};
 use scapi_engine::config::{Launch, Selection};
 use scapi_engine::{Caller, Engine, Failure, Limits, Options};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 use tokio::runtime::{Builder, Runtime};
 
 pub const ORGANIZATION: &str = "f_ecom_demo_001";
@@ -17,15 +17,19 @@ pub struct Reader {
 
 impl Reader {
     pub fn new() -> Self {
+        // The level `NO_DELETE` would let a POST that deletes through, and a rule can only come from a file.
+        let project = TempDir::new().unwrap();
+        let policy = r#"{"rules": [{"destructive": true, "action": "block"}]}"#;
+        fs::write(project.path().join("safety.json"), policy).unwrap();
         let environment = [
             ("SFCC_TENANT_ID", "demo_001"),
             ("SFCC_SHORTCODE", "demo0001"),
             ("SFCC_SCAPI_BASE_URL", "http://127.0.0.1:9"),
             ("SFCC_SITE_ID", "RefArch"),
-            ("SFCC_SAFETY_LEVEL", "NO_DELETE"),
+            ("SFCC_SAFETY_CONFIG", "safety.json"),
         ];
         let environment = environment.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let launch = Launch { environment, isolated: true, ..Launch::default() };
+        let launch = Launch { environment, working_directory: project.path().into(), ..Launch::default() };
         let mut options = Options::new(launch, Limits::ASSISTANT);
         options.simulated = true;
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
