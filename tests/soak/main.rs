@@ -2,7 +2,7 @@
 //! random. It checks every answer, then the server's processes, descriptors, files and memory. `docs/security.md`
 //! has the figures.
 //!
-//!     [SCAPI_SOAK_EXECUTABLE=FILE] cargo test --release --test soak [-- EXECUTIONS [SEED]]
+//!     [SCAPI_SOAK_EXECUTABLE=FILE] cargo test --profile bench --test soak [-- EXECUTIONS [SEED]]
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod changes;
