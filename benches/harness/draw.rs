@@ -39,9 +39,9 @@ impl Kind {
     pub fn name(self) -> &'static str {
         match self {
             Self::TypeScript => "TypeScript",
-            Self::Statements => "Plain statements",
-            Self::Request => "A request",
-            Self::Search => "A search",
+            Self::Statements => "plain statements",
+            Self::Request => "a request",
+            Self::Search => "a search",
         }
     }
 

@@ -14,6 +14,7 @@ mod peer;
 mod report;
 mod stage;
 mod targets;
+mod tenant_process;
 mod watch;
 
 use std::process::ExitCode;

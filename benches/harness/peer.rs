@@ -1,5 +1,6 @@
-//! The peers. Each is a module of `benches/peers`, timed inside the Node process that hosts it.
+//! The peers. Each is a module of `benches/peers`, served by the official MCP SDK or timed inside its own process.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -8,7 +9,8 @@ use serde_json::{Map, Value, json};
 use crate::Result;
 use crate::contender::{Contender, Entry};
 use crate::dialogue::Dialogue;
-use crate::figures::Figures;
+use crate::figures::{Figures, name};
+use crate::mcp::Mcp;
 use crate::stage::Stage;
 
 #[derive(Clone, Copy)]
@@ -18,11 +20,13 @@ pub enum Peer {
     IsolatedVm,
     QuickJs,
     Workerd,
-    NodeFetch,
+    Node,
+    NodeWithOurV8,
 }
 
 impl Peer {
     pub const SANDBOXES: [Self; 4] = [Self::QuickJs, Self::IsolatedVm, Self::Workerd, Self::NodeChild];
+    pub const WITHOUT_SANDBOX: [Self; 2] = [Self::Node, Self::NodeWithOurV8];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -31,7 +35,8 @@ impl Peer {
             Self::IsolatedVm => "isolated-vm",
             Self::QuickJs => "QuickJS",
             Self::Workerd => "workerd",
-            Self::NodeFetch => "Node fetch, no sandbox",
+            Self::Node => "Node, no sandbox",
+            Self::NodeWithOurV8 => "Node with our V8, no sandbox",
         }
     }
 
@@ -41,46 +46,59 @@ impl Peer {
             Self::IsolatedVm => "isolated-vm",
             Self::QuickJs => "quickjs",
             Self::Workerd => "workerd",
-            Self::NodeFetch => "node-fetch",
+            Self::Node | Self::NodeWithOurV8 => "no-sandbox",
         }
     }
 
-    /// Starts the peer or, if it can't be started, notes that it is skipped.
+    /// Starts the peer as an MCP server or, if it can't be started, notes that it is skipped.
     pub fn enter(self, stage: &Stage, figures: &mut Figures) -> Option<Entry<'static>> {
-        match self.start(stage) {
-            Ok((host, version)) => {
-                figures.versions.insert(self.name(), version);
-                Some((self.name(), Box::new(host)))
-            }
-            Err(error) => {
-                figures.skip(self.name(), &format!("it can't be started: {error}"));
-                None
-            }
-        }
+        let server = self.unless_skipped(self.command(stage, "mcp.js").and_then(Mcp::start_peer), figures)?;
+        figures.versions.insert(self.name(), server.version.clone());
+        Some((self.name(), Box::new(server)))
     }
 
-    fn start(self, stage: &Stage) -> Result<(Host, String)> {
+    /// The same with no transport. No host meets a peer so, but it shows what MCP costs.
+    pub fn enter_in_process(self, stage: &Stage, figures: &mut Figures) -> Option<Entry<'static>> {
+        let start = || {
+            let mut dialogue = Dialogue::start(&mut self.command(stage, "in-process.js")?)?;
+            dialogue.receive().map(|_ready| InProcess(dialogue))
+        };
+        let peer = self.unless_skipped(start(), figures)?;
+        Some((name(format!("{}, in process", self.name())), Box::new(peer)))
+    }
+
+    fn unless_skipped<T>(self, started: Result<T>, figures: &mut Figures) -> Option<T> {
+        started.inspect_err(|error| figures.skip(self.name(), &format!("it can't be started: {error}"))).ok()
+    }
+
+    fn command(self, stage: &Stage, script: &str) -> Result<Command> {
         let variables = stage.tenant.environment().into_iter();
         let options = json!({
             "environment": variables.map(|(name, value)| (name, value.into())).collect::<Map<_, _>>(),
             "contracts": stage.contracts,
             "sendsContracts": matches!(self, Self::NodeChildWithContracts),
         });
-        let mut node = Command::new(stage.peers.node.as_ref().map_err(String::as_str)?);
+        let usual_node = stage.peers.node.as_ref().map_err(String::as_str)?;
+        let mut node = match self {
+            Self::NodeWithOurV8 => Command::new(node_with_our_v8()?),
+            _ => Command::new(usual_node),
+        };
         // isolated-vm asks for this flag.
         node.args(matches!(self, Self::IsolatedVm).then_some("--no-node-snapshot"));
-        node.args(["serve.js", self.module(), &options.to_string()])
-            .env_clear()
-            .current_dir(&stage.peers.folder);
-        let mut dialogue = Dialogue::start(&mut node)?;
-        let version = dialogue.receive()?["version"].as_str().ok_or("it named no version")?.to_owned();
-        Ok((Host(dialogue), version))
+        node.args([script, self.module(), &options.to_string()]).env_clear().current_dir(&stage.peers.folder);
+        Ok(node)
     }
 }
 
-struct Host(Dialogue);
+/// conda-forge's Node, whose library is the very V8 that this build loads.
+fn node_with_our_v8() -> Result<PathBuf> {
+    let library_folder = option_env!("V8_LIBRARY_FOLDER").ok_or("this build has the official V8")?;
+    Ok(Path::new(library_folder).join("../bin/node"))
+}
 
-impl Contender for Host {
+struct InProcess(Dialogue);
+
+impl Contender for InProcess {
     fn takes_any_shape(&self) -> bool {
         false
     }

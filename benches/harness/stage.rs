@@ -14,6 +14,8 @@ use crate::install::{self, Installed};
 pub const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
 /// Names an executable to measure in place of the one that Cargo built with the harness.
 const EXECUTABLE_VARIABLE: &str = "SCAPI_BENCH_EXECUTABLE";
+/// Names other builds, joined as in `PATH`.
+const RIVALS_VARIABLE: &str = "SCAPI_BENCH_RIVALS";
 
 pub struct Stage {
     pub tenant: Tenant,
@@ -49,9 +51,7 @@ impl Stage {
     pub fn rival(&self, executable: &OsStr, home: &Path, contracts: Option<&Path>) -> Command {
         let mut command = at_home(executable, home);
         command.envs(self.tenant.environment());
-        if let Some(contracts) = contracts {
-            command.arg("--scapi-schemas").arg(contracts);
-        }
+        command.envs(contracts.map(|folder| ("SFCC_SCAPI_SCHEMAS", folder)));
         command
     }
 }
@@ -65,12 +65,18 @@ pub fn executable() -> OsString {
     std::env::var_os(EXECUTABLE_VARIABLE).unwrap_or(env!("CARGO_BIN_EXE_scapi-run").into())
 }
 
+pub fn rivals() -> Result<Vec<PathBuf>> {
+    let paths =
+        std::env::var_os(RIVALS_VARIABLE).ok_or(format!("Name the other builds in {RIVALS_VARIABLE}"))?;
+    Ok(std::env::split_paths(&paths).collect())
+}
+
 /// The executable, at work in `home`, with no tenant yet.
 pub fn scapi_run(home: &Path) -> Command {
     at_home(&executable(), home)
 }
 
-fn at_home(executable: &OsStr, home: &Path) -> Command {
+pub fn at_home(executable: &OsStr, home: &Path) -> Command {
     let mut command = Command::new(executable);
     command.env_clear().env("HOME", home).current_dir(home);
     command

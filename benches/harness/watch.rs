@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use serde_json::Value;
 
 use crate::Result;
@@ -16,6 +18,8 @@ pub struct Watched {
     /// What it printed.
     pub answer: Value,
     pub seconds: f64,
+    /// Of all its processes.
+    pub cpu_seconds: f64,
     /// Its own peak of resident memory.
     pub parent_peak: f64,
     /// The peaks of all its processes, added up. Pages that they share count once for each.
@@ -24,7 +28,7 @@ pub struct Watched {
 
 /// Runs `command`, which must print JSON. It may fail, since a report of lost writes is a figure too.
 pub fn watch(command: &mut Command) -> Result<Watched> {
-    let began = Instant::now();
+    let (began, cpu_before) = (Instant::now(), cpu_seconds_of_ended_children()?);
     let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let parent = child.id();
     let waiter = thread::spawn(move || (child.wait_with_output(), began.elapsed()));
@@ -44,7 +48,14 @@ pub fn watch(command: &mut Command) -> Result<Watched> {
     let answer = serde_json::from_slice(&output.stdout).map_err(|_| {
         format!("it ended with {}: {}", output.status, String::from_utf8_lossy(&output.stderr))
     })?;
-    Ok(Watched { answer, seconds: time.as_secs_f64(), parent_peak, sum_of_peaks })
+    let cpu_seconds = cpu_seconds_of_ended_children()? - cpu_before;
+    Ok(Watched { answer, seconds: time.as_secs_f64(), cpu_seconds, parent_peak, sum_of_peaks })
+}
+
+/// It tells one child's time only while no other ends.
+fn cpu_seconds_of_ended_children() -> Result<f64> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
 pub fn children(parents: &[u32]) -> Result<Vec<u32>> {

@@ -31,7 +31,8 @@ export async function connect(environment) {
   });
   const headers = { authorization: `Bearer ${(await grant.json()).access_token}` };
   // Like ours, the connection must outlast the rests between programs. Node has no other door to its `Agent`.
-  const Agent = globalThis[Symbol.for("undici.globalDispatcher.1")].constructor;
+  const dispatcher = (version) => globalThis[Symbol.for(`undici.globalDispatcher.${version}`)];
+  const Agent = (dispatcher(2) ?? dispatcher(1)).constructor;
   const options = { headers, dispatcher: new Agent({ keepAliveTimeout: 90_000 }) };
   return async ({ method, path, query, body }) => {
     const content = body && { body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } };

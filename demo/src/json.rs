@@ -8,9 +8,11 @@ pub fn merge(document: &mut Value, fields: Map<String, Value>) {
         *document = json!({});
     }
     let Value::Object(document) = document else { return };
+    // In one pass, since removing a member shifts all that follow it.
+    document.retain(|name, _| !fields.get(name).is_some_and(Value::is_null));
     for (name, value) in fields {
         match value {
-            Value::Null => drop(document.shift_remove(&name)),
+            Value::Null => {}
             Value::Object(inner) => merge(document.entry(name).or_insert_with(|| json!({})), inner),
             value => drop(document.insert(name, value)),
         }

@@ -12,8 +12,6 @@ use crate::figures::{Figures, Unit, name};
 use crate::mcp::{Mcp, Tool};
 use crate::stage::{self, Stage};
 
-/// Their paths, joined as in `PATH`.
-pub(super) const RIVALS_VARIABLE: &str = "SCAPI_BENCH_RIVALS";
 /// A process can be lucky in its memory layout, so each round starts new ones, in a new order.
 const ROUNDS: usize = 10;
 /// Student's t for a 95% interval from that many rounds.
@@ -32,7 +30,7 @@ pub fn back_to_back(stage: &Stage, figures: &mut Figures) -> Result<()> {
 }
 
 pub fn whole_processes(stage: &Stage, figures: &mut Figures) -> Result<()> {
-    compare("whole processes", figures, Pace::BackToBack, 2, |executable, home| {
+    compare("Varied programs, whole processes", figures, Pace::BackToBack, 2, |executable, home| {
         let process = Process(move |code: &str| {
             let mut command = stage.rival(&executable, &home, stage.contracts.as_deref());
             command.args(["-e", code]);
@@ -43,27 +41,24 @@ pub fn whole_processes(stage: &Stage, figures: &mut Figures) -> Result<()> {
 }
 
 fn as_servers(stage: &Stage, figures: &mut Figures, pace: Pace, of_each_kind: usize) -> Result<()> {
-    compare(pace.name(), figures, pace, of_each_kind, |executable, home| {
+    compare(pace.case(), figures, pace, of_each_kind, |executable, home| {
         Ok(Box::new(Mcp::start(stage.rival(&executable, &home, stage.contracts.as_deref()), Tool::Execute)?))
     })
 }
 
 fn compare<'a>(
-    how: &str,
+    case: &'static str,
     figures: &mut Figures,
     pace: Pace,
     of_each_kind: usize,
     start: impl Fn(OsString, PathBuf) -> Result<Box<dyn Contender + 'a>>,
 ) -> Result<()> {
-    let rivals =
-        std::env::var_os(RIVALS_VARIABLE).ok_or(format!("Name the other builds in {RIVALS_VARIABLE}."))?;
-    let rivals = std::env::split_paths(&rivals).map(|path| (name(path.display().to_string()), path.into()));
+    let rivals = stage::rivals()?.into_iter().map(|path| (name(path.display().to_string()), path.into()));
     let builds: Vec<_> = [(OURS, stage::executable())].into_iter().chain(rivals).collect();
     // Builds of different versions would evict each other's compiled contracts from one home.
     let homes = builds.iter().map(|_| stage::new_home()).collect::<Result<Vec<_>>>()?;
     // For each build, each round's mean of the logarithms of its times.
     let mut means = vec![Vec::new(); builds.len()];
-    let case = name(format!("Varied programs, {how}"));
     for _ in 0..ROUNDS {
         let mut order: Vec<_> = (0..builds.len()).collect();
         fastrand::shuffle(&mut order);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::OURS;
+use super::{OURS, OURS_AS_INSTALLED};
 use crate::Result;
 use crate::contender::{Contender, Entry, Race};
 use crate::figures::Figures;
@@ -23,9 +23,9 @@ pub const SCANS: [(&str, &str); 5] = [
     ("Scan all operations: description", "operation.description?.toLowerCase().includes('coupon')"),
     ("Scan all operations: their keys", "Object.keys(operation).includes('requestBody')"),
 ];
-const UNRESTED_SCAN: &str = "Scan all operations: id and summary, back to back";
-pub const SEARCH: &str = "spec.search";
-pub const EXPAND: &str = "Expand one large operation";
+pub const UNRESTED_SCAN: &str = "Scan all operations: id and summary, back to back";
+const SEARCH: &str = "spec.search";
+const EXPAND: &str = "Expand one large operation";
 
 pub const SEARCH_PROGRAM: &str = include_str!("../../programs/search.js");
 pub const EXPAND_PROGRAM: &str = include_str!("../../programs/expand.js");
@@ -63,11 +63,32 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     for _ in 0..3 {
         races.iter().try_for_each(|race| race.run(&mut ours, figures))?;
     }
-    // With no rest, no worker has listed the operations ahead.
-    let unrested = Race::paced(UNRESTED_SCAN, races[0].code, races[0].expected.clone());
-    Race { runs_per_sample: 20, turns: 1, pause: Duration::ZERO, ..unrested }.run(&mut ours, figures)?;
+    scan_unrested(races[0].code, races[0].expected.clone()).run(&mut ours, figures)?;
+    scan_built_in_contracts(stage, races[0].code, figures)?;
     races.drain(1..SCANS.len());
     races.iter().try_for_each(|race| race.run(std::slice::from_mut(&mut node), figures))
+}
+
+/// With no rest, no worker has listed the operations ahead.
+fn scan_unrested(code: &str, expected: Value) -> Race<'_> {
+    Race {
+        runs_per_sample: 20,
+        turns: 1,
+        pause: Duration::ZERO,
+        ..Race::paced(UNRESTED_SCAN, code, expected)
+    }
+}
+
+/// These have other operations than the Node child's, so their count checks the answer.
+fn scan_built_in_contracts(stage: &Stage, code: &str, figures: &mut Figures) -> Result<()> {
+    let mut server = Mcp::start(stage.scapi_run(None), Tool::Search)?;
+    let expected = answer(&mut server, code)?;
+    if expected["operations"] != scapi_spec::Catalog::builtin().operations().len() {
+        return Err(format!("The scan of the built-in contracts gave {expected}.").into());
+    }
+    let mut ours: [Entry; 1] = [(OURS_AS_INSTALLED, Box::new(server))];
+    Race::paced(SCANS[0].0, code, expected.clone()).run(&mut ours, figures)?;
+    scan_unrested(code, expected).run(&mut ours, figures)
 }
 
 pub fn scan_program(condition: &str) -> String {

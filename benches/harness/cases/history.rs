@@ -11,10 +11,9 @@ use scapi_postgres::Postgres;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::compare::RIVALS_VARIABLE;
 use crate::Result;
 use crate::figures::{Figures, Unit, name};
-use crate::stage::{Stage, executable, new_home};
+use crate::stage::{Stage, executable, new_home, rivals};
 
 pub const EMPTY: &str = "empty history";
 pub const FULL: &str = "2,000,000 writes in 50,000 runs";
@@ -116,9 +115,9 @@ fn at_size(stage: &Stage, server: Option<&str>, figures: &mut Figures) -> Result
 /// Real writes, by this build and by the first of the rivals, with all that they leave on the disk.
 pub fn disk(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let mut builds = vec![(OUR_DISK, executable())];
-    match std::env::var_os(RIVALS_VARIABLE).and_then(|rivals| std::env::split_paths(&rivals).next()) {
-        Some(baseline) => builds.push((BASELINE_DISK, baseline.into())),
-        None => figures.skip("The baseline's disk", &format!("{RIVALS_VARIABLE} names no other build")),
+    match rivals() {
+        Ok(baseline) => builds.extend(baseline.into_iter().take(1).map(|path| (BASELINE_DISK, path.into()))),
+        Err(reason) => figures.skip("The baseline's disk", &reason.to_string()),
     }
     for server in [Some(None), server(figures).map(Some)].into_iter().flatten() {
         for (subject, executable) in &builds {

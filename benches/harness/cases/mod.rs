@@ -4,17 +4,18 @@ pub mod bridge;
 pub mod bulk;
 mod compare;
 pub mod discovery;
+pub mod growth;
 pub mod history;
 pub mod jobs;
 pub mod memory;
 pub mod pacing;
 pub mod programs;
-pub mod runner;
+mod runner;
 pub mod scale;
 mod sheets;
 pub mod tables;
 mod updates;
-mod varied;
+pub mod varied;
 
 use crate::Result;
 use crate::contender::Entry;
@@ -38,7 +39,7 @@ pub const SHORT: [Case; 9] = [
 ];
 
 /// Each takes minutes, so they run only when named.
-pub const LONG: [Case; 18] = [
+pub const LONG: [Case; 24] = [
     ("history-sqlite", history::on_sqlite),
     ("history-postgres", history::on_postgres),
     ("history-disk", history::disk),
@@ -54,18 +55,27 @@ pub const LONG: [Case; 18] = [
     ("jobs-reprice", jobs::reprice),
     ("jobs-rebrand", jobs::rebrand),
     ("bulk-size", bulk::at_two_sizes),
+    ("bulk-cpu", bulk::planning_cpu),
+    ("growth-commands", growth::commands),
+    ("growth-sheets", growth::sheets),
+    ("growth-shapes", growth::shapes),
+    ("growth-tools", growth::tools),
+    ("growth-screens", growth::screens),
     ("tables-csv", tables::csv),
     ("tables-xlsx", tables::xlsx),
     ("sheets", sheets::measure),
 ];
 
 pub const OURS: &str = "scapi-run";
+/// As it is installed, with no folder of contracts to watch.
+pub const OURS_AS_INSTALLED: &str = "scapi-run, built-in contracts";
 const TRIVIAL_PROGRAM: &str = "async () => 1";
 
-/// Our MCP server with the real contracts, and then those of `peers` that start.
+/// Our MCP server with the real contracts, and then those of `peers` that start: behind MCP, and in process.
 fn field(stage: &Stage, peers: &[Peer], figures: &mut Figures) -> Result<Vec<Entry<'static>>> {
     let ours = Mcp::start(stage.scapi_run(stage.contracts.as_deref()), Tool::Execute)?;
     let mut entries: Vec<Entry> = vec![(OURS, Box::new(ours))];
     entries.extend(peers.iter().filter_map(|peer| peer.enter(stage, figures)));
+    entries.extend(peers.iter().filter_map(|peer| peer.enter_in_process(stage, figures)));
     Ok(entries)
 }

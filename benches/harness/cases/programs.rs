@@ -9,8 +9,8 @@ use crate::figures::Figures;
 use crate::peer::Peer;
 use crate::stage::Stage;
 
-pub const TRIVIAL: &str = "async () => 1, calls 100 ms apart";
-pub const SUSTAINED: &str = "Programs back to back, each";
+const TRIVIAL: &str = "async () => 1, calls 100 ms apart";
+pub const SUSTAINED: &str = "async () => 1, back to back";
 pub const RECORDS: &str = "Parse, filter, group and sort 4,000 records, 20 times";
 
 pub fn trivial(stage: &Stage, figures: &mut Figures) -> Result<()> {
@@ -28,7 +28,8 @@ pub fn sustained(stage: &Stage, figures: &mut Figures) -> Result<()> {
 
 pub fn records(stage: &Stage, figures: &mut Figures) -> Result<()> {
     let paced = Race::paced(RECORDS, include_str!("../../programs/records.js"), records_checksum());
-    Race { samples_per_turn: 4, ..paced }.run(&mut field(stage, &Peer::SANDBOXES, figures)?, figures)
+    let peers = [&Peer::SANDBOXES[..], &[Peer::NodeWithOurV8]].concat();
+    Race { turns: 5, samples_per_turn: 4, ..paced }.run(&mut field(stage, &peers, figures)?, figures)
 }
 
 /// What `records.js` must return: the sum of each region's 20 largest completed orders.

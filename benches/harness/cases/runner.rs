@@ -9,8 +9,8 @@ use crate::figures::Figures;
 use crate::peer::Peer;
 use crate::stage::Stage;
 
-pub const RUNNER: &str = "async () => 1, a whole process";
-pub const WITH_CONTRACTS: &str = "scapi-run --scapi-schemas, second run";
+const RUNNER: &str = "async () => 1, a whole process";
+const WITH_CONTRACTS: &str = "scapi-run --scapi-schemas, second run";
 const NODE_PRINT: &str = "node -p";
 
 pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
@@ -25,7 +25,7 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
     if let Some(contracts) = stage.contracts.as_deref() {
         entries.push((WITH_CONTRACTS, runner(Some(contracts))));
     }
-    entries.extend(Peer::NodeChild.enter(stage, figures));
+    entries.extend(Peer::NodeChild.enter_in_process(stage, figures));
     if let Ok(node) = &stage.peers.node {
         // `-p` would print the promise, so Node gets the same function without `async`.
         let print = move |code: &str| {

@@ -1,6 +1,6 @@
 //! The job that the pacing and bulk cases share: give so many products another brand.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::Result;
-use crate::stage::{new_home, scapi_run};
+use crate::stage::{at_home, executable, new_home};
 use crate::watch::{Watched, watch};
 
 pub const LATENCY: Range<Duration> = Duration::from_millis(80)..Duration::from_millis(300);
@@ -17,9 +17,10 @@ pub const LATENCY: Range<Duration> = Duration::from_millis(80)..Duration::from_m
 pub const SPARE_PRODUCTS: usize = 4;
 
 pub struct Updates {
-    count: usize,
-    environment: Vec<(String, String)>,
-    home: TempDir,
+    pub count: usize,
+    pub environment: Vec<(String, String)>,
+    pub executable: OsString,
+    pub home: TempDir,
 }
 
 /// A tenant with enough products for `count` updates.
@@ -30,7 +31,7 @@ pub fn tenant_options(count: usize) -> Options {
 impl Updates {
     /// `environment` points at the tenant.
     pub fn new(count: usize, environment: Vec<(String, String)>) -> Result<Self> {
-        Ok(Self { count, environment, home: new_home()? })
+        Ok(Self { count, environment, executable: executable(), home: new_home()? })
     }
 
     /// The program awaits each write. Gives the plan's id too.
@@ -80,7 +81,7 @@ impl Updates {
     }
 
     fn run(&self, first: &[&str], rest: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Watched> {
-        let mut command = scapi_run(self.home.path());
+        let mut command = at_home(&self.executable, self.home.path());
         watch(command.envs(self.environment.clone()).args(first).args(rest).arg("--json"))
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::OURS;
+use super::{OURS_AS_INSTALLED, field};
 use crate::Result;
 use crate::contender::Entry;
 use crate::draw::{self, Kind, Program};
@@ -14,7 +14,7 @@ use crate::mcp::{Mcp, Tool};
 use crate::peer::Peer;
 use crate::stage::Stage;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
     BackToBack,
     Brisk,
@@ -22,11 +22,11 @@ pub enum Pace {
 }
 
 impl Pace {
-    pub fn name(self) -> &'static str {
+    pub const fn case(self) -> &'static str {
         match self {
-            Self::BackToBack => "back to back",
-            Self::Brisk => "100 ms apart",
-            Self::Seldom => "2 s apart",
+            Self::BackToBack => "Varied programs, back to back",
+            Self::Brisk => "Varied programs, 100 ms apart",
+            Self::Seldom => "Varied programs, 2 s apart",
         }
     }
 
@@ -41,30 +41,43 @@ impl Pace {
 }
 
 pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
-    let Some(contracts) = stage.contracts.as_deref() else {
+    if stage.contracts.is_none() {
         figures.skip("Varied programs", "the peers search the real contracts");
         return Ok(());
-    };
-    let ours = Mcp::start(stage.scapi_run(Some(contracts)), Tool::Execute)?;
-    let mut entries: Vec<Entry> = vec![(OURS, Box::new(ours))];
-    let peers = [Peer::QuickJs, Peer::IsolatedVm, Peer::NodeChild];
-    entries.extend(peers.iter().filter_map(|peer| peer.enter(stage, figures)));
+    }
+    let mut entries = field(stage, &[Peer::QuickJs, Peer::IsolatedVm, Peer::NodeChild], figures)?;
     if entries.len() == 1 {
         figures.skip("Varied programs", "their answers are checked against the peers'");
         return Ok(());
     }
-    for (pace, of_each_kind) in [(Pace::Brisk, 30), (Pace::Seldom, 15)] {
+    entries.insert(1, (OURS_AS_INSTALLED, Box::new(Mcp::start(stage.scapi_run(None), Tool::Execute)?)));
+    // Not counted: a peer's JavaScript and WebAssembly get compiled as it works.
+    time(&mut entries, &draw::programs(25), Pace::BackToBack)?;
+    for (pace, of_each_kind) in [(Pace::Brisk, 30), (Pace::Seldom, 15), (Pace::BackToBack, 100)] {
         let programs = draw::programs(of_each_kind);
-        let times = time(&mut entries, &programs, pace)?;
-        for kind in Kind::ALL {
-            let case = name(format!("{}, {}", kind.name(), pace.name()));
-            for ((subject, _), times) in entries.iter().zip(&times) {
-                let of_kind = programs.iter().zip(times).filter(|(program, _)| program.kind == kind);
-                of_kind.for_each(|(_, &time)| figures.add(case, subject, Unit::Milliseconds, time));
-            }
+        for (times, (subject, _)) in time(&mut entries, &programs, pace)?.iter().zip(&entries) {
+            let of_kind = |kind| {
+                let timed = programs.iter().zip(times).filter(move |(program, _)| program.kind == kind);
+                timed.map(|(_, &time)| time).collect::<Vec<_>>()
+            };
+            add_figures(pace, subject, Kind::ALL.map(of_kind), figures);
         }
     }
     Ok(())
+}
+
+/// A sample is the mean of one program of each kind, since a median of them all would fall between two kinds.
+fn add_figures(pace: Pace, subject: &'static str, by_kind: [Vec<f64>; 4], figures: &mut Figures) {
+    for round in 0..by_kind[0].len() {
+        let mean = by_kind.iter().map(|times| times[round]).sum::<f64>() / by_kind.len() as f64;
+        figures.add(pace.case(), subject, Unit::Milliseconds, mean);
+    }
+    if pace == Pace::Brisk {
+        for (kind, times) in Kind::ALL.into_iter().zip(by_kind) {
+            let case = name(format!("Of those: {}", kind.name()));
+            times.into_iter().for_each(|time| figures.add(case, subject, Unit::Milliseconds, time));
+        }
+    }
 }
 
 /// Each contender's milliseconds for each program. All must give the same answers.

@@ -1,37 +1,46 @@
 //! The figures and the verdicts as Markdown that also reads well in a terminal.
 
-use crate::figures::{Figures, rounded};
+use crate::figures::{Figures, Row, rounded};
 use crate::targets::Verdict;
 
 /// Each part of the report, under its name in `benches/README.md`.
 pub fn sections(figures: &Figures, verdicts: &[Verdict], machine: &str) -> [(&'static str, String); 3] {
-    let rows = figures.rows.chunk_by(|a, b| a.case == b.case).flat_map(|rows| rows.iter().enumerate());
-    let rows = rows.map(|(position, row)| {
-        let case = if position == 0 { row.case } else { "" };
-        let with_unit = |value| format!("{} {}", rounded(value), row.unit.symbol());
-        let count = row.samples.len().to_string();
-        [case.to_owned(), row.subject.to_owned(), with_unit(row.median()), with_unit(row.p95()), count]
-    });
+    let cases: Vec<_> = figures.rows.chunk_by(|left, right| left.case == right.case).collect();
+    let medians: Vec<_> =
+        cases.chunk_by(|left, right| subjects(left) == subjects(right)).map(medians).collect();
     let targets = verdicts.iter().filter(|verdict| verdict.outcome.is_some()).map(|verdict| {
-        [verdict.what.clone(), verdict.goal.clone(), verdict.measured(), verdict.status().to_owned()]
+        vec![verdict.what.clone(), verdict.goal.clone(), verdict.measured(), verdict.status().to_owned()]
     });
     let mut notes = vec![format!("Machine: {machine}.")];
     notes.extend(figures.versions.iter().map(|(name, version)| format!("{name}: {version}.")));
     notes.extend(figures.skipped.iter().map(|(what, reason)| format!("Skipped: {what}: {reason}.")));
     [
-        ("figures", table(["Case", "Subject", "Median", "p95", "Samples"], rows.collect())),
-        ("targets", table(["Case", "Target", "Measured", "Status"], targets.collect())),
+        ("figures", medians.join("\n")),
+        ("targets", table(vec!["Case", "Target", "Measured", "Status"], targets.collect())),
         ("setup", format!("- {}\n", notes.join("\n- "))),
     ]
 }
 
-fn table<const N: usize>(head: [&str; N], mut rows: Vec<[String; N]>) -> String {
-    rows.insert(0, head.map(String::from));
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    rows.insert(1, widths.map(|width| "-".repeat(width)));
-    let line = |row: &[String; N]| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+fn subjects(case: &[Row]) -> Vec<&'static str> {
+    case.iter().map(|row| row.subject).collect()
+}
+
+/// Cases with the same subjects: a line for each case, and a column for each subject.
+fn medians(cases: &[&[Row]]) -> String {
+    let line = |case: &&[Row]| {
+        let medians = case.iter().map(|row| format!("{} {}", rounded(row.median()), row.unit.symbol()));
+        [case[0].case.to_owned()].into_iter().chain(medians).collect()
+    };
+    table([vec!["Case"], subjects(cases[0])].concat(), cases.iter().map(line).collect())
+}
+
+fn table(head: Vec<&str>, mut rows: Vec<Vec<String>>) -> String {
+    rows.insert(0, head.iter().map(|&heading| heading.to_owned()).collect());
+    let width_of = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..head.len()).map(width_of).collect();
+    rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+    let line = |row: &Vec<String>| {
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         format!("| {} |\n", cells.join(" | "))
     };
     rows.iter().map(line).collect()

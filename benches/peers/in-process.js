@@ -1,14 +1,14 @@
 // Serves one peer to the harness: a line of JSON in, a line of JSON out. The clock runs in here, so no
 // peer pays for this pipe.
 //
-//   node serve.js PEER OPTIONS_JSON
+//   node in-process.js PEER OPTIONS_JSON
 
 import { createInterface } from "node:readline";
 
 const [name, options] = process.argv.slice(2);
 const { start } = await import(`./${name}.js`);
 const peer = await start(JSON.parse(options));
-console.log(JSON.stringify({ version: peer.version }));
+console.log(JSON.stringify({ isReady: true }));
 
 try {
   for await (const line of createInterface({ input: process.stdin })) {
