@@ -1,7 +1,8 @@
 //! A set of compiled contracts.
 
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock, RwLock};
 
 use crate::contract::Contract;
 use crate::image::auth::SLAS_APIS;
@@ -11,6 +12,7 @@ use crate::image::{
     self, Api, Compiled, HEADER_BYTES, IMAGE_VERSION, Image, MAGIC, Origin, Row, SECTIONS, Section,
 };
 use crate::path_template::Routes;
+use crate::schemas::{ParsedSchemas, Schemas};
 
 /// Changes whenever the built-in bundle or its compiled form does, so it suits cache keys.
 pub const BUILTIN_FINGERPRINT: &str = env!("SCAPI_BUILTIN_FINGERPRINT");
@@ -24,7 +26,15 @@ pub struct Catalog(Arc<Shared>);
 struct Shared {
     image: Arc<dyn AsRef<[u8]> + Send + Sync>,
     /// One slot per API.
-    routes: OnceLock<Vec<OnceLock<Routes>>>,
+    parsed: OnceLock<Vec<ParsedApi>>,
+    /// What each id that was asked for stands for. Finding that out reads every operation's row.
+    by_id: RwLock<HashMap<String, Arc<Operation>>>,
+}
+
+#[derive(Default)]
+struct ParsedApi {
+    routes: OnceLock<Routes>,
+    schemas: OnceLock<ParsedSchemas>,
 }
 
 /// Why bytes are not a catalog's image.
@@ -131,16 +141,34 @@ impl Catalog {
     }
 
     fn new(image: Arc<dyn AsRef<[u8]> + Send + Sync>) -> Self {
-        Self(Arc::new(Shared { image, routes: OnceLock::new() }))
+        Self(Arc::new(Shared { image, parsed: OnceLock::new(), by_id: RwLock::default() }))
     }
 
     pub(crate) fn read(&self) -> Image<'_> {
         Image::new(self.image())
     }
 
+    fn parsed(&self, api: Api) -> &ParsedApi {
+        &self.0.parsed.get_or_init(|| self.read().apis().map(|_| ParsedApi::default()).collect())
+            [api.position]
+    }
+
     pub(crate) fn routes(&self, api: Api) -> &Routes {
-        let slots = self.0.routes.get_or_init(|| self.read().apis().map(|_| OnceLock::new()).collect());
-        slots[api.position].get_or_init(|| Routes::new(api))
+        self.parsed(api).routes.get_or_init(|| Routes::new(api))
+    }
+
+    pub(crate) fn schemas<'a>(&'a self, api: Api<'a>) -> Schemas<'a> {
+        Schemas::new(api, self.parsed(api).schemas.get_or_init(|| ParsedSchemas::new(api)))
+    }
+
+    /// The schemas of an operation's API, and the operation's number there.
+    pub(crate) fn schemas_of(&self, operation: &Operation) -> Option<(Schemas<'_>, usize)> {
+        let api = self.read().find(&operation.api)?;
+        Some((self.schemas(api), api.number_of(operation)?))
+    }
+
+    pub(crate) fn operations_by_id(&self) -> &RwLock<HashMap<String, Arc<Operation>>> {
+        &self.0.by_id
     }
 
     /// An API's nth operation, parsed once.

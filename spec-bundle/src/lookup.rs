@@ -50,6 +50,17 @@ impl Catalog {
         if let Some((method, path)) = id.split_once(' ').filter(|(_, path)| path.starts_with('/')) {
             return self.route(&method.to_ascii_uppercase(), path).map(|route| route.operation);
         }
+        if let Some(known) = self.operations_by_id().read().ok().and_then(|known| known.get(id).cloned()) {
+            return Ok(known);
+        }
+        let operation = self.search_by_id(id)?;
+        if let Ok(mut known) = self.operations_by_id().write() {
+            known.insert(id.to_owned(), operation.clone());
+        }
+        Ok(operation)
+    }
+
+    fn search_by_id(&self, id: &str) -> Result<Arc<Operation>, NotFound> {
         // The scope is matched from the front, because an operation id may hold slashes itself.
         let mut found: Vec<(Api, usize)> = Vec::new();
         for api in self.read().apis() {

@@ -1,6 +1,6 @@
-//! One API's components as JSON values, each parsed when it is first needed.
+//! One API's components as JSON values, each parsed once, when it is first needed.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -11,12 +11,26 @@ use crate::image::{Api, Section};
 /// Values come as outlines, with their references in place.
 pub(crate) struct Schemas<'a> {
     api: Api<'a>,
-    parsed: Vec<OnceCell<Value>>,
+    parsed: &'a ParsedSchemas,
+}
+
+/// What was parsed so far. The catalog keeps it, since a plan checks thousands of bodies against one schema.
+pub(crate) struct ParsedSchemas {
+    components: Vec<OnceLock<Value>>,
+    /// By the operation's number.
+    request_bodies: Vec<OnceLock<Value>>,
+}
+
+impl ParsedSchemas {
+    pub(crate) fn new(api: Api) -> Self {
+        let slots = |section| vec![OnceLock::new(); api.table(section).len()];
+        Self { components: slots(Section::Pointers), request_bodies: slots(Section::Rows) }
+    }
 }
 
 impl<'a> Schemas<'a> {
-    pub(crate) fn new(api: Api<'a>) -> Self {
-        Self { api, parsed: vec![OnceCell::new(); api.table(Section::Pointers).len()] }
+    pub(crate) fn new(api: Api<'a>, parsed: &'a ParsedSchemas) -> Self {
+        Self { api, parsed }
     }
 
     /// A member of the API's nth operation, or null.
@@ -26,10 +40,16 @@ impl<'a> Schemas<'a> {
         member.map(|member| Expander::new(self.api, true).parse(member.table(1))).unwrap_or_default()
     }
 
+    /// The `requestBody` of the API's nth operation, or null.
+    pub(crate) fn request_body(&self, operation: usize) -> &Value {
+        let slot = self.parsed.request_bodies.get(operation);
+        slot.map_or(&Value::Null, |slot| slot.get_or_init(|| self.member(operation, "requestBody")))
+    }
+
     pub(crate) fn target(&self, pointer: &str) -> Option<&Value> {
         let number = self.api.table(Section::Pointers).find(pointer)?;
         let parse = || Expander::new(self.api, true).parse(self.api.table(Section::Targets).table(number));
-        Some(self.parsed[number].get_or_init(parse))
+        Some(self.parsed.components.get(number)?.get_or_init(parse))
     }
 
     /// What `value` stands for.

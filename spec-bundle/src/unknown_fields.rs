@@ -15,21 +15,13 @@ impl Catalog {
     /// reported at its first place only.
     pub fn unknown_body_fields(&self, operation: &Operation, body: &Value) -> Vec<String> {
         let Some((schemas, number)) = self.schemas_of(operation) else { return Vec::new() };
-        let declared = schemas.member(number, "requestBody");
+        let declared = schemas.request_body(number);
         let mut walk =
             Walk { schemas: &schemas, path: Vec::new(), seen: HashSet::new(), unknown: Vec::new() };
-        if let Some(media) = json_content(schemas.follow(&declared)) {
+        if let Some(media) = json_content(schemas.follow(declared)) {
             walk.visit(body, vec![&media["schema"]]);
         }
         walk.unknown
-    }
-
-    /// The schemas of an operation's API, and the operation's number there.
-    pub(crate) fn schemas_of(&self, operation: &Operation) -> Option<(Schemas<'_>, usize)> {
-        let api = self.read().find(&operation.api)?;
-        let number =
-            api.rows().position(|row| row.path() == operation.path && row.method() == operation.method)?;
-        Some((Schemas::new(api), number))
     }
 }
 

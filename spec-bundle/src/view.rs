@@ -99,27 +99,22 @@ impl View {
         format!("[{}]", entries.collect::<Vec<_>>().join(","))
     }
 
-    /// Each operation's key in `spec.paths`, as a list.
-    pub fn paths_json(&self) -> String {
-        json!(self.places().map(|(api, number)| api.row(number).path()).collect::<Vec<_>>()).to_string()
-    }
-
-    /// `[method, operation, names...]`, the same in an outline. The method is in lower case. The named members are
-    /// `null` in the operation, and [`View::operation_member_json`] gives them.
-    pub fn operation_head_json(&self, index: usize) -> Option<String> {
-        let &(api, number) = self.places.get(index)?;
-        let api = self.catalog.read().api(api);
-        let mut lazy = String::new();
-        let head = object(api.table(Section::Members).table(number).tables().map(|member| {
-            let name = member.text(0);
-            let light =
-                if HEAVY_MEMBERS.contains(&name) { None } else { template::constant(member.table(1)) };
-            if light.is_none() {
-                lazy.extend([",", &quote(name)]);
-            }
-            (name, light.unwrap_or("null"))
-        }));
-        Some(format!("[{},{head}{lazy}]", quote(&api.row(number).method().to_lowercase())))
+    /// Each operation as `[path, method, operation, names...]`, the same in an outline. The method is in lower case.
+    /// The operation lacks the named members, which [`View::operation_member_json`] gives.
+    pub fn heads_json(&self) -> impl Iterator<Item = String> {
+        self.places().map(|(api, number)| {
+            let (row, mut heavy) = (api.row(number), String::new());
+            let head = object(api.table(Section::Members).table(number).tables().filter_map(|member| {
+                let name = member.text(0);
+                let light =
+                    if HEAVY_MEMBERS.contains(&name) { None } else { template::constant(member.table(1)) };
+                if light.is_none() {
+                    heavy.extend([",", &quote(name)]);
+                }
+                Some((name, light?))
+            }));
+            format!("[{},{},{head}{heavy}]", quote(row.path()), quote(&row.method().to_lowercase()))
+        })
     }
 
     /// The index of a key of `spec.paths` and a method in any case.
@@ -174,8 +169,11 @@ impl View {
 }
 
 fn object<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-    let members: Vec<_> = members.map(|(name, json)| format!("{}:{json}", quote(name))).collect();
-    format!("{{{}}}", members.join(","))
+    let mut object = String::from("{");
+    for (index, (name, json)) in members.enumerate() {
+        object.extend([if index == 0 { "" } else { "," }, &quote(name), ":", json]);
+    }
+    object + "}"
 }
 
 /// The image numbers whole components only, so a reference into one is replaced by that part of it.

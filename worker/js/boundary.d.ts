@@ -55,10 +55,8 @@ interface Ops {
   op_read_rows(table: number): object[];
   op_close_table(table: number): void;
   op_spec_apis(): object[];
-  /** Each operation's path. Its position there is its `index`. */
-  op_spec_paths(): string[];
-  /** `op_spec_member` gives the values of the members that are named at the end. */
-  op_spec_head(index: number): [method: string, operation: object, ...lazy: string[]];
+  /** Each operation with its light members, and the names of its heavy ones. */
+  op_spec_heads(): [path: string, method: string, operation: object, ...heavy: string[]][];
   op_spec_member(index: number, name: string): unknown;
   op_spec_resolve(json: string, api: string): unknown;
   op_spec_search(words: string, limit: number): object[];

@@ -1,9 +1,9 @@
 // The `spec` global.
 
-import { Number, ObjectPrototype, Proxy, create, max, min, setPrototypeOf } from "./builtins.js";
+import { Number, ObjectPrototype, Proxy, create, defineProperty, max, min, setPrototypeOf } from "./builtins.js";
 import { errorWithCode, serialize } from "./failure.js";
 import { ops } from "./ops.js";
-import { defineLazy, loadPaths } from "./spec_paths.js";
+import { computedMember, loadPaths } from "./spec_paths.js";
 
 const DEFAULT_HITS = 10;
 const MAX_HITS = 50;
@@ -38,8 +38,7 @@ let pathsAhead;
 
 /** Lists the paths of the contracts that the program is expected to have. */
 export function listPathsAhead() {
-  // Copying reads every path.
-  pathsAhead = { ...loadPaths() };
+  pathsAhead = loadPaths();
 }
 
 /**
@@ -47,8 +46,19 @@ export function listPathsAhead() {
  * @param {boolean} seesExpectedContracts
  */
 export function resetSpec(seesExpectedContracts) {
-  defineLazy(spec, "apis", () => ops.op_spec_apis());
-  defineLazy(spec, "paths", () => (seesExpectedContracts && pathsAhead) || loadPaths());
+  defineLazy("apis", () => ops.op_spec_apis());
+  defineLazy("paths", () => (seesExpectedContracts && pathsAhead) || loadPaths());
+}
+
+/**
+ * Gives `spec` a member that is computed when it is first read.
+ * @param {string} name
+ * @param {() => unknown} compute
+ */
+function defineLazy(name, compute) {
+  /** @type {unknown} */
+  let value;
+  defineProperty(spec, name, computedMember(name, () => (value ??= compute())));
 }
 
 resetSpec(false);

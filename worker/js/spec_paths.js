@@ -1,52 +1,59 @@
-// `spec.paths`: a path's operations are made when it is first read, as plain objects with every light member. So no
-// field is dearer to scan than another. A heavy member is expanded when it is itself first read.
+// `spec.paths`: each operation is a plain object with every light member, so no field is dearer to scan than another.
+// A heavy member is expanded when it is first read.
 
-import { bareArray, bareTable, define, defineProperty, push } from "./builtins.js";
+import { ObjectPrototype, bareTable, create, define, defineProperty, setPrototypeOf } from "./builtins.js";
 import { ops } from "./ops.js";
 
+/** An operation's number among the contracts. As a hidden member, it is also found through a proxy or an heir. */
+const INDEX = Symbol("index");
+
+/** @type {Record<string, unknown>} For the latest listing, by an operation's index and a member's name. */
+let expanded = bareTable();
 /**
- * Gives `object` a member that is computed when it is first read.
- * @param {object} object
- * @param {string} name
- * @param {() => unknown} compute
+ * By a member's name. Operations that share their getters share their layout in V8, which makes them far cheaper.
+ * @type {Record<string, PropertyDescriptor>}
  */
-export function defineLazy(object, name, compute) {
-  /** @type {unknown} */
-  let value;
-  const descriptor = {
+const heavyMembers = bareTable();
+
+/**
+ * A member that `get` computes, until it is set.
+ * @param {string} name
+ * @param {(this: any) => unknown} get
+ */
+export function computedMember(name, get) {
+  return {
     __proto__: null,
     enumerable: true,
     configurable: true,
-    get: () => (value ??= compute()),
+    get,
     /** @param {unknown} replacement */
     set(replacement) {
       define(this, name, replacement);
     },
   };
-  defineProperty(object, name, descriptor);
+}
+
+/** @param {string} name */
+function heavyMember(name) {
+  return computedMember(name, function () {
+    return (expanded[`${this[INDEX]} ${name}`] ??= ops.op_spec_member(this[INDEX], name));
+  });
 }
 
 export function loadPaths() {
-  const listed = ops.op_spec_paths();
-  const paths = {};
-  /** @type {Record<string, number[]>} */
-  const indexes = bareTable();
-  for (let index = 0; index < listed.length; index++) push((indexes[listed[index]] ??= bareArray()), index);
-  for (const path in indexes) defineLazy(paths, path, () => loadOperations(indexes[path]));
-  return paths;
-}
-
-/** @param {number[]} indexes */
-function loadOperations(indexes) {
-  const byMethod = {};
-  for (let position = 0; position < indexes.length; position++) {
-    const index = indexes[position];
-    const head = ops.op_spec_head(index);
-    define(byMethod, head[0], head[1]);
-    for (let at = 2; at < head.length; at++) {
+  const heads = ops.op_spec_heads();
+  expanded = bareTable();
+  /** @type {Record<string, object>} Without a prototype, V8 makes no new layout for each key. */
+  const paths = create(null);
+  for (let index = 0; index < heads.length; index++) {
+    const head = heads[index];
+    const { 0: path, 1: method, 2: operation } = head;
+    define(operation, INDEX, index, false);
+    for (let at = 3; at < head.length; at++) {
       const name = /** @type {string} */ (head[at]);
-      defineLazy(head[1], name, () => ops.op_spec_member(index, name));
+      defineProperty(operation, name, (heavyMembers[name] ??= heavyMember(name)));
     }
+    define((paths[path] ??= {}), method, operation);
   }
-  return byMethod;
+  return setPrototypeOf(paths, ObjectPrototype);
 }

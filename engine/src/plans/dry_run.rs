@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use scapi_protocol::{Code, Failure};
 use scapi_spec::behaviour::{Effect, Reading, Request};
@@ -23,7 +24,7 @@ use super::rehearsal::fit_to_tenant;
 use super::review::checked;
 use super::review::{Provenance, Review};
 use super::scope::Changes;
-use crate::background::blocking;
+use crate::background::{blocking, parsing};
 use crate::history::PlanHeading;
 use crate::policy::Action;
 use crate::request::{Identity, Intent, RequestContext, Response, check, token_for};
@@ -40,6 +41,8 @@ const NO_ROOM: &str = "The plan is too large to hold all of this write's body an
 const MAX_FAILED_READS: usize = 20;
 /// Writes go to a thread this many at a time, since the trip costs more than the work on one.
 const BATCH_WRITES: usize = 64;
+/// How long the first write of a batch waits for others.
+const BATCH_PATIENCE: Duration = Duration::from_millis(2);
 /// Stands in for an id that the server would assign, so that a request that uses one can be recognised.
 const PLACEHOLDER_ID: &str = "assigned-when-applied";
 
@@ -99,7 +102,9 @@ struct Examined {
 struct Described {
     /// Its line in the plan.
     line: String,
-    planned: PlannedWrite,
+    number: usize,
+    /// Only for the writes that the outcome lists.
+    planned: Option<PlannedWrite>,
     lacks_scope: Option<String>,
 }
 
@@ -176,7 +181,8 @@ impl DryRun {
         note: Option<String>,
     ) -> Result<Response, Failure> {
         let (shared, is_saved) = (self.shared.clone(), self.is_saved);
-        let held = blocking(move || shared.hold(number, &intent, grounds, note, is_saved));
+        let bytes = intent.body_bytes() + shared.seen.unparsed_bytes();
+        let held = parsing(bytes, move || shared.hold(number, &intent, grounds, note, is_saved));
         let (queued, answer) = held.await.inspect_err(|failure| {
             self.shared.obstruct(Obstacle::NotHeld { message: failure.message.clone() })
         })?;
@@ -326,7 +332,12 @@ impl Shared {
     }
 
     /// Gives a write's line in the plan, and its form for people. It blocks, and writes must come in order.
-    fn describe(&self, examined: Examined, states: &mut EarlierStates) -> Result<Described, Failure> {
+    fn describe(
+        &self,
+        examined: Examined,
+        states: &mut EarlierStates,
+        is_listed: bool,
+    ) -> Result<Described, Failure> {
         let Examined { mut write, mut intent, mut effect, sightings, turn, lacks_scope } = examined;
         let mut expected = write.exists.take().map(|_| write.before.take().unwrap_or_default());
         let rehearsed = expected.take_if(|_| self.is_rehearsed);
@@ -343,14 +354,14 @@ impl Shared {
         if states.longest_list > MAX_LIST_ITEMS {
             self.obstruct(Obstacle::ListTooLong { most: MAX_LIST_ITEMS });
         }
-        let planned = PlannedWrite::new(&self.reads, &write, &intent, &effect);
+        let planned = is_listed.then(|| PlannedWrite::new(&self.reads, &write, &intent, &effect));
         let number = write.number;
         let line = serde_json::to_string(&PlanLine::Write(write)).unwrap_or_default();
         let (line, scrubbed) = self.reads.target.data_scrubber.json(line);
         if !scrubbed.is_empty() {
             self.obstruct(Obstacle::HoldsCredential { write: number });
         }
-        Ok(Described { line, planned, lacks_scope })
+        Ok(Described { line, number, planned, lacks_scope })
     }
 
     /// `Err` says why the earlier values are unknown.
@@ -408,24 +419,28 @@ async fn write_plan(
         let shared = shared.clone();
         tokio::spawn(async move { Ok::<_, Failure>(shared.ask_tenant(examined?).await) })
     };
-    let taken_up =
-        stream::poll_fn(|task| queued.poll_recv(task)).ready_chunks(BATCH_WRITES).then(take_up).flatten();
+    let taken_up = in_batches(stream::poll_fn(|task| queued.poll_recv(task))).then(take_up).flatten();
     // More than can be in flight, so that one slow read doesn't leave the others idle.
     let examined = taken_up.map(ask_tenant).buffered(shared.reads.max_concurrency().saturating_mul(4));
-    let mut batches = std::pin::pin!(examined.ready_chunks(BATCH_WRITES));
+    let mut batches = std::pin::pin!(in_batches(examined));
     while let Some(batch) = batches.next().await {
         let shared = shared.clone();
         (draft, states) = blocking(move || {
             for examined in batch {
                 let examined = examined
                     .map_err(|_| Failure::new(Code::StorageFailed, "A held-back write was lost."))??;
-                draft.add(shared.describe(examined, &mut states)?)?;
+                let is_listed = draft.listed.len() < draft.max_listed;
+                draft.add(shared.describe(examined, &mut states, is_listed)?)?;
             }
             Ok::<_, Failure>((draft, states))
         })
         .await?;
     }
     Ok(draft)
+}
+
+fn in_batches<Item>(writes: impl Stream<Item = Item>) -> impl Stream<Item = Vec<Item>> {
+    tokio_stream::StreamExt::chunks_timeout(writes, BATCH_WRITES, BATCH_PATIENCE)
 }
 
 impl Draft {
@@ -444,14 +459,14 @@ impl Draft {
         })
     }
 
-    fn add(&mut self, Described { line, planned: mut write, lacks_scope }: Described) -> Result<(), Failure> {
+    fn add(&mut self, Described { line, number, planned, lacks_scope }: Described) -> Result<(), Failure> {
         self.writes += 1;
         if let Some(writer) = &mut self.file {
             writer.push_text(&line)?;
         }
-        write.warnings.extend(lacks_scope.clone());
-        self.lacking_scopes.extend(lacks_scope.map(|warning| (write.number, warning)));
-        if self.listed.len() < self.max_listed {
+        self.lacking_scopes.extend(lacks_scope.clone().map(|warning| (number, warning)));
+        if let Some(mut write) = planned {
+            write.warnings.extend(lacks_scope);
             // Each value stands in the body and in the changes, and takes far more parsed than as JSON.
             let bytes = 2 * (line.len() + line.matches(',').count() * size_of::<Value>());
             if self.detail_bytes + bytes <= MAX_LISTED_DETAIL_BYTES {

@@ -3,7 +3,7 @@
 //! [`Sources`] decides in the plan's order which writes need a read. The reads go side by side, and [`EarlierStates`]
 //! then takes their answers in order again. So a resource is read at most twice, however often it is written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use scapi_protocol::Failure;
 use scapi_spec::Catalog;
@@ -19,6 +19,8 @@ use crate::writes::Conflict;
 use crate::writes::drift::{Baseline, compare, ignored_changes};
 use crate::writes::seen::{Entry, Seen};
 use crate::writes::sightings::{Belief, belief};
+
+const STATES_IN_MEMORY: usize = 8;
 
 /// Where a write's earlier values come from.
 pub(super) enum Source {
@@ -86,7 +88,8 @@ struct State {
 }
 
 enum Kept {
-    Resource(Place),
+    InMemory(Box<State>),
+    Spooled(Place),
     List(Members),
     Unread(String),
 }
@@ -95,6 +98,8 @@ enum Kept {
 #[derive(Default)]
 pub(super) struct EarlierStates {
     kept: HashMap<u64, Kept>,
+    /// The keys of the states that were kept last, oldest first.
+    latest: VecDeque<u64>,
     /// The most members that the plan leaves in any list.
     pub longest_list: usize,
 }
@@ -121,7 +126,8 @@ impl EarlierStates {
         let Some(reading) = effect.reading() else { return Ok(()) };
         let (key, mut members) = (key_of_read(reading), None);
         let state = match (turn.source, self.kept.remove(&key)) {
-            (Source::LastWrite, Some(Kept::Resource(place))) => Ok(evidence.held.spool()?.get(place)?),
+            (Source::LastWrite, Some(Kept::InMemory(state))) => Ok(*state),
+            (Source::LastWrite, Some(Kept::Spooled(place))) => Ok(evidence.held.spool().get(place)?),
             (Source::LastWrite, Some(Kept::List(list))) => {
                 Ok(State { actual: effect.document_of(members.insert(list)), believed: None })
             }
@@ -166,9 +172,23 @@ impl EarlierStates {
             self.kept.insert(key, Kept::List(members));
         } else if turn.is_kept {
             for document in state.documents() {
-                *document = effect.applied_to(document.as_ref());
+                *document = effect.applied_to_own(document.take());
             }
-            self.kept.insert(key, Kept::Resource(evidence.held.spool()?.push(&state)?));
+            self.keep(key, state, evidence.held)?;
+        }
+        Ok(())
+    }
+
+    /// The states of the resources that were written last stay in memory, and older ones go to the spool.
+    fn keep(&mut self, key: u64, state: State, held: &HeldWrites) -> Result<(), Failure> {
+        self.kept.insert(key, Kept::InMemory(Box::new(state)));
+        self.latest.retain(|other| *other != key);
+        self.latest.push_back(key);
+        if self.latest.len() > STATES_IN_MEMORY
+            && let Some(oldest) = self.latest.pop_front().and_then(|key| self.kept.get_mut(&key))
+            && let Kept::InMemory(state) = oldest
+        {
+            *oldest = Kept::Spooled(held.spool().push(state)?);
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use scapi_protocol::Failure;
@@ -21,7 +20,7 @@ const LATEST_DOCUMENTS: u64 = 32;
 /// The writes lie in a spool, and only an index of them in memory. Its methods block.
 pub(crate) struct HeldWrites {
     catalog: Box<dyn Fn() -> Catalog + Send + Sync>,
-    spool: OnceLock<Result<Spool, Failure>>,
+    spool: Spool,
     /// By the path of the read that shows each write, in the program's order.
     by_path: Mutex<HashMap<u64, Vec<Held>>>,
     /// By a program's GET and its answer: how many writes were applied to it, and what they made of it.
@@ -41,13 +40,13 @@ impl HeldWrites {
         Self { catalog: Box::new(catalog), spool, by_path, overlays: cache::bounded(LATEST_DOCUMENTS) }
     }
 
-    pub fn spool(&self) -> Result<&Spool, Failure> {
-        self.spool.get_or_init(Spool::new).as_ref().map_err(Failure::clone)
+    pub fn spool(&self) -> &Spool {
+        &self.spool
     }
 
     /// Writes must come in the order of their numbers.
     pub fn hold(&self, write: &PlanWrite, effect: &Effect) -> Result<Place, Failure> {
-        let place = self.spool()?.push(write)?;
+        let place = self.spool.push(write)?;
         if let Some(reading) = effect.reading() {
             let held = Held { number: write.number, kind: effect.kind(), place };
             self.by_path
@@ -60,7 +59,7 @@ impl HeldWrites {
     }
 
     pub fn load(&self, place: Place) -> Result<PlanWrite, Failure> {
-        self.spool()?.get(place)
+        self.spool.get(place)
     }
 
     fn with_held_at<T>(&self, path: &str, numbers: Range<usize>, look: impl FnOnce(&[Held]) -> T) -> T {
@@ -111,7 +110,7 @@ impl HeldWrites {
         for held in self.with_held_at(path, numbers, <[Held]>::to_vec) {
             let effect = catalog.effect(&self.load(held.place)?.request());
             if effect.reading().is_some_and(|reading| is_shown_by(reading, query)) {
-                document = effect.applied_to(document.as_ref());
+                document = effect.applied_to_own(document);
             }
         }
         Ok(document)

@@ -16,7 +16,7 @@ pub(super) struct Stash(Mutex<Batches>);
 
 #[derive(Default)]
 struct Batches {
-    spool: Option<Spool>,
+    spool: Spool,
     places: Vec<Place>,
     bytes: usize,
 }
@@ -30,19 +30,15 @@ impl Stash {
             let message = format!("The rest of the open lists is over the limit of {MAX_BYTES} bytes.");
             return Err(Failure::new(Code::FileLimit, message).with_hint("Narrow the list, or use `select`."));
         }
-        let spool = match &batches.spool {
-            Some(spool) => spool,
-            None => batches.spool.insert(Spool::new()?),
-        };
-        batches.places.push(spool.push_bytes(batch)?);
+        batches.places.push(batches.spool.push_bytes(batch)?);
         Ok(batches.places.len() - 1)
     }
 
     pub fn fetch(&self, number: usize) -> Result<Vec<u8>, Failure> {
         let batches = self.0.lock();
-        match (&batches.spool, batches.places.get(number)) {
-            (Some(spool), Some(place)) => spool.bytes_at(*place),
-            _ => Err(Failure::new(Code::ArgumentInvalid, "No such batch is kept.")),
+        match batches.places.get(number) {
+            Some(place) => batches.spool.bytes_at(*place),
+            None => Err(Failure::new(Code::ArgumentInvalid, "No such batch is kept.")),
         }
     }
 }

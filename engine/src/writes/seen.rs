@@ -31,13 +31,14 @@ pub(crate) struct Seen {
     answers: AtomicUsize,
     inbox: Mutex<Inbox>,
     index: Mutex<Index>,
-    spool: std::sync::OnceLock<Result<Spool, Failure>>,
+    spool: Spool,
 }
 
 #[derive(Default)]
 struct Inbox {
     answers: Vec<Answer>,
-    bytes_in_memory: usize,
+    /// Of all their bodies. The first are in memory.
+    bytes: usize,
 }
 
 struct Answer {
@@ -113,13 +114,13 @@ impl Seen {
                 })
         };
         let mut inbox = self.inbox.lock();
+        inbox.bytes += response.body.len();
         let body = if is_absent {
             Body::Absent
-        } else if inbox.bytes_in_memory + response.body.len() <= MAX_BYTES_IN_MEMORY {
-            inbox.bytes_in_memory += response.body.len();
+        } else if inbox.bytes <= MAX_BYTES_IN_MEMORY {
             Body::InMemory(response.body.clone())
         } else {
-            Body::Spooled(self.spool().and_then(|spool| spool.push_bytes(response.body.as_bytes())))
+            Body::Spooled(self.spool.push_bytes(response.body.as_bytes()))
         };
         inbox.answers.push(Answer {
             number: self.answers.fetch_add(1, Ordering::Relaxed) + 1,
@@ -138,8 +139,9 @@ impl Seen {
         self.answers.load(Ordering::Relaxed)
     }
 
-    fn spool(&self) -> Result<&Spool, Failure> {
-        self.spool.get_or_init(Spool::new).as_ref().map_err(Failure::clone)
+    /// How much [`Seen::entries`] would have to parse now.
+    pub fn unparsed_bytes(&self) -> usize {
+        self.inbox.lock().bytes
     }
 
     /// Where the program saw the write's resource in its first `position` answers, oldest first. It blocks.
@@ -178,7 +180,7 @@ impl Seen {
     /// It blocks.
     pub fn sightings(&self, entries: &[Entry]) -> Result<Vec<Sighting>, Failure> {
         let sighting = |entry: &Entry| {
-            let document = entry.place.map(|place| self.spool()?.get(place)).transpose()?;
+            let document = entry.place.map(|place| self.spool.get(place)).transpose()?;
             Ok(Sighting { document, view: entry.view, is_search: entry.is_search })
         };
         entries.iter().map(sighting).collect()
@@ -186,7 +188,7 @@ impl Seen {
 
     /// Replaces what the program saw of a resource by what it believes after its own write. It blocks.
     pub fn replace(&self, reading: &Reading, document: Option<&Value>, view: View) -> Result<(), Failure> {
-        let place = document.map(|document| self.spool()?.push(document)).transpose()?;
+        let place = document.map(|document| self.spool.push(document)).transpose()?;
         let (number, site) = (self.position(), key_of(&site_in(&reading.request.query)));
         let mut index = self.index.lock();
         let entries = index.resources.entry(key_of(&resource_name(&reading.request.path))).or_default();
@@ -216,7 +218,7 @@ impl Seen {
         let json = match body {
             Body::Absent => None,
             Body::InMemory(json) => Some(json.into_bytes()),
-            Body::Spooled(place) => Some(self.spool()?.bytes_at(place?)?),
+            Body::Spooled(place) => Some(self.spool.bytes_at(place?)?),
         };
         let mut content = match json.map(|json| serde_json::from_slice::<Value>(&json)).transpose() {
             Ok(content) => content,
@@ -224,7 +226,7 @@ impl Seen {
         };
         let site = key_of(&site_in(&query));
         let entry = |document: Option<&Value>, view, options| {
-            let place = document.map(|document| self.spool()?.push(document)).transpose()?;
+            let place = document.map(|document| self.spool.push(document)).transpose()?;
             Ok::<_, Failure>(Entry {
                 number,
                 place,

@@ -19,8 +19,8 @@ impl Catalog {
     /// enum's. A mistake that repeats through an array is reported at its first place only.
     pub fn body_problems(&self, operation: &Operation, body: &Value) -> Vec<String> {
         let Some((schemas, number)) = self.schemas_of(operation) else { return Vec::new() };
-        let declared = schemas.member(number, "requestBody");
-        let Some(media) = json_content(schemas.follow(&declared)) else { return Vec::new() };
+        let declared = schemas.request_body(number);
+        let Some(media) = json_content(schemas.follow(declared)) else { return Vec::new() };
         let row = table::find_template(&operation.method, &operation.path);
         let unlisted = Facts::default();
         let mut check = Check {

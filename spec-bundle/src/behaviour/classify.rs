@@ -1,6 +1,6 @@
 //! Works out a write's [`Effect`], from its row in the table or else from its method and contract.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde_json::Value;
 
@@ -219,6 +219,7 @@ impl Class {
             sent,
             replacing_method: self.replacing_method,
             deleting_method: self.deleting_method,
+            written: OnceLock::new(),
         };
         Some(Edit::Resource(reading, Box::new(edit)))
     }

@@ -158,10 +158,15 @@ impl Effect {
 
     /// The document after the write. After a replacement, the service may add defaults that this lacks.
     pub fn applied_to(&self, document: Option<&Value>) -> Option<Value> {
+        self.applied_to_own(document.cloned())
+    }
+
+    /// The same without a copy, so that a small write to a large document costs little.
+    pub fn applied_to_own(&self, document: Option<Value>) -> Option<Value> {
         match &self.edit {
             Edit::Resource(_, edit) => edit.applied_to(document),
-            Edit::List(_, edit) => Some(edit.applied_to(document?)),
-            Edit::Unseen(_) => document.cloned(),
+            Edit::List(_, edit) => Some(edit.applied_to(&document?)),
+            Edit::Unseen(_) => document,
         }
     }
 

@@ -81,7 +81,7 @@ impl Catalog {
         let unlisted = Facts::default();
         let facts = row.map_or(&unlisted, |row| &row.facts);
         let (schemas, number) = self.schemas_of(operation)?;
-        let body = field_names(&schemas, &schemas.member(number, "requestBody"));
+        let body = field_names(&schemas, schemas.request_body(number));
         let answer = field_names(&schemas, &schemas.member(number, "responses")["200"]);
         let in_query = |name: &str| {
             operation.parameters.iter().any(|it| it.location == ParameterLocation::Query && it.name == name)

@@ -1,5 +1,7 @@
 //! A write that merges into, replaces or deletes one resource.
 
+use std::sync::OnceLock;
+
 use serde_json::{Value, json};
 
 use super::facts::{Facts, Text, Verb};
@@ -33,6 +35,8 @@ pub(super) struct ResourceEdit {
     /// The path's methods that make the resource and delete it.
     pub replacing_method: Option<Text>,
     pub deleting_method: Option<Text>,
+    /// Filled at its first use.
+    pub written: OnceLock<Fields>,
 }
 
 impl ResourceEdit {
@@ -42,7 +46,11 @@ impl ResourceEdit {
             // A Custom API may answer with a list or a number.
             return Fields::from_iter([("value".to_owned(), resource.clone())]);
         };
-        let fields = fields.iter().filter(|(name, _)| self.facts.is_writable(name));
+        self.writable_among(fields.iter())
+    }
+
+    fn writable_among<'a>(&self, fields: impl Iterator<Item = (&'a String, &'a Value)>) -> Fields {
+        let fields = fields.filter(|(name, _)| self.facts.is_writable(name));
         let mut fields: Fields = fields.map(|(name, value)| (name.clone(), value.clone())).collect();
         if self.is_built_in {
             for (name, value) in &mut fields {
@@ -56,6 +64,15 @@ impl ResourceEdit {
         let unsent = self.facts.if_sent.iter().filter(|name| !is_sent(name));
         nested.chain(unsent).for_each(|name| remove_at(&mut fields, name));
         if let Value::Object(fields) = fields { fields } else { Fields::new() }
+    }
+
+    /// What the body sets.
+    fn written(&self) -> &Fields {
+        self.written.get_or_init(|| self.writable(&self.sent))
+    }
+
+    fn with_body(&self, verb: Verb, sent: Value) -> Self {
+        Self { verb, sent, written: OnceLock::new(), ..self.clone() }
     }
 
     fn resource_in<'a>(&self, document: Option<&'a Value>) -> Option<&'a Value> {
@@ -75,10 +92,10 @@ impl ResourceEdit {
     /// `values` has some of the resource's fields, and null for one that has no value.
     pub fn with_values(&self, document: Option<&Value>, values: &Value) -> Option<Value> {
         let Value::Object(values) = values else {
-            return Self { verb: Verb::Deletes, sent: json!({}), ..self.clone() }.applied_to(document);
+            return self.with_body(Verb::Deletes, json!({})).applied_to(document.cloned());
         };
         let verb = if self.resource_in(document).is_some() { Verb::Merges } else { Verb::Replaces };
-        Self { verb, sent: values.clone().into(), ..self.clone() }.applied_to(document)
+        self.with_body(verb, values.clone().into()).applied_to(document.cloned())
     }
 
     /// The body, with the elements that others have changed between two touched states.
@@ -103,11 +120,17 @@ impl ResourceEdit {
     }
 
     fn touched_in(&self, resource: &Value) -> Fields {
-        let fields = self.writable(resource);
-        match self.verb {
-            Verb::Merges => self.comparable(&select(&fields, &self.writable(&self.sent))),
-            _ => self.comparable(&fields),
+        if self.verb != Verb::Merges {
+            return self.comparable(&self.writable(resource));
         }
+        // Only the sent fields are looked at, so that a small write to a large resource costs little.
+        let fields = match resource {
+            Value::Object(all) => {
+                self.writable_among(self.written().keys().filter_map(|name| all.get_key_value(name)))
+            }
+            other => self.writable(other),
+        };
+        self.comparable(&select(&fields, self.written()))
     }
 
     fn comparable(&self, fields: &Fields) -> Fields {
@@ -120,12 +143,15 @@ impl ResourceEdit {
         fields
     }
 
-    pub fn applied_to(&self, document: Option<&Value>) -> Option<Value> {
-        let earlier = document.and_then(|document| place::find(document, &self.place));
-        let earlier_fields = earlier.and_then(Value::as_object).cloned();
+    pub fn applied_to(&self, mut document: Option<Value>) -> Option<Value> {
+        let earlier_fields = match &mut document {
+            Some(Value::Object(fields)) if self.place.is_empty() => Some(std::mem::take(fields)),
+            Some(document) => place::find(document, &self.place).and_then(Value::as_object).cloned(),
+            None => None,
+        };
         let mut fields = match (self.verb, earlier_fields) {
             (Verb::Merges, Some(fields)) => Some(fields),
-            (Verb::Merges, None) => return document.cloned(),
+            (Verb::Merges, None) => return document,
             (Verb::Replaces, None) => Some(self.ids.clone()),
             (Verb::Deletes, _) if !self.facts.is_absent_when_empty => None,
             (_, fields) => fields.map(|mut fields| {
@@ -134,16 +160,15 @@ impl ResourceEdit {
             }),
         };
         if let Some(fields) = &mut fields {
-            let written = self.writable(&self.sent);
-            merge(fields, &written);
+            merge(fields, self.written());
             if self.is_built_in {
-                render(fields, &written);
+                render(fields, self.written());
             }
         }
         if self.place.is_empty() {
             return fields.map(Value::Object);
         }
-        let mut document = document?.clone();
+        let mut document = document?;
         if fields.is_none() && matches!(self.place[..], [Step::Member(_)]) {
             // The document is only an envelope, `{data: ...}`, and goes with the resource.
             return None;
@@ -153,7 +178,7 @@ impl ResourceEdit {
     }
 
     pub fn intended(&self) -> Option<Fields> {
-        let fields = self.comparable(&self.writable(&self.sent));
+        let fields = self.comparable(self.written());
         let is_absent = self.verb == Verb::Deletes || (self.facts.is_absent_when_empty && fields.is_empty());
         (!is_absent).then_some(fields)
     }
@@ -232,7 +257,7 @@ impl ResourceEdit {
         let resource = self.resource_in(earlier).filter(|_| self.verb == Verb::Merges)?;
         let (before, after) = (self.writable(resource), self.writable(self.resource_in(later)?));
         let (mut lost, mut body) = (Vec::new(), self.ids_of(resource));
-        for (name, sent) in self.writable(&self.sent).iter().filter(|(_, sent)| sent.is_object()) {
+        for (name, sent) in self.written().iter().filter(|(_, sent)| sent.is_object()) {
             let is_gone = |locale: &str| after.get(name).and_then(|kept| kept.get(locale)).is_none();
             for (locale, value) in before.get(name).into_iter().flat_map(members) {
                 if is_locale(locale) && sent.get(locale).is_none() && is_gone(locale) {
@@ -250,12 +275,12 @@ impl ResourceEdit {
 
     fn merge_back(&self, resource: &Value) -> Inverse {
         let earlier = self.writable(resource);
-        let mut reversal = reverse(&earlier, &self.writable(&self.sent));
+        let mut reversal = reverse(&earlier, self.written());
         let mut inverse = Inverse::default();
         self.drop_what_cannot_go_back(&mut reversal.restored, &mut inverse);
         self.drop_what_cannot_go_back(&mut reversal.cleared, &mut inverse);
         // Only what the write itself repeated: it was accepted without the rest.
-        let mut repeated = select(&earlier, &self.writable(&self.sent));
+        let mut repeated = select(&earlier, self.written());
         repeated.retain(|name, _| self.facts.repeats.contains(&name.as_str()));
         let required: Fields = self.ids_of(resource).into_iter().chain(repeated).collect();
         let cleared: Vec<_> = leaves(&reversal.cleared).into_iter().map(|(name, _)| name).collect();

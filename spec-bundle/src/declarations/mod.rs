@@ -32,7 +32,7 @@ pub fn declarations(catalog: &Catalog) -> String {
     for api in catalog.read().apis() {
         let namespace = identifier(api.id(), &mut taken);
         let members = name_operations(catalog, api);
-        write_namespace(&mut text, &namespace, api, &members);
+        write_namespace(&mut text, &namespace, &Types::new(api, catalog.schemas(api)), &members);
         for (name, number, operation) in members {
             let reference = format!("Scapi.{namespace}.Operations[{}]", quote(&name));
             *by_path.entry(operation.path.clone()).or_default() +=
@@ -92,8 +92,7 @@ fn name_operations(catalog: &Catalog, api: Api) -> Vec<Member> {
     members.collect()
 }
 
-fn write_namespace(text: &mut String, namespace: &str, api: Api, members: &[Member]) {
-    let types = Types::new(api);
+fn write_namespace(text: &mut String, namespace: &str, types: &Types, members: &[Member]) {
     let _ = writeln!(text, "\n  namespace {namespace} {{");
     for (name, definition) in types.models() {
         let _ = writeln!(text, "    type {name} = {definition};");
@@ -109,9 +108,9 @@ fn write_namespace(text: &mut String, namespace: &str, api: Api, members: &[Memb
             "      {}: {{\n        params: {};\n        query: {};\n        body: {};\n        response: {};\n      }};",
             key(name),
             params(operation),
-            query(&types, &types.schemas.member(*number, "parameters")),
-            body(&types, &types.schemas.member(*number, "requestBody")),
-            response(&types, &types.schemas.member(*number, "responses")),
+            query(types, &types.schemas.member(*number, "parameters")),
+            body(types, types.schemas.request_body(*number)),
+            response(types, &types.schemas.member(*number, "responses")),
         );
     }
     text.push_str("    }\n  }\n");

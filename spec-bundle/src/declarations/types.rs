@@ -21,14 +21,14 @@ pub(super) struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub(super) fn new(api: Api<'a>) -> Self {
+    pub(super) fn new(api: Api<'a>, schemas: Schemas<'a>) -> Self {
         let pointers = api.table(Section::Pointers);
         let mut taken = RESERVED.map(String::from).into();
         let names = (0..pointers.len())
             .map(|number| pointers.text(number))
             .filter_map(|pointer| Some((pointer, identifier(pointer.strip_prefix(MODELS)?, &mut taken))))
             .collect();
-        Self { schemas: Schemas::new(api), names }
+        Self { schemas, names }
     }
 
     pub(super) fn models(&self) -> impl Iterator<Item = (&str, String)> {

@@ -124,8 +124,8 @@ fn every_write_outside_slas_has_a_note() {
     for operation in
         catalog.operations().iter().filter(|one| one.method != "GET" && !one.api.starts_with("shopper/auth"))
     {
-        let head = view.operation_head_json(view.find(&operation.path, &operation.method).unwrap());
-        assert!(parse(&head.unwrap())[1]["note"].is_string(), "{}", operation.call_id());
+        let json = view.operation_json(view.find(&operation.path, &operation.method).unwrap());
+        assert!(parse(&json.unwrap())["note"].is_string(), "{}", operation.call_id());
     }
 }
 

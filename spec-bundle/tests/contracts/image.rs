@@ -27,13 +27,13 @@ fn the_higher_origin_wins_a_merge_in_any_order() {
 
             let view = whole(&merged);
             assert_eq!(parse(&view.apis_json())[0]["origin"], origin.as_str());
-            let (paths, head) = (parse(&view.paths_json()), parse(&view.operation_head_json(9).unwrap()));
-            assert_eq!(view.find(paths[9].as_str().unwrap(), head[0].as_str().unwrap()), Some(9));
+            let head = parse(&view.heads_json().nth(9).unwrap());
+            assert_eq!(view.find(head[0].as_str().unwrap(), head[1].as_str().unwrap()), Some(9));
             assert_eq!(view.search("list orders", 1)[0].api, "checkout/orders/v1");
         }
     }
     assert!(Catalog::merge(&[&builtin, &builtin]).image() == builtin.image());
-    assert_eq!(whole(&Catalog::merge(&[])).paths_json(), "[]");
+    assert_eq!(whole(&Catalog::merge(&[])).heads_json().count(), 0);
 }
 
 #[test]
@@ -78,10 +78,10 @@ fn damage_never_causes_a_panic() {
             else {
                 continue;
             };
-            let _ = (view.apis_json(), view.paths_json(), view.search("activate code versoin", 5));
+            let _ = (view.apis_json(), view.heads_json().count(), view.search("activate code versoin", 5));
             let _ = view
                 .resolve_json(r##"{"$ref":"#/components/schemas/CodeVersion/properties"}"##, "dx/scripts/v1");
-            (0..6).for_each(|index| drop((view.operation_json(index), view.operation_head_json(index))));
+            (0..6).for_each(|index| drop(view.operation_json(index)));
         }
     }
     assert!(changed > 50, "only {changed} images were damaged enough to notice");

@@ -25,10 +25,9 @@ fn filters_select_by_whole_segments_and_auth_type() {
 
     let view = catalog.view(filter(Some("checkout/shopper-orders"), Some("admin"))).unwrap();
     let path = "/checkout/shopper-orders/v1/organizations/{organizationId}/orders/{orderNo}/taxes";
-    assert_eq!(parse(&view.paths_json()), json!([path]));
-    let head = parse(&view.operation_head_json(0).unwrap());
-    assert_eq!(head, json!(["get", head[1], "parameters", "responses"]));
-    assert_eq!(head[1]["operationId"], "getTaxesFromOrder");
+    let heads: Value = view.heads_json().map(|head| parse(&head)).collect();
+    assert_eq!(heads, json!([[path, "get", heads[0][2], "parameters", "responses"]]));
+    assert_eq!(heads[0][2]["operationId"], "getTaxesFromOrder");
     assert_eq!(parse(&view.apis_json())[0]["authTypes"], json!(["admin"]));
     assert_eq!(
         (view.find(path, "GET"), view.find(path, "put"), view.operation_json(1)),
@@ -50,14 +49,14 @@ fn the_head_and_its_lazy_members_make_the_whole_operation() {
             let view = catalog.view(Filter { outline, ..Filter::default() }).unwrap();
             // A worker reads the heads before it knows whether its program wants an outline.
             let ahead = whole(&catalog);
-            for index in 0..catalog.operations().len() {
-                let head: Vec<Value> =
-                    serde_json::from_str(&ahead.operation_head_json(index).unwrap()).unwrap();
-                let mut operation = head[1].clone();
-                for name in head[2..].iter().map(|name| name.as_str().unwrap()) {
+            assert_eq!(ahead.heads_json().count(), catalog.operations().len());
+            for (index, head) in ahead.heads_json().enumerate() {
+                let head: Vec<Value> = serde_json::from_str(&head).unwrap();
+                let mut operation = head[2].clone();
+                for name in head[3..].iter().map(|name| name.as_str().unwrap()) {
                     operation[name] = parse(&view.operation_member_json(index, name).unwrap());
                 }
-                assert_eq!(operation.to_string(), view.operation_json(index).unwrap());
+                assert_eq!(operation, parse(&view.operation_json(index).unwrap()));
             }
         }
     }

@@ -19,6 +19,8 @@ pub struct Contracts {
     image: Option<OwnedFd>,
     /// What the parent expects the run to use, if not the built-in bundle.
     expected: Option<Catalog>,
+    /// Whether `spec.paths` was built ahead for the expected contracts.
+    pub are_paths_listed: bool,
     catalog: Option<Catalog>,
     view: Option<View>,
     searches: usize,
@@ -28,6 +30,7 @@ impl Contracts {
     /// Maps the image at once, since a worker has room for only one descriptor.
     pub fn expect(&mut self, image: Option<OwnedFd>) {
         self.expected = Some(map(image.as_ref()).unwrap_or_else(|_| socket::exit(1)));
+        self.are_paths_listed = false;
     }
 
     /// A run that sees all of the expected contracts.
@@ -35,12 +38,12 @@ impl Contracts {
         Run { has_catalog: self.expected.is_some(), ..Run::default() }
     }
 
-    /// Forgets the last warm-up, and says whether `run` sees all of the expected contracts.
+    /// Forgets the last warm-up, and says whether `run` can take the paths that were listed ahead.
     pub fn begin(&mut self, run: &Run, image: Option<OwnedFd>) -> bool {
         let is_expected = image.is_none() && run.has_catalog == self.expected.is_some();
         let catalog = self.expected.clone().filter(|_| is_expected);
-        *self = Self { image, expected: self.expected.take(), catalog, view: None, searches: 0 };
-        is_expected && run.api.is_none() && run.auth_type.is_none()
+        (self.image, self.catalog, self.view, self.searches) = (image, catalog, None, 0);
+        is_expected && self.are_paths_listed && run.api.is_none() && run.auth_type.is_none()
     }
 
     pub fn count_search(&mut self, run: &Run) -> Result<(), Failure> {

@@ -42,7 +42,7 @@ macro_rules! bind {
 pub fn object<'s>(scope: &mut Scope<'s, '_>) -> Option<v8::Local<'s, v8::Object>> {
     let ops: [(&str, v8::FunctionCallback); _] = bind! {
         op_send_call op_log op_start_timer op_stop_timer op_compile_snippet op_fail op_out_of_memory op_spec_apis
-        op_spec_paths op_spec_head op_spec_member op_spec_resolve op_spec_search op_spec_paging
+        op_spec_heads op_spec_member op_spec_resolve op_spec_search op_spec_paging
         op_open_table op_read_rows op_close_table op_evaluate_imports op_set_exit_code op_warn
         op_report_failure op_changes_store op_read_headings
     };
@@ -213,12 +213,14 @@ fn op_spec_apis<'s>(scope: &Scope<'s, '_>, []: [Value; 0]) -> Answer<'s> {
     read_view(scope, |view| Ok(view.apis_json()))
 }
 
-fn op_spec_paths<'s>(scope: &Scope<'s, '_>, []: [Value; 0]) -> Answer<'s> {
-    read_view(scope, |view| Ok(view.paths_json()))
-}
-
-fn op_spec_head<'s>(scope: &Scope<'s, '_>, [index]: [Value; 1]) -> Answer<'s> {
-    read_view(scope, |view| Ok(view.operation_head_json(number(index) as usize).unwrap_or("null".into())))
+/// One by one, since a single curly quote makes V8 keep a whole text in two bytes for each character.
+fn op_spec_heads<'s>(scope: &Scope<'s, '_>, []: [Value; 0]) -> Answer<'s> {
+    let state = State::of(scope);
+    let mut contracts = state.contracts.borrow_mut();
+    let heads = contracts.view(&state.run.borrow())?.heads_json();
+    let heads: Option<Vec<_>> =
+        heads.map(|json| v8::json::parse(scope, strings::to_v8(scope, json).cast())).collect();
+    Ok(heads.map(|heads| v8::Array::new_with_elements(scope, &heads).into()))
 }
 
 fn op_spec_member<'s>(scope: &Scope<'s, '_>, [index, name]: [Value; 2]) -> Answer<'s> {

@@ -34,8 +34,15 @@ const REQUEST: &str = "const { data } = await scapi.request({ query: { a: 1 } } 
 const SEARCH: &str = "async () => (await spec.search('get a product', { limit: 1 }))
     .map((hit) => JSON.stringify(spec.resolve(hit, hit.api)).length)";
 
-/// The first use of locale data takes tens of milliseconds. In the fork server, that is paid once for all workers.
-pub fn load_locale_data(scope: &mut v8::PinScope, state: &State) {
+/// What the fork server does once for all workers. It reads only the built-in contracts, since it is not confined.
+/// Listing those also compiles the code that lists any others.
+pub fn before_forking(scope: &mut v8::PinScope, state: &State) {
+    load_locale_data(scope, state);
+    list_paths(scope, state);
+}
+
+/// The first use of locale data takes tens of milliseconds.
+fn load_locale_data(scope: &mut v8::PinScope, state: &State) {
     let program =
         "async () => ['é'.localeCompare('e'), new Date(0).toString(), new Date(0).toLocaleString('en-US'),
         (1234.5).toLocaleString('en-US', { style: 'currency', currency: 'USD' })]";
@@ -61,6 +68,9 @@ fn rehearse(scope: &mut v8::PinScope, state: &State, program: &str) {
 
 /// Builds `spec.paths` for the contracts that the last run had.
 fn list_paths(scope: &mut v8::PinScope, state: &State) {
+    if state.contracts.borrow().are_paths_listed {
+        return;
+    }
     v8::scope!(let scope, scope);
     let run = state.contracts.borrow().expected_run();
     state.contracts.borrow_mut().begin(&run, None);
@@ -68,4 +78,5 @@ fn list_paths(scope: &mut v8::PinScope, state: &State) {
     if state.hooks.call(scope, "hook_list_paths_ahead", &[]).is_err() {
         socket::exit(1);
     }
+    state.contracts.borrow_mut().are_paths_listed = true;
 }

@@ -23,7 +23,7 @@ pub fn serve(settings: Settings) -> ! {
     deno_core::scope!(scope, runtime);
     let state = boot::connect(scope).unwrap_or_else(|| give_up("V8's snapshot has no hooks."));
     if shares_booted_v8 {
-        warm_up::load_locale_data(scope, &state);
+        warm_up::before_forking(scope, &state);
         inheritance::hand_down_all_memory()
             .unwrap_or_else(|error| give_up(&format!("/proc/self/maps can't be read: {error}.")));
         fork_server::fork_workers();

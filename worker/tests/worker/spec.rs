@@ -26,18 +26,17 @@ fn with_operation(body: &str) -> Value {
 fn the_filtered_paths_are_the_catalog_s_operations_whole() {
     let view = view(Filter { api: Some("product".into()), auth_type: Some("admin".into()), outline: true });
     let mut paths = json!({});
-    for (index, path) in parse(&view.paths_json()).as_array().unwrap().iter().enumerate() {
-        let head = parse(&view.operation_head_json(index).unwrap());
-        paths[path.as_str().unwrap()][head[0].as_str().unwrap()] =
+    for (index, head) in view.heads_json().map(|head| parse(&head)).enumerate() {
+        paths[head[0].as_str().unwrap()][head[1].as_str().unwrap()] =
             parse(&view.operation_json(index).unwrap());
     }
     let program = Program::new("async () => JSON.stringify([spec.apis, spec.paths])").with(|program| {
         (program.run.api, program.run.auth_type, program.run.outline) =
             (Some("product".into()), Some("admin".into()), true);
     });
-    let shown = parse(program.run().value().as_str().unwrap()).to_string();
-    let expected = json!([parse(&view.apis_json()), paths]).to_string();
-    assert!(shown == expected && shown.contains("getProduct"));
+    let shown = parse(program.run().value().as_str().unwrap());
+    let expected = json!([parse(&view.apis_json()), paths]);
+    assert!(shown == expected && shown.to_string().contains("getProduct"));
 }
 
 #[test]
@@ -50,6 +49,8 @@ fn an_untouched_operation_acts_as_a_plain_object() {
         "Object.fromEntries(Object.entries(op))",
         "structuredClone([op])[0]",
         "Object.freeze(op)",
+        "{...new Proxy(op, {})}",
+        "{...op, responses: Object.create(op).responses}",
     ] {
         assert_eq!(with_operation(&format!("return {use_of_it}")), operation, "{use_of_it}");
     }
