@@ -195,7 +195,6 @@ impl Limits {
     pub const MAX_INPUT_BYTES: usize = 64 * MIB;
 
     pub(crate) fn max_concurrency_on(&self, config: &Config) -> usize {
-        let is_production = config.tenant.as_ref().is_some_and(|tenant| tenant.is_production());
-        if is_production { self.max_concurrency_on_production } else { self.max_concurrency }
+        if config.is_production() { self.max_concurrency_on_production } else { self.max_concurrency }
     }
 }

@@ -2,6 +2,11 @@
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
+/// Excel's limit is 32,767 UTF-16 units, and a character takes up to two.
+const MAX_CELL_CHARS: usize = 16_000;
+
 /// Escapes what could move a terminal's cursor, reorder a line or hide in it. Tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_deceptive) {
@@ -31,4 +36,18 @@ pub fn cut(text: &str, max_chars: usize) -> Cow<'_, str> {
         Some((end, _)) => Cow::Owned(format!("{}… [{} more bytes]", &text[..end], text.len() - end)),
         None => Cow::Borrowed(text),
     }
+}
+
+/// A value for one cell of a sheet. A list or an object would spread over columns of its own, so it becomes JSON text.
+pub fn cell(value: Value) -> Value {
+    match value {
+        Value::String(text) => fitted(text).into(),
+        Value::Array(_) | Value::Object(_) => fitted(value.to_string()).into(),
+        scalar => scalar,
+    }
+}
+
+/// As much of a text as fits a cell.
+pub(crate) fn fitted(text: String) -> String {
+    cut(&text, MAX_CELL_CHARS).into_owned()
 }

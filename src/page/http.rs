@@ -27,6 +27,8 @@ use super::{Page, Visitor, document};
 
 /// A working day.
 pub const LONGEST_SESSION: Duration = Duration::from_secs(8 * 60 * 60);
+/// The one way to a session.
+pub const SIGN_IN_PATH: &str = "/page/sign-in/finish";
 const MAX_SIGN_IN_BYTES: usize = 16 * 1024;
 const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 /// Each is held in memory. Further ones wait before their bodies are read.
@@ -84,7 +86,7 @@ pub fn router<G: Gate>(page: Page, gate: G) -> Router {
     Router::new()
         .route("/page/sign-in/ways", post(ways))
         .route("/page/sign-in/start", post(start_sign_in))
-        .route("/page/sign-in/finish", post(finish_sign_in))
+        .route(SIGN_IN_PATH, post(finish_sign_in))
         .route("/page/sign-out", post(sign_out))
         .route("/page/operations/{name}", post(operate))
         .route_layer(middleware::from_fn_with_state(site.clone(), require_own_origin::<G>))

@@ -2,11 +2,11 @@
 //! it lets in only whoever brings a link that this process made.
 
 use std::collections::HashMap;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -18,9 +18,11 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
+use super::connection_owner::is_another_user;
 use super::http::{self, Gate, LONGEST_SESSION, Proof, Refusal, SignInWays};
 use super::secret::new_secret;
 use super::{Page, Visitor, route_of_plan};
+use crate::blocking::blocking;
 
 const LINK_LIFE: Duration = Duration::from_secs(10 * 60);
 
@@ -49,8 +51,10 @@ impl LocalPage {
         let port = listener.local_addr().map_err(unable)?.port();
         let gate = LocalGate { port, process: Uuid::new_v4(), keys: Arc::default() };
         let router = http::router(page, gate.clone())
+            .layer(middleware::from_fn_with_state(gate.clone(), require_own_user))
             .layer(middleware::from_fn_with_state(gate.clone(), require_own_host));
-        let serving = tokio::spawn(axum::serve(listener, router).into_future());
+        let service = router.into_make_service_with_connect_info::<SocketAddr>();
+        let serving = tokio::spawn(axum::serve(listener, service).into_future());
         Ok(Self { gate, _serving: AbortOnDropHandle::new(serving) })
     }
 
@@ -78,6 +82,24 @@ async fn require_own_host(State(gate): State<LocalGate>, request: Request, next:
         return next.run(request).await;
     }
     (StatusCode::FORBIDDEN, "This page is served at 127.0.0.1 only.").into_response()
+}
+
+/// A link is an argument of the browser's opener, so other users can see it in the list of processes.
+async fn require_own_user(
+    State(LocalGate { port, .. }): State<LocalGate>,
+    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    if request.uri().path() == http::SIGN_IN_PATH
+        && blocking(move || Ok(is_another_user(client, port))).await?
+    {
+        return Err(Refusal::not_signed_in(
+            "This page was started by another user of this machine.",
+            "Run scapi-run as the user whose browser this is.",
+        ));
+    }
+    Ok(next.run(request).await)
 }
 
 fn needs_new_link() -> Refusal {

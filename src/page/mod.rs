@@ -4,6 +4,7 @@
 //! the gate of `local` or of a team server. `crate::mcp` carries them for a chat. Every rule is the engine's.
 
 pub mod browser;
+mod connection_owner;
 pub mod document;
 pub mod http;
 pub mod local;

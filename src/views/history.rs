@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use scapi_engine::history::PastChange;
 use scapi_engine::plans::resource_of;
-use scapi_engine::text::cut;
+use scapi_engine::text::cell;
 use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
@@ -11,8 +11,6 @@ use uuid::Uuid;
 /// Naming what a run changed reads no more of its writes than this, so that a list of large runs stays quick.
 const EXAMINED_WRITES: usize = 200;
 const MAX_NAMES: usize = 10;
-/// Excel's limit is 32,767 UTF-16 units, and a character takes up to two.
-const MAX_CELL_CHARS: usize = 16_000;
 
 /// What one run changed.
 #[derive(Default, Serialize)]
@@ -117,17 +115,8 @@ pub fn rows(change: &PastChange) -> Vec<Row<'_>> {
     };
     let mut rows = Vec::new();
     for field in change.changes.iter().flatten() {
-        let (before, after) = (field.before.as_ref().map(cell), field.after.as_ref().map(cell));
+        let (before, after) = (field.before.clone().map(cell), field.after.clone().map(cell));
         rows.push(Row { field: &field.field, before, after, ..write.clone() });
     }
     if rows.is_empty() { vec![write] } else { rows }
-}
-
-/// A list or an object becomes text, or it would spread over columns of its own.
-fn cell(value: &Value) -> Value {
-    match value {
-        Value::String(text) => cut(text, MAX_CELL_CHARS).into(),
-        Value::Array(_) | Value::Object(_) => cut(&value.to_string(), MAX_CELL_CHARS).into(),
-        other => other.clone(),
-    }
 }

@@ -65,6 +65,10 @@ pub struct Config {
 }
 
 impl Config {
+    pub(crate) fn is_production(&self) -> bool {
+        self.tenant.as_ref().is_some_and(Tenant::is_production)
+    }
+
     pub(super) fn new(selected: Selected, launch: &Launch) -> Result<Self, Failure> {
         let Selected { mut files, values, tenant, policy } = selected;
         values.check_expanded(&NEEDED_BY_ALL)?;

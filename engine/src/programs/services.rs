@@ -35,7 +35,7 @@ pub(crate) struct Services {
 impl Services {
     pub fn new(options: Options) -> Self {
         let folders = Folders::of(&options.launch);
-        let connections = Arc::new(Connections::new(&options.launch));
+        let connections = Arc::new(Connections::new(&options));
         let shared = options.database.clone().map(Store::new);
         // What is simulated has a database of its own, so that it never mixes with a real history.
         let store = shared.clone().filter(|_| !options.simulated).unwrap_or_else(|| {

@@ -8,7 +8,8 @@ use super::http::Http;
 use super::routes::Routes;
 use super::sender::Sender;
 use crate::cache::{self, Cache};
-use crate::config::{Config, Launch, settings};
+use crate::config::{Config, settings};
+use crate::options::{Limits, Options};
 use crate::secrets::{Scrubber, Vault};
 
 /// More than one server talks to at a time.
@@ -37,25 +38,34 @@ pub(crate) struct Connections {
     vault: Arc<Vault>,
     tokens: Arc<TokenCache>,
     tenants: Cache<String, (Arc<Sender>, Arc<AtomicBool>)>,
+    /// Shoppers share its capacity, so a server's runs must not add up to more than one run may send.
+    max_in_flight_on_production: usize,
 }
 
 impl Connections {
-    pub fn new(launch: &Launch) -> Self {
+    pub fn new(options: &Options) -> Self {
         let authorities =
-            launch.environment.get(settings::NODE_EXTRA_CA_CERTS).filter(|path| !path.is_empty());
+            options.launch.environment.get(settings::NODE_EXTRA_CA_CERTS).filter(|path| !path.is_empty());
         Self {
             http: Http::new(authorities.cloned()),
             vault: Arc::new(Vault::new()),
             tokens: Arc::new(TokenCache::new()),
             tenants: cache::bounded(REMEMBERED_TENANTS),
+            // A lower ceiling binds each run by itself.
+            max_in_flight_on_production: options
+                .limits
+                .max_concurrency_on_production
+                .max(Limits::ASSISTANT.max_concurrency_on_production),
         }
     }
 
     pub fn target(&self, config: Config, routes: Routes) -> Arc<Target> {
         let key =
             config.target().map(|(tenant, origin)| format!("{} {origin}", tenant.id())).unwrap_or_default();
-        let (sender, gave_altered_text) =
-            self.tenants.get_with(key, || (Arc::new(Sender::new(self.http.clone())), Arc::default()));
+        let max_in_flight =
+            if config.is_production() { self.max_in_flight_on_production } else { usize::MAX };
+        let new_sender = || Arc::new(Sender::new(self.http.clone(), max_in_flight));
+        let (sender, gave_altered_text) = self.tenants.get_with(key, || (new_sender(), Arc::default()));
         Arc::new(Target {
             tokens: Tokens::new(sender.clone(), self.vault.clone(), self.tokens.clone()),
             scrubber: self.scrubber(&config),
@@ -69,7 +79,7 @@ impl Connections {
 
     /// A sender for a host that is no tenant, such as one that serves a contract.
     pub fn sender_elsewhere(&self) -> Sender {
-        Sender::new(self.http.clone())
+        Sender::new(self.http.clone(), usize::MAX)
     }
 
     pub fn scrubber(&self, config: &Config) -> Scrubber {

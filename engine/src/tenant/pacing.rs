@@ -6,6 +6,7 @@ mod window;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use url::Url;
 
 use self::throttle::Throttle;
@@ -28,15 +29,22 @@ pub(super) struct Pacer {
     outer_queue: tokio::sync::Mutex<()>,
     inner_queue: tokio::sync::Mutex<()>,
     throttle: Mutex<Throttle>,
+    in_flight: Semaphore,
 }
 
 impl Pacer {
-    pub fn new() -> Self {
+    pub fn new(max_in_flight: usize) -> Self {
         Self {
             outer_queue: Default::default(),
             inner_queue: Default::default(),
             throttle: Mutex::new(Throttle::new(Instant::now())),
+            in_flight: Semaphore::new(max_in_flight.min(Semaphore::MAX_PERMITS)),
         }
+    }
+
+    /// To hold for one attempt and no longer, so that a run that is paused keeps no other waiting.
+    pub async fn place_in_flight(&self) -> Option<SemaphorePermit<'_>> {
+        self.in_flight.acquire().await.ok()
     }
 
     /// Waits for a request's turn, and gives the time at which it came. If the tenant is closed for longer than

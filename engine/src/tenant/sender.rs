@@ -133,11 +133,13 @@ pub(crate) struct Sender {
     http: Http,
     /// One for each API family, so that trouble in one slows no other.
     pacers: Mutex<HashMap<String, Arc<Pacer>>>,
+    /// For each family, of all runs together.
+    max_in_flight: usize,
 }
 
 impl Sender {
-    pub(super) fn new(http: Http) -> Self {
-        Self { http, pacers: Mutex::default() }
+    pub(super) fn new(http: Http, max_in_flight: usize) -> Self {
+        Self { http, pacers: Mutex::default(), max_in_flight }
     }
 
     /// Whether the API family of `url` has refused everything for so long that waiting is of no use.
@@ -146,7 +148,11 @@ impl Sender {
     }
 
     fn pacer(&self, url: &Url) -> Arc<Pacer> {
-        self.pacers.lock().entry(api_family(url).to_owned()).or_insert_with(|| Arc::new(Pacer::new())).clone()
+        self.pacers
+            .lock()
+            .entry(api_family(url).to_owned())
+            .or_insert_with(|| Arc::new(Pacer::new(self.max_in_flight)))
+            .clone()
     }
 
     /// The last attempt's answer or error.
@@ -163,14 +169,18 @@ impl Sender {
                 }
                 // A write goes ahead of waiting reads, so that what was read just before it is still true.
                 let is_urgent = matches!(purpose, Purpose::Write | Purpose::CheckedWrite);
-                if purpose == Purpose::Grant { None } else { Some(pacer.turn(is_urgent, time_left).await) }
+                if purpose == Purpose::Grant {
+                    return (None, None);
+                }
+                (Some(pacer.turn(is_urgent, time_left).await), pacer.place_in_flight().await)
             };
-            let Some(ticket) = outgoing.stop.run_until_cancelled(turn).await else { return last };
+            let Some((ticket, place)) = outgoing.stop.run_until_cancelled(turn).await else { return last };
             let stays_fresh = if retries == 0 { CHECK_STAYS_FRESH_IN_QUEUE } else { CHECK_STAYS_FRESH };
             if purpose == Purpose::CheckedWrite && started.elapsed() > stays_fresh {
                 return if retries == 0 { Err(SendError::Stale) } else { last };
             }
             last = self.attempt(outgoing, observer).await;
+            drop(place);
             if let (Some(ticket), Ok(answer)) = (ticket, &last) {
                 // A second 503, while other requests were taken, is the trouble of one endpoint and says nothing of a rate.
                 let is_unavailable = answer.status == StatusCode::SERVICE_UNAVAILABLE;

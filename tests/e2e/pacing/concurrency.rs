@@ -5,7 +5,7 @@ use std::time::Duration;
 use scapi_demo::{Effect, Fault, Options};
 
 use super::limited_tenant::updating;
-use crate::support::World;
+use crate::support::{Client, World, envelope, execution};
 
 const READS: &str = "await Promise.all(Array.from({length: 150}, () => scapi.call('getPriceBooks'))); 1";
 
@@ -27,6 +27,17 @@ fn a_program_goes_up_to_64_or_on_production_16_unless_a_ceiling_is_given() {
         let peak = world.tenant.peak_concurrency();
         assert!(expected.contains(&peak), "{peak} on {tenant_id} with {flags:?}");
     }
+}
+
+#[test]
+fn the_programs_of_one_server_share_the_ceiling_of_production() {
+    let world = distant("demo_prd");
+    let mut client = Client::serve(world.command(), &[]);
+    let calls = [(); 4].map(|()| client.begin("tools/call", execution(&READS.replace("150", "30"))));
+    for call in calls {
+        assert_eq!(envelope(&client.reply(call)["result"])["result"], 1);
+    }
+    assert_eq!(world.tenant.peak_concurrency(), 16);
 }
 
 #[test]

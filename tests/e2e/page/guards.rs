@@ -265,3 +265,23 @@ fn the_demo_keeps_what_the_page_applied() {
     let reading = r#"async () => (await scapi.call("product/products/getProduct", {params: {productId: "SKU-00001"}})).data.brand"#;
     assert_eq!(demo(&["-e", reading])["result"], "Acme");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn another_user_who_has_seen_the_link_can_neither_use_nor_spend_it() {
+    use std::os::unix::process::CommandExt;
+
+    if !nix::unistd::geteuid().is_root() {
+        return crate::support::skip_without_root("Connecting as another user");
+    }
+    let world = World::new();
+    let (_server, link) = review(&world, &[]);
+    let (origin, key) = link.split_once("/#/?key=").unwrap();
+    let mut curl = crate::support::system_tool("curl");
+    curl.uid(nix::unistd::User::from_name("nobody").unwrap().unwrap().uid.as_raw());
+    curl.args(["--silent", "--noproxy", "*", "--header", &format!("origin: {origin}")]);
+    curl.args(["--data", &json!({ "link": key }).to_string(), &format!("{origin}/page/sign-in/finish")]);
+    let refused = finish(&mut curl).json();
+    assert_eq!(refused["error"]["message"], "This page was started by another user of this machine.");
+    assert_eq!(Tab::from_link(&link).post("operations/plans", &json!({})).status, 200);
+}

@@ -1,8 +1,5 @@
 //! The confinement as users meet it: `doctor`, `--require-sandbox` and `--jitless`.
 
-#[path = "../../../worker/tests/worker/root.rs"]
-mod root;
-
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -12,7 +9,7 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::{Value, json};
 
 use super::{assert_has, columns, items, program, text};
-use crate::support::{Client, World, descendants, eventually, execution, finish, skip};
+use crate::support::{Client, World, descendants, eventually, execution, finish, skip_without_root};
 
 /// The executable on a system whose kernel lacks this call.
 fn lacking(world: &World, calls: &[libc::c_long]) -> Command {
@@ -52,7 +49,7 @@ pub fn may_inspect_workers() -> bool {
     const CAP_SYS_PTRACE: u64 = 1 << 19;
     let may = u64::from_str_radix(capabilities, 16).unwrap() & CAP_SYS_PTRACE != 0;
     if !may {
-        root::skip_without_root("looking into a worker");
+        skip_without_root("looking into a worker");
     }
     may
 }

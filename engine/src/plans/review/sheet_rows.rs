@@ -10,10 +10,7 @@ use super::rows::{Row, resource_of};
 use super::store_write::{RowAction, StoreWrite};
 use super::{Review, checked};
 use crate::plans::planned_write::PlannedWrite;
-use crate::text::cut;
-
-/// Excel's limit is 32,767 UTF-16 units, and a character takes up to two.
-const MAX_CELL_CHARS: usize = 16_000;
+use crate::text::{cell, fitted};
 
 /// One line of the review sheet. docs/review.md describes its columns.
 #[derive(Serialize)]
@@ -156,17 +153,4 @@ fn brief(code: FindingCode) -> &'static str {
         FindingCode::MostOfList => "Most of its list goes",
         other => other.as_str(),
     }
-}
-
-/// An object would spread over columns of its own, so it becomes JSON text.
-fn cell(value: Value) -> Value {
-    match value {
-        Value::String(text) => fitted(text).into(),
-        Value::Array(_) | Value::Object(_) => fitted(value.to_string()).into(),
-        scalar => scalar,
-    }
-}
-
-pub(super) fn fitted(text: String) -> String {
-    cut(&text, MAX_CELL_CHARS).into_owned()
 }

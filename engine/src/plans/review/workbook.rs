@@ -14,9 +14,10 @@ use super::finding::Level;
 use super::first_screen::{by_reason, text_of};
 use super::prices::{decimals_of, has_more_decimals};
 use super::row_text::{authors_words, time_text};
-use super::sheet_rows::{SheetRow, fitted};
+use super::sheet_rows::SheetRow;
 use crate::background::blocking;
 use crate::plans::summary::Summary;
+use crate::text::fitted;
 
 /// Each with its width. Those after `write` are for programs, and are not printed.
 #[rustfmt::skip]
