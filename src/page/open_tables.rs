@@ -56,6 +56,11 @@ impl OpenTables {
         found.map(|entry| entry.open.clone())
     }
 
+    /// For every viewer, once somebody has decided on it.
+    pub fn forget_plan(&self, plan_id: &str) {
+        self.0.lock().retain(|entry| !matches!(&entry.source, RowSource::Plan(id) if id == plan_id));
+    }
+
     pub fn keep(&self, viewer: &Caller, source: RowSource, open: OpenTable) {
         let mut entries = self.0.lock();
         entries.retain(|entry| entry.viewer != viewer.name() || entry.source != source);

@@ -1,4 +1,4 @@
-//! A change from start to finish: a sheet becomes a plan, which is applied and then undone.
+//! A change from start to finish: a sheet becomes a plan, which is approved in a form or on the page, and undone.
 
 use std::fs;
 
@@ -13,10 +13,13 @@ const WRITES: usize = 3;
 const FIRST_PRODUCT: usize = 201;
 
 const REBRAND: &str = r#"async ({ sheet }) => {
-  for await (const { productId, brand } of files.read(sheet))
+  for await (const { SKU: productId, Brand: brand } of files.read(sheet))
     await scapi.call("product/products/updateProduct", { params: { productId }, body: { brand } });
   return sheet;
 }"#;
+
+const IMPORT: &str = r#"async ({ sheet }) =>
+  (await codemode.run("builtin/import", { kind: "products", file: sheet })).ok && sheet"#;
 
 type Brands = [String; WRITES];
 
@@ -41,7 +44,7 @@ impl<'a> Change<'a> {
             .zip(&old)
             .for_each(|(product, brand)| self.edit_as_somebody_else(product, brand));
 
-        let plan = self.plan(&planned).await?;
+        let plan = self.plan(&planned, if random.bool() { REBRAND } else { IMPORT }).await?;
         self.expect_stored(&old)?;
         if was_killed(&plan) {
             if plan["planId"].is_string() {
@@ -50,7 +53,8 @@ impl<'a> Change<'a> {
             return Ok("a dry run whose worker was killed, and which left no plan to apply");
         }
 
-        let report = self.apply(&plan).await;
+        let report =
+            if random.bool() { self.apply(&plan).await } else { self.approve_on_page(&plan).await? };
         expect(
             &report,
             json!({ "status": "completed", "planId": plan["planId"], "summary": { "applied": WRITES } }),
@@ -79,12 +83,12 @@ impl<'a> Change<'a> {
         }
     }
 
-    async fn plan(&self, brands: &Brands) -> Result<Value, String> {
+    async fn plan(&self, brands: &Brands, program: &str) -> Result<Value, String> {
         let sheet = format!("in/brands-{}.csv", self.number);
         let rows: String =
             self.products.iter().zip(brands).map(|(product, brand)| format!("{product},{brand}\n")).collect();
-        let path = self.session.world.write(&sheet, format!("productId,brand\n{rows}"));
-        let mut call = execution(REBRAND);
+        let path = self.session.world.write(&sheet, format!("SKU,Brand\n{rows}"));
+        let mut call = execution(program);
         call["arguments"]["input"] = json!({ "sheet": sheet });
         call["arguments"]["dryRun"] = true.into();
         let plan = self.session.execute(call).await;
@@ -98,6 +102,21 @@ impl<'a> Change<'a> {
 
     async fn apply(&self, plan: &Value) -> Value {
         self.session.call("scapi_apply", json!({ "planId": plan["planId"] })).await
+    }
+
+    /// As the App in a chat does. Gives the report that the assistant then gets.
+    async fn approve_on_page(&self, plan: &Value) -> Result<Value, String> {
+        let shown = self.session.ask_page("plan", json!({ "planId": plan["planId"] })).await;
+        expect(&shown, json!({ "writes": WRITES, "state": "waiting" }))?;
+        let approval = json!({
+            "planId": plan["planId"], "ticket": shown["ticket"], "overwrites": false,
+            "accepted": [], "leftOutFindings": [], "leftOutWrites": [],
+        });
+        let started = self.session.ask_page("approve", approval).await;
+        Ok(self
+            .session
+            .call("scapi_changes", json!({ "executionId": started["runId"], "waitSeconds": 30 }))
+            .await)
     }
 
     async fn undo(&self, report: &Value, wanted: Value) -> Result<(), String> {

@@ -81,7 +81,7 @@ impl Program {
         let returning = |body: &str, result: Value| {
             Self::new(n, &format!("return [n, await (async () => {{{body}}})()]"), Ok(json!([n, result])))
         };
-        match random.usize(..9) {
+        match random.usize(..10) {
             0 => returning(
                 "const found = [globalThis.left, [].left]; globalThis.left = Array.prototype.left = n; return found",
                 json!([null, null]),
@@ -111,6 +111,13 @@ impl Program {
                 program.call["arguments"]["dryRun"] = true.into();
                 program
             }
+            // It stops while further pages are being read ahead.
+            8 => returning(
+                r#"let count = 0;
+                for await (const order of scapi.paginate("getOrders", {query: {limit: 5}})) if (++count === 14) break;
+                return count"#,
+                json!(14),
+            ),
             _ => {
                 let mut program = returning(
                     r#"const [{path}] = await spec.search("get a campaign"); return path in spec.paths"#,

@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, envelope};
+use crate::client::{Client, Era, envelope};
 use crate::tally::{Tally, was_killed};
 use crate::world::World;
 use crate::writes::WriteLedger;
@@ -39,10 +39,29 @@ impl<'a> Session<'a> {
         self.request(json!({ "name": tool, "arguments": arguments })).await
     }
 
+    /// The answer to one of the review page's operations, asked as by a host that shows Apps.
+    pub async fn ask_page(&self, operation: &str, request: Value) -> Value {
+        let apps = json!({ "io.modelcontextprotocol/ui": { "mimeTypes": ["text/html;profile=mcp-app"] } });
+        let parameters = json!({
+            "name": "scapi_page",
+            "arguments": { "operation": operation, "request": request.to_string() },
+            "_meta": {
+                "io.modelcontextprotocol/protocolVersion": Era::Stateless.version(),
+                "io.modelcontextprotocol/clientInfo": { "name": "soak", "version": "1" },
+                "io.modelcontextprotocol/clientCapabilities": { "extensions": apps },
+            },
+        });
+        self.result(parameters).await["_meta"]["scapi-run/page"].take()
+    }
+
     async fn request(&self, parameters: Value) -> Value {
+        envelope(&self.result(parameters).await)
+    }
+
+    async fn result(&self, parameters: Value) -> Value {
         let id = self.client.borrow_mut().begin("tools/call", parameters);
         let take = || self.reply.borrow_mut().take_if(|reply| reply["id"] == id);
-        envelope(&poll_fn(|_| take().map_or(Poll::Pending, Poll::Ready)).await["result"])
+        poll_fn(|_| take().map_or(Poll::Pending, Poll::Ready)).await["result"].take()
     }
 
     /// Blocks until a call is answered, and approves every apply meanwhile. Nothing wakes the errands: poll them

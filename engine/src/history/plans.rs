@@ -349,7 +349,7 @@ pub(super) fn put_plan(
     ];
     connection.query(INSERT_PLAN, parameters)?;
     let unreadable = |cause: String| StoreError::failed("the plan's temporary file", cause);
-    let mut content = file.content().map_err(|failure| unreadable(failure.message))?;
+    let mut content = file.content();
     for number in 0_u64.. {
         let mut part = Vec::new();
         content

@@ -1,6 +1,8 @@
 //! A plan as it is stored and shared: JSON Lines, whose last line holds the hash of all the others.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use aws_lc_rs::digest::{Context, SHA256, digest};
@@ -9,7 +11,6 @@ use scapi_protocol::{Code, Failure};
 use scapi_spec::behaviour::{Effect, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 use uuid::Uuid;
 
 use super::obstacle::Obstacle;
@@ -263,23 +264,23 @@ pub(crate) fn site_in(query: &str) -> Option<&str> {
     query.split('&').find_map(|pair| pair.strip_prefix("siteId="))
 }
 
-/// A whole plan in a file that only this process uses, so that what was reviewed can't change before it is applied.
+/// A whole plan in a nameless file that only this process uses, so that what was reviewed can't change before it is applied.
 #[derive(Clone)]
 pub(crate) struct PlanFile {
     pub id: String,
-    file: Arc<NamedTempFile>,
+    file: Arc<File>,
 }
 
 /// Writes a plan line by line. Its methods block.
 pub(crate) struct PlanWriter {
-    file: BufWriter<NamedTempFile>,
+    file: BufWriter<File>,
     hash: Context,
 }
 
 impl PlanWriter {
     pub fn new() -> Result<Self, Failure> {
         Ok(Self {
-            file: BufWriter::new(NamedTempFile::new().map_err(temporary_file_failed)?),
+            file: BufWriter::new(tempfile::tempfile().map_err(temporary_file_failed)?),
             hash: Context::new(&SHA256),
         })
     }
@@ -328,16 +329,16 @@ impl PlanFile {
         Err(edited("its end is missing"))
     }
 
-    pub fn content(&self) -> Result<impl BufRead + Send + use<>, Failure> {
-        Ok(BufReader::new(self.file.reopen().map_err(temporary_file_failed)?))
+    pub fn content(&self) -> impl BufRead + Send + use<> {
+        BufReader::new(FileReader { file: self.file.clone(), offset: 0 })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.file.as_file().metadata().map_or(0, |metadata| metadata.len())
+        self.file.metadata().map_or(0, |metadata| metadata.len())
     }
 
     pub fn lines(&self) -> Result<PlanLines<impl BufRead + Send + use<>>, Failure> {
-        Ok(PlanLines::new(self.content()?))
+        Ok(PlanLines::new(self.content()))
     }
 
     pub fn writes(&self) -> Result<impl Iterator<Item = Result<PlanWrite, Failure>> + Send + use<>, Failure> {
@@ -368,6 +369,20 @@ impl PlanFile {
                 }
             }
         }))
+    }
+}
+
+/// Has a position of its own, so that several can read one file at once.
+struct FileReader {
+    file: Arc<File>,
+    offset: u64,
+}
+
+impl Read for FileReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
     }
 }
 

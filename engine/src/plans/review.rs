@@ -284,7 +284,7 @@ impl Review {
     /// Copies the plan to a file that only the user can read, replacing it whole or not at all.
     pub async fn save_to(&self, path: &Path) -> Result<(), Failure> {
         let (path, mut content) =
-            (std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), self.file.content()?);
+            (std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), self.file.content());
         blocking(move || {
             let mut copy = || {
                 let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;

@@ -110,6 +110,7 @@ impl Visit {
         if seen != self.shown(&standing, &review) {
             return Err(out_of_date());
         }
+        self.page.tables.forget_plan(review.id());
         Ok((standing, review))
     }
 

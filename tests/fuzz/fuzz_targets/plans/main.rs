@@ -54,6 +54,10 @@ fn check_summary(review: &Review, hashed: &str) {
     for line in summary.whole_screen(&summary.zone(None)).split('\n') {
         assert_eq!(printable(line), line);
     }
+    for row in READER.rows(review) {
+        let text = row.change_text(&summary.zone(None));
+        assert!((1..=summary.writes).contains(&row.write), "{text}");
+    }
     // Only the header, the omissions and the end are no writes.
     assert_eq!(summary.writes, hashed.lines().count() - 2 - summary.not_restored.len());
     let shown: Vec<PlannedWrite> = review.writes().unwrap().collect::<Result<_, _>>().unwrap();

@@ -3,7 +3,7 @@
 use std::fs;
 
 use scapi_engine::config::{Launch, Selection};
-use scapi_engine::plans::{Changes, PlanLocation, Review};
+use scapi_engine::plans::{Changes, Names, PlanLocation, Review, Row};
 use scapi_engine::{Caller, Engine, Failure, Limits, Options};
 use tempfile::{NamedTempFile, TempDir};
 use tokio::runtime::{Builder, Runtime};
@@ -42,6 +42,12 @@ impl Reader {
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, content).unwrap();
         self.runtime.block_on(self.changes.review_as_owner(PlanLocation::File(file.path().into())))
+    }
+
+    /// What the page and the sheet would list.
+    pub fn rows(&self, review: &Review) -> Vec<Row> {
+        let mut batches = review.rows(0, Names::Known).unwrap();
+        std::iter::from_fn(|| self.runtime.block_on(batches.next_batch()).unwrap()).flatten().collect()
     }
 
     /// What `--out` would write.
