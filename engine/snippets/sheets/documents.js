@@ -33,7 +33,8 @@ export async function documentWrites(edits, columns, resource) {
  */
 async function documentWrite(edit, columns, resource) {
   const { id, params, query, body: repeated } = resource.address(edit.place);
-  const needsRead = (resource.create !== undefined && !edit.existed) || Object.values(edit.expected).some(Array.isArray);
+  const mayBeNew = resource.create !== undefined && !edit.existed;
+  const needsRead = mayBeNew || resource.isNeededAgain !== undefined || Object.values(edit.expected).some(Array.isArray);
   const current = needsRead ? await readIfAny(resource.read, { params, query }) : undefined;
   const rows = [edit.row];
 

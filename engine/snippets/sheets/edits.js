@@ -233,6 +233,7 @@ export class EditFinder {
    * @param {Column} column
    */
   #isUntouched(cell, exported, column) {
+    if (column.startsBlank) return cell === undefined;
     if ((cell ?? "") === (exported ?? "")) return true;
     if (Array.isArray(exported)) return typeof cell === "string" && hashOf(cell) === exported[1];
     if (typeof exported === "number" && typeof cell === "number") {

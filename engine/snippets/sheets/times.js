@@ -64,3 +64,31 @@ export function periodOf({ from, to, timeZone }) {
   if (period.from && period.to && period.to <= period.from) throw inputError("`to` must be later than `from`.");
   return period;
 }
+
+/** @type {Map<string, string>} Most rows share their ends, and time zones are slow. */
+const shownEnds = new Map();
+
+/**
+ * An end as a person would type it: the last day if it falls at midnight, and else the time on the zone's clocks.
+ * @param {string} instant In ISO 8601.
+ * @param {string} timeZone
+ */
+export function shownEnd(instant, timeZone) {
+  const known = shownEnds.get(`${instant} ${timeZone}`);
+  if (known !== undefined) return known;
+  const clock = clockAt(Date.parse(instant), timeZone);
+  const lastDay = new Date(clock - 1).toISOString().slice(0, 10);
+  const time = new Date(clock).toISOString().replace("T", " ").replace(/(\.000)?Z$/, "");
+  /** @param {string} text */
+  const meansIt = (text) => {
+    try {
+      return instantOf("to", text, timeZone) === instant;
+    } catch {
+      // The clocks show that time twice.
+      return false;
+    }
+  };
+  const shown = [lastDay, time].find(meansIt) ?? instant;
+  shownEnds.set(`${instant} ${timeZone}`, shown);
+  return shown;
+}

@@ -33,6 +33,8 @@ interface Column {
   fallback?: Cell;
   /** A value that belongs to the old place when its row moves, such as a position in a category. */
   staysBehind?: boolean;
+  /** An export leaves it empty, since entering the present value again means something. */
+  startsBlank?: boolean;
   /** A row must keep a value here. */
   cannotClear?: boolean;
   /** Only sheets that people make have it. */

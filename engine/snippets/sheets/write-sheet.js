@@ -2,6 +2,7 @@
 
 import { baselineText, headingOfStamp } from "./baseline.js";
 import { attributeColumn, cellOf, columnForKey, isCovered, isMap, patternOf, splitField, typeOfValue } from "./fields.js";
+import { shownEnd } from "./times.js";
 
 /** The field of each row that holds its baseline. No document has one of this name. */
 const BASELINE_FIELD = "#exported";
@@ -38,8 +39,10 @@ export async function writeSheet(kind, table, options) {
       }
       if (table.writes) cells[BASELINE_FIELD] = baselineText(cells, columns);
       for (const column of columns) {
-        const amount = cells[column.field];
-        if (typeof amount === "number") cells[column.field] = shownAmount(amount, column);
+        const cell = cells[column.field];
+        if (column.startsBlank) delete cells[column.field];
+        else if (typeof cell === "number") cells[column.field] = shownAmount(cell, column);
+        else if (typeof cell === "string" && column.reading?.endOfDay) cells[column.field] = shownEnd(cell, timeZone);
       }
       yield cells;
     }
@@ -74,6 +77,8 @@ export function shownAmount(amount, column) {
  * @returns {Scapi.WrittenColumn}
  */
 function writtenColumn({ type, heading, reading }, timeZone) {
+  // In a cell that is formatted with hours, a day that somebody types would become that day's start.
+  if (reading?.endOfDay) return { type: "text", header: `${heading} (${timeZone})` };
   if (type === "datetime") return { type, header: `${heading} (${timeZone})`, timeZone };
   return { type: type === "markup" || type === "json" ? "text" : type, header: heading, currency: reading?.currency };
 }

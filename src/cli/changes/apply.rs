@@ -1,5 +1,6 @@
 //! `scapi-run apply`: asks once, sends a plan's writes, and says what became of each.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
@@ -102,10 +103,11 @@ pub async fn ask_and_apply(review: Review, flags: &SendingFlags, context: &Conte
         options.accepted.extend(open.iter().map(FindingCode::to_string));
     }
     let sheet = Destination::of(&context.flags)?.zip(Some(review.writes()?));
+    let skip_flag = skipping(&review, &open);
     let report = watch(
         terminal::unless_stopped(review.apply(options))
             .await
-            .map_err(|failure| with_way_to_approve(failure, &open))?,
+            .map_err(|failure| with_way_to_approve(failure, &open, skip_flag))?,
     )
     .await?;
     if context.json {
@@ -169,13 +171,32 @@ fn with_way_to_tenant(failure: Failure, review: &Review) -> Failure {
     }
 }
 
-fn with_way_to_approve(failure: Failure, open: &[FindingCode]) -> Failure {
+/// The flag that avoids these findings, if each is about some writes. A sheet's row numbers would name others.
+fn skipping(review: &Review, open: &[FindingCode]) -> Option<String> {
+    const MAX_NAMED_WRITES: usize = 30;
+    let mut numbers = BTreeSet::new();
+    for finding in review.summary().findings.iter().filter(|finding| open.contains(&finding.code)) {
+        numbers.extend(Some(&finding.writes).filter(|writes| !writes.is_empty())?);
+    }
+    Some(match numbers.len() {
+        ..=MAX_NAMED_WRITES => {
+            format!("--skip {}", numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
+        }
+        _ => "--skip and their numbers, which `show --output` lists".to_owned(),
+    })
+}
+
+fn with_way_to_approve(failure: Failure, open: &[FindingCode], skip_flag: Option<String>) -> Failure {
     let codes: Vec<_> = open.iter().map(|code| code.as_str()).collect();
     let accept = if codes.is_empty() { String::new() } else { format!(" --accept {}", codes.join(",")) };
     match failure.code {
-        Code::FindingsOpen => failure.with_hint(format!(
-            "Nothing was sent. Correct the plan, leave those writes out with --skip, or add{accept} if they are right."
-        )),
+        Code::FindingsOpen => {
+            let skip = skip_flag.map(|flag| format!(" leave those writes out with {flag},"));
+            let skip = skip.unwrap_or_default();
+            failure.with_hint(format!(
+                "Nothing was sent. Correct the plan,{skip} or add{accept} if it is right."
+            ))
+        }
         Code::ConfirmationUnsupported => {
             let message = "A plan needs a person's approval, and there is no terminal to ask on.".to_owned();
             Failure { message, ..failure }.with_hint(format!(
@@ -267,7 +288,7 @@ fn say_what_can_follow(report: &Report, context: &Context) {
     }
     if counts.conflict > 0 {
         terminal::note(
-            "For the conflicts, make a new plan. --on-conflict overwrite sends only those that were never applied.",
+            "For the conflicts, make a new plan from the present values. --on-conflict overwrite would replace the others' edits, except those made after this plan's own write.",
         );
     }
     if counts.applied + counts.unknown > 0 && context.engine.options().journal && !flags.requests.no_undo {

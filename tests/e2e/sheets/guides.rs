@@ -19,7 +19,7 @@ fn a_sale_is_set_up_in_two_currencies() {
         &world,
         "(await Array.fromAsync(files.read('prices.xlsx'))).filter((row) => row.SKU === 'SKU-00001').map((row) => Object.values(row).slice(2, -1))",
     );
-    assert_eq!(rows, json!([[164.99, 164.99, 1], [129, 125, 1, "2027-11-26", "2027-11-30"]]));
+    assert_eq!(rows, json!([[164.99, 164.99, 1], [129, 125, 1, "2027-11-26", "2027-11-29"]]));
 }
 
 #[test]

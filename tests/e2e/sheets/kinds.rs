@@ -33,14 +33,14 @@ fn a_stock_count_sets_allocations_and_restocks_nothing_else() {
     edit(
         &world,
         "a.csv",
-        "row('SKU-00001').Allocation = 0; row('SKU-00002').Allocation = 7; row('SKU-00003')['Never runs out'] = 'yes'",
+        "row('SKU-00001').Counted = 0; row('SKU-00002').Counted = 7; row('SKU-00003')['Never runs out'] = 'yes'",
     );
     apply(&world, &import(&world, "a.csv"), json!({"applied": 3}));
     assert_eq!(["SKU-00001", "SKU-00002"].map(|sku| read(&world, &record(sku))["stockLevel"].take()), [0, 7]);
     let sold = read(&world, &record("SKU-00003"));
     assert_eq!((&sold["inventoryTurnover"], &sold["perpetualFlag"]), (&json!(2), &json!(true)));
 
-    edit(&world, "a.csv", "rows[0]['Left after sales'] = 1; delete rows[1].Allocation");
+    edit(&world, "a.csv", "rows[0]['Left after sales'] = 1; rows[1].Counted = null");
     assert_fails(
         &import(&world, "a.csv"),
         "SCAPI_TABLE_INVALID",
@@ -49,6 +49,22 @@ fn a_stock_count_sets_allocations_and_restocks_nothing_else() {
     world.write("b.csv", format!("SKU,Counted\nSKU-00003,{}\n", sold["allocation"]["amount"]));
     let again = import(&world, "stock b.csv --list outdoor-stock");
     assert!(writes(&again).len() == 1 && review(&world, &again).contains("units were sold since"), "{again}");
+}
+
+#[test]
+fn a_count_that_equals_the_last_allocation_is_sent_from_an_export_too() {
+    let world = World::new();
+    assert!(world.tenant.sell("SKU-00003", 2));
+    export(&world, "stock --list outdoor-stock -o a.csv");
+    assert_eq!(writes(&import(&world, "a.csv")), [] as [Value; 0]);
+    let count = edit(
+        &world,
+        "a.csv",
+        "return Number(row('SKU-00003').Counted = row('SKU-00003')['Last allocation'])",
+    );
+    apply(&world, &import(&world, "a.csv"), json!({"applied": 1}));
+    let path = "/product/inventory-lists/v1/organizations/{organizationId}/inventory-lists/outdoor-stock/product-inventory-records/SKU-00003";
+    assert_eq!(read(&world, path)["stockLevel"], count);
 }
 
 #[test]

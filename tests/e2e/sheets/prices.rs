@@ -3,7 +3,7 @@
 use scapi_demo::Options;
 use serde_json::{Value, json};
 
-use super::{BOOKS, apply, edit, export, import, read, write, writes};
+use super::{BOOKS, apply, edit, export, import, read, review, write, writes};
 use crate::support::{World, assert_fails};
 
 const LIST: &str = "usd-list-prices";
@@ -158,4 +158,48 @@ fn the_cost_follows_the_sheet() {
         .filter(|request| request.path.contains("price-book-entries"))
         .count();
     assert!(reads <= 50, "{reads}");
+}
+
+#[test]
+fn an_exported_end_is_the_last_day_as_it_was_typed_and_the_review_tells_of_a_move_and_a_removal() {
+    let world = World::new();
+    let ends = ["2099-11-29", "2099-11-29", "2099-11-29 18:30:00", "2099-11-01T05:30:00.000Z"];
+    let rows: String =
+        (1..).zip(ends).map(|(number, end)| format!("SKU-0000{number},50,2099-10-26,{end}\n")).collect();
+    world.write("sale.csv", format!("SKU,Price,From,To\n{rows}"));
+    let zone = "--time-zone America/New_York";
+    apply(&world, &import(&world, &format!("prices sale.csv --book {LIST} {zone}")), json!({"applied": 4}));
+
+    for file in ["a.csv", "a.xlsx"] {
+        export(&world, &format!("prices --book {LIST} {zone} -o {file}"));
+        assert_eq!(writes(&import(&world, file)), [] as [Value; 0]);
+        assert_eq!(edit(&world, file, "return rows.flatMap((row) => row[columns[5]] ?? [])"), json!(ends));
+    }
+    edit(
+        &world,
+        "a.csv",
+        "const sales = rows.filter((row) => row[columns[5]]);
+         sales[0][columns[5]] = '2099-12-01';
+         delete sales[1][columns[2]];",
+    );
+    let planned = import(&world, "a.csv");
+    let shown = review(&world, &planned);
+    for words in
+        ["1 gets other dates or quantities. 1 is removed.", "until 2099-12-02", "50.00 USD -> (none)"]
+    {
+        assert!(shown.contains(words), "no {words} in {shown}");
+    }
+    apply(&world, &planned, json!({"applied": 2}));
+    assert_eq!(tiers(&world, LIST, "SKU-00001")[1][1], "2099-12-02T05:00:00.000Z");
+}
+
+#[test]
+fn the_hint_at_an_open_check_names_the_write_to_skip_and_not_its_row() {
+    let world = World::new();
+    world.write("a.csv", "SKU,Price\nSKU-00001,160\nSKU-00002,4.95\n");
+    let planned = import(&world, &format!("prices a.csv --book {LIST}"));
+    let apply = ["apply", planned["planId"].as_str().unwrap(), "--yes", "--json"];
+    assert_fails(&world.run(&apply).json(), "SCAPI_FINDINGS_OPEN", &["with --skip 2,"]);
+    let summary = &world.run(&[&apply[..], &["--skip", "2"]].concat()).json()["summary"];
+    assert_eq!((&summary["applied"], &summary["skipped"]), (&json!(1), &json!(1)));
 }

@@ -6,14 +6,15 @@ import { inputError, quoted, rowsInWords } from "../faults.js";
 import { PAGE_SIZE, mapConcurrently, readIfAny, readNamed } from "../requests.js";
 
 const INVENTORY_API = "product/inventory-lists";
-const COUNT_HEADINGS = ["Counted", "Count", "On hand", "Stock", "Quantity", "Qty"];
+const COUNT_HEADINGS = ["Allocation", "Count", "On hand", "Stock", "Quantity", "Qty"];
 const HANDLINGS = ["none", "preorder", "backorder"];
 
 /** @type {Column[]} */
 const STOCK_COLUMNS = [
   SKU_COLUMN,
   PRODUCT_NAME_COLUMN,
-  { field: "allocation.amount", heading: "Allocation", aliases: COUNT_HEADINGS, type: "number", role: "value", cannotClear: true },
+  { field: "allocation.amount", heading: "Counted", aliases: COUNT_HEADINGS, type: "number", role: "value", startsBlank: true, cannotClear: true },
+  { field: "lastAllocation", heading: "Last allocation", type: "number", role: "reference" },
   { field: "stockLevel", heading: "Left after sales", type: "number", role: "reference" },
   { field: "ats", heading: "Available to sell", type: "number", role: "reference" },
   { field: "perpetualFlag", heading: "Never runs out", aliases: ["Perpetual"], type: "boolean", role: "value", cannotClear: true },
@@ -25,14 +26,14 @@ const STOCK_COLUMNS = [
 /** @type {Kind} */
 export const STOCK = {
   takes: ["list", "catalog", "category"],
-  landmarks: [...SKU_HEADINGS, "Allocation", ...COUNT_HEADINGS],
+  landmarks: [...SKU_HEADINGS, "Counted", ...COUNT_HEADINGS],
   async open(options) {
     const inventoryListId = options.list;
     if (inventoryListId === undefined) throw inputError('Name the inventory list, as in `list: "my-stock"`.');
     await readNamed(`inventory list ${quoted(inventoryListId)}`, `${INVENTORY_API}/getInventoryList`, { params: { inventoryListId } });
     return {
       columns: STOCK_COLUMNS,
-      usualFields: ["name", "allocation.amount", "stockLevel", "perpetualFlag"],
+      usualFields: ["name", "allocation.amount", "lastAllocation", "stockLevel", "perpetualFlag"],
       scope: { list: inventoryListId },
       documents: () => stockDocuments(inventoryListId, options),
       writes: (edits, columns, faults) => stockWrites(inventoryListId, edits, columns, faults),
@@ -50,7 +51,7 @@ async function* stockDocuments(inventoryListId, options) {
   for (let start = 0; start < products.length; start += PAGE_SIZE) {
     yield* await mapConcurrently(products.slice(start, start + PAGE_SIZE), async ([sku, name]) => {
       const record = await readIfAny(`${INVENTORY_API}/getProductInventoryRecord`, { params: { inventoryListId, productId: sku } });
-      return { ...record, sku, name };
+      return { ...record, sku, name, lastAllocation: record?.allocation?.amount };
     });
   }
 }

@@ -40,6 +40,15 @@ struct Group {
     /// For a membership: who is added or removed, to tell a move from both.
     members: Vec<u64>,
     dated_prices: usize,
+    /// Prices that go from an entry that stays: with another in their place, such as a sale on other days, or none.
+    replaced_prices: Removals,
+    dropped_prices: Removals,
+}
+
+#[derive(Default)]
+struct Removals {
+    count: usize,
+    first: Option<RowAddress>,
 }
 
 #[derive(Default)]
@@ -66,6 +75,9 @@ impl Headlines {
         group.dated_prices += usize::from(
             rows.iter().any(|row| row.after.is_some() && row.valid_to.or(row.valid_from).is_some()),
         );
+        if write.action == RowAction::Change {
+            group.count_removed_prices(write.number, rows);
+        }
         for (index, row) in rows.iter().enumerate() {
             group.moves.extend(row.percent.map(|percent| Move { write: write.number, row: index, percent }));
             let has_room = group.fields.len() < MAX_NAMED || group.fields.contains_key(&row.label);
@@ -137,6 +149,7 @@ impl Headlines {
             let mut own: Vec<_> =
                 extremes.map(|it| (it.write, it.row)).chain(fields.iter().map(|field| field.1)).collect();
             own.extend(own.is_empty().then_some(group.first));
+            own.extend(group.replaced_prices.first.into_iter().chain(group.dropped_prices.first));
             ranked.extend(own.into_iter().enumerate());
         }
         ranked.sort_by_key(|(rank, _)| *rank);
@@ -177,11 +190,26 @@ impl Headlines {
     }
 }
 
+impl Group {
+    fn count_removed_prices(&mut self, write: usize, rows: &[Row]) {
+        let prices = || rows.iter().enumerate().filter(|(_, row)| row.currency.is_some());
+        let added = prices().filter(|(_, row)| row.before.is_none() && row.after.is_some()).count();
+        let removed = prices().filter(|(_, row)| row.before.is_some() && row.after.is_none());
+        for (earlier, (index, _)) in removed.enumerate() {
+            let removals = if earlier < added { &mut self.replaced_prices } else { &mut self.dropped_prices };
+            removals.count += 1;
+            removals.first.get_or_insert((write, index));
+        }
+    }
+}
+
 fn merged(places: Vec<(Option<String>, Group)>) -> Group {
     let mut all = Group::default();
     for (_, group) in places {
         all.count += group.count;
         all.dated_prices += group.dated_prices;
+        all.replaced_prices.count += group.replaced_prices.count;
+        all.dropped_prices.count += group.dropped_prices.count;
         all.moves.extend(group.moves);
         for (label, (count, first)) in group.fields {
             all.fields.entry(label).or_insert((0, first)).0 += count;
@@ -232,10 +260,16 @@ fn sentence(
     );
     text.push('.');
     text.extend(range_sentence(&group.moves));
-    match group.dated_prices {
-        0 => {}
-        1 => text.push_str(" 1 is dated."),
-        dated => text.push_str(&format!(" {dated} are dated.")),
+    for (count, of_one, of_many) in [
+        (group.dated_prices, "is dated", "are dated"),
+        (group.replaced_prices.count, "gets other dates or quantities", "get other dates or quantities"),
+        (group.dropped_prices.count, "is removed", "are removed"),
+    ] {
+        match count {
+            0 => {}
+            1 => text.push_str(&format!(" 1 {of_one}.")),
+            _ => text.push_str(&format!(" {count} {of_many}.")),
+        }
     }
     text
 }
