@@ -13,6 +13,9 @@ use crate::figures::{Figures, name};
 use crate::mcp::Mcp;
 use crate::stage::Stage;
 
+/// Follows the name of a peer that is timed with no transport.
+pub const IN_PROCESS: &str = ", in process";
+
 #[derive(Clone, Copy)]
 pub enum Peer {
     NodeChild,
@@ -64,7 +67,7 @@ impl Peer {
             dialogue.receive().map(|_ready| InProcess(dialogue))
         };
         let peer = self.unless_skipped(start(), figures)?;
-        Some((name(format!("{}, in process", self.name())), Box::new(peer)))
+        Some((name(format!("{}{IN_PROCESS}", self.name())), Box::new(peer)))
     }
 
     fn unless_skipped<T>(self, started: Result<T>, figures: &mut Figures) -> Option<T> {

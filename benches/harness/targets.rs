@@ -111,6 +111,9 @@ impl Rival {
         match self {
             Self::Subject(subject) => of_subject(subject),
             Self::RestedScan => ("the rested scan", figures.median((discovery::SCANS[0].0, ours))),
+            Self::Fastest(peers) if peers.iter().any(|peer| figures.skipped.contains_key(peer.name())) => {
+                ("the fastest peer", None)
+            }
             Self::Fastest(peers) => {
                 let measured =
                     peers.iter().filter_map(|peer| Some((peer.name(), of_subject(peer.name()).1?)));

@@ -1,7 +1,7 @@
 // `spec.paths`: each operation is a plain object with every light member, so no field is dearer to scan than another.
 // A heavy member is expanded when it is first read.
 
-import { ObjectPrototype, bareTable, create, define, defineProperty, setPrototypeOf } from "./builtins.js";
+import { ObjectPrototype, TypeError, bareTable, create, define, defineProperty, setPrototypeOf } from "./builtins.js";
 import { ops } from "./ops.js";
 
 /** An operation's number among the contracts. As a hidden member, it is also found through a proxy or an heir. */
@@ -36,6 +36,7 @@ export function computedMember(name, get) {
 /** @param {string} name */
 function heavyMember(name) {
   return computedMember(name, function () {
+    if (this[INDEX] === undefined) throw new TypeError(`Copy an operation's \`${name}\` by its value, as {...operation} does.`);
     return (expanded[`${this[INDEX]} ${name}`] ??= ops.op_spec_member(this[INDEX], name));
   });
 }

@@ -1,6 +1,7 @@
 //! The figures and the verdicts as Markdown that also reads well in a terminal.
 
 use crate::figures::{Figures, Row, rounded};
+use crate::peer::IN_PROCESS;
 use crate::targets::Verdict;
 
 /// Each part of the report, under its name in `benches/README.md`.
@@ -21,14 +22,26 @@ pub fn sections(figures: &Figures, verdicts: &[Verdict], machine: &str) -> [(&'s
     ]
 }
 
+/// A peer's figure in its own process has no column, where it can stand beside the one behind MCP.
 fn subjects(case: &[Row]) -> Vec<&'static str> {
-    case.iter().map(|row| row.subject).collect()
+    let is_there = |subject: &str| case.iter().any(|row| row.subject == subject);
+    let all = case.iter().map(|row| row.subject);
+    all.filter(|subject| !subject.strip_suffix(IN_PROCESS).is_some_and(is_there)).collect()
+}
+
+fn cell(case: &[Row], subject: &str) -> String {
+    let median_of = |subject: &str| {
+        let row = case.iter().find(|row| row.subject == subject)?;
+        Some(format!("{} {}", rounded(row.median()), row.unit.symbol()))
+    };
+    let in_process = median_of(&format!("{subject}{IN_PROCESS}")).map(|median| format!(" ({median})"));
+    median_of(subject).into_iter().chain(in_process).collect()
 }
 
 /// Cases with the same subjects: a line for each case, and a column for each subject.
 fn medians(cases: &[&[Row]]) -> String {
     let line = |case: &&[Row]| {
-        let medians = case.iter().map(|row| format!("{} {}", rounded(row.median()), row.unit.symbol()));
+        let medians = subjects(case).into_iter().map(|subject| cell(case, subject));
         [case[0].case.to_owned()].into_iter().chain(medians).collect()
     };
     table([vec!["Case"], subjects(cases[0])].concat(), cases.iter().map(line).collect())

@@ -32,6 +32,12 @@ pub(super) struct Pacer {
     in_flight: Semaphore,
 }
 
+/// Leave for one attempt. Hold it no longer, so that a run that is paused keeps no other waiting.
+pub(super) struct Turn<'a> {
+    pub came_at: Instant,
+    _place: Option<SemaphorePermit<'a>>,
+}
+
 impl Pacer {
     pub fn new(max_in_flight: usize) -> Self {
         Self {
@@ -42,30 +48,27 @@ impl Pacer {
         }
     }
 
-    /// To hold for one attempt and no longer, so that a run that is paused keeps no other waiting.
-    pub async fn place_in_flight(&self) -> Option<SemaphorePermit<'_>> {
-        self.in_flight.acquire().await.ok()
-    }
-
-    /// Waits for a request's turn, and gives the time at which it came. If the tenant is closed for longer than
-    /// `time_left`, the request goes at once, so that its program gets the tenant's own answer and no timeout.
-    pub async fn turn(&self, is_urgent: bool, time_left: Duration) -> Instant {
+    /// Waits for a request's turn. If the tenant is closed for longer than `time_left`, the request is not paced,
+    /// so that its program gets the tenant's own answer and no timeout.
+    pub async fn turn(&self, is_urgent: bool, time_left: Duration) -> Turn<'_> {
         if self.throttle.lock().closed_for(Instant::now()) > time_left {
-            return Instant::now();
+            let place = self.in_flight.acquire().await.ok();
+            return Turn { came_at: Instant::now(), _place: place };
         }
         let _outer = if is_urgent { None } else { Some(self.outer_queue.lock().await) };
         let _inner = self.inner_queue.lock().await;
+        let place = self.in_flight.acquire().await.ok();
         loop {
             let now = Instant::now();
             let turn = self.throttle.lock().try_send(now);
             match turn {
-                Ok(()) => return now,
+                Ok(()) => return Turn { came_at: now, _place: place },
                 Err(wait) => tokio::time::sleep(wait.min(POLL)).await,
             }
         }
     }
 
-    /// `sent_at` is what [`Pacer::turn`] gave for the request that was answered.
+    /// `sent_at` is when the turn came of the request that was answered.
     pub fn learn(&self, sent_at: Instant, signal: Signal) {
         self.throttle.lock().learn(sent_at, signal, Instant::now());
     }

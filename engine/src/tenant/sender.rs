@@ -169,19 +169,15 @@ impl Sender {
                 }
                 // A write goes ahead of waiting reads, so that what was read just before it is still true.
                 let is_urgent = matches!(purpose, Purpose::Write | Purpose::CheckedWrite);
-                if purpose == Purpose::Grant {
-                    return (None, None);
-                }
-                (Some(pacer.turn(is_urgent, time_left).await), pacer.place_in_flight().await)
+                if purpose == Purpose::Grant { None } else { Some(pacer.turn(is_urgent, time_left).await) }
             };
-            let Some((ticket, place)) = outgoing.stop.run_until_cancelled(turn).await else { return last };
+            let Some(turn) = outgoing.stop.run_until_cancelled(turn).await else { return last };
             let stays_fresh = if retries == 0 { CHECK_STAYS_FRESH_IN_QUEUE } else { CHECK_STAYS_FRESH };
             if purpose == Purpose::CheckedWrite && started.elapsed() > stays_fresh {
                 return if retries == 0 { Err(SendError::Stale) } else { last };
             }
             last = self.attempt(outgoing, observer).await;
-            drop(place);
-            if let (Some(ticket), Ok(answer)) = (ticket, &last) {
+            if let (Some(ticket), Ok(answer)) = (turn.map(|turn| turn.came_at), &last) {
                 // A second 503, while other requests were taken, is the trouble of one endpoint and says nothing of a rate.
                 let is_unavailable = answer.status == StatusCode::SERVICE_UNAVAILABLE;
                 if !(is_unavailable && unavailable_at.is_some_and(|time| pacer.has_taken_any_since(time))) {

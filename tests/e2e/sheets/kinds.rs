@@ -28,6 +28,12 @@ fn a_stock_count_sets_allocations_and_restocks_nothing_else() {
         )
     };
     world.tenant.admin_request("DELETE", &record("SKU-00002"), None);
+    world.write("b.csv", "SKU,Counted,Last allocation,Never runs out\nSKU-00002,,40,false\n");
+    assert_fails(
+        &import(&world, "stock b.csv --list outdoor-stock"),
+        "SCAPI_TABLE_INVALID",
+        &["no record in this list"],
+    );
     export(&world, "stock --list outdoor-stock -o a.csv");
     assert!(world.tenant.sell("SKU-00003", 2));
     edit(

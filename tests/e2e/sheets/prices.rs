@@ -203,3 +203,15 @@ fn the_hint_at_an_open_check_names_the_write_to_skip_and_not_its_row() {
     let summary = &world.run(&[&apply[..], &["--skip", "2"]].concat()).json()["summary"];
     assert_eq!((&summary["applied"], &summary["skipped"]), (&json!(1), &json!(1)));
 }
+
+#[test]
+fn a_standing_price_that_gives_way_to_a_sale_counts_as_removed() {
+    let world = World::new();
+    let program = "const params = {priceBookId: 'usd-list-prices', productId: 'SKU-00001'};
+        const {priceTables} = (await scapi.call('getPriceBookEntry', {params})).data;
+        Object.assign(priceTables[0], {validFrom: '2099-11-26T00:00:00Z', validTo: '2099-11-29T00:00:00Z'});
+        await scapi.call('updatePriceBookEntry', {params, body: {productId: 'SKU-00001', priceTables}})";
+    let planned = world.run(&["plan", "--json", "-e", program]).json();
+    let headline = planned["summary"]["headlines"][0].as_str().unwrap();
+    assert!(headline.ends_with("1 is dated. 1 is removed."), "{headline}");
+}

@@ -59,6 +59,9 @@ fn an_untouched_operation_acts_as_a_plain_object() {
         json!([true, false, true])
     );
     assert_eq!(with_operation("return op.responses === op.responses && op.hasOwnProperty('api')"), true);
+    let stray = "const copy = Object.defineProperty({}, 'responses', Object.getOwnPropertyDescriptor(op, 'responses'));
+        try { return copy.responses } catch (error) { return error.name }";
+    assert_eq!(with_operation(stray), "TypeError");
     let changed =
         "op.summary = 1; op.responses = 2; delete op.api; return [op.summary, op.responses, op.api ?? 3]";
     assert_eq!(with_operation(changed), json!([1, 2, 3]));

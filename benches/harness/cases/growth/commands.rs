@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::trial::{REBRAND_PROGRAM, Trial, expect, text};
+use super::trial::{REBRAND_PROGRAM, Trial, expect, output_of, text};
 use crate::Result;
 
 const COUNT_PROGRAM: &str = include_str!("../../../programs/count-brands.js");
@@ -41,5 +41,5 @@ pub fn measure(trial: &mut Trial) -> Result<()> {
         .report("A program that writes, one by one", &["-e", REBRAND_PROGRAM, "--max-calls", "50000"])?;
     expect(sent["writes"]["ok"].clone(), size)?;
     trial.command("log --prune", &["log", "--prune", "--older-than", "0s"])?;
-    Ok(())
+    expect(output_of(&mut trial.scapi_run(&["log", "--json"]))?.trim(), "[]")
 }

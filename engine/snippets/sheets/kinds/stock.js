@@ -83,6 +83,13 @@ async function stockWrites(inventoryListId, edits, columns, faults) {
       return isRestock;
     },
   });
+  for (const { outcome, request, id, rows } of writes) {
+    const { allocation, perpetualFlag, preOrderBackOrderHandling = "none" } = /** @type {any} */ (request).body;
+    // Such a record would make the product sold out.
+    if (outcome === "added" && !allocation && !perpetualFlag && preOrderBackOrderHandling === "none") {
+      faults.add(rows, `${quoted(id)} has no record in this list yet. Give it a count in the column "Counted", or delete the row.`);
+    }
+  }
   if (soldSince.length > 0) {
     const what = "the count is the allocation already, and units were sold since. If this sheet was imported before";
     scapi.warn(`In ${rowsInWords(soldSince)}, ${what}, applying it again puts those units back.`);

@@ -72,10 +72,8 @@ impl Headlines {
         if write.kind().is_some_and(|kind| kind.membership == Some(Membership::Path)) {
             group.members.push(key_of(&first_row.id));
         }
-        group.dated_prices += usize::from(
-            rows.iter().any(|row| row.after.is_some() && row.valid_to.or(row.valid_from).is_some()),
-        );
-        if write.action == RowAction::Change {
+        group.dated_prices += usize::from(rows.iter().any(|row| row.after.is_some() && row.is_dated()));
+        if write.action == RowAction::Change && write.kind().is_some_and(|kind| kind.prices.is_some()) {
             group.count_removed_prices(write.number, rows);
         }
         for (index, row) in rows.iter().enumerate() {
@@ -192,11 +190,15 @@ impl Headlines {
 
 impl Group {
     fn count_removed_prices(&mut self, write: usize, rows: &[Row]) {
-        let prices = || rows.iter().enumerate().filter(|(_, row)| row.currency.is_some());
-        let added = prices().filter(|(_, row)| row.before.is_none() && row.after.is_some()).count();
-        let removed = prices().filter(|(_, row)| row.before.is_some() && row.after.is_none());
-        for (earlier, (index, _)) in removed.enumerate() {
-            let removals = if earlier < added { &mut self.replaced_prices } else { &mut self.dropped_prices };
+        let prices = || rows.iter().enumerate().filter(|(_, row)| row.is_price());
+        // A sale does not take the place of a standing price, since it ends.
+        let added = || prices().filter(|(_, row)| row.before.is_none() && row.after.is_some());
+        let mut new_dated = added().filter(|(_, row)| row.is_dated()).count();
+        let mut new_standing = added().count() - new_dated;
+        for (index, row) in prices().filter(|(_, row)| row.before.is_some() && row.after.is_none()) {
+            let new = if row.is_dated() { &mut new_dated } else { &mut new_standing };
+            let removals = if *new > 0 { &mut self.replaced_prices } else { &mut self.dropped_prices };
+            *new = new.saturating_sub(1);
             removals.count += 1;
             removals.first.get_or_insert((write, index));
         }

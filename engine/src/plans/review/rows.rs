@@ -17,6 +17,7 @@ use crate::writes::field_change::{FieldChange, redact_passwords};
 pub(super) const WHOLE_REQUEST: &str = "(whole request)";
 /// `/family/name/v1/organizations/ID/` begins every path, and would push the rest out of sight.
 const SHARED_SEGMENTS: usize = 6;
+const PERCENT: &str = "percent";
 
 /// One changed value. Every write that does something has at least one.
 #[derive(Debug, Clone, Serialize)]
@@ -167,7 +168,7 @@ fn price_row(blank: &Row, write: &StoreWrite, change: PriceChange<'_>, facts: &S
         // Rounded, so that half of 36.74 is -50 and not -49.99999999999999.
         percent: percent.map(|(amount, replaced)| ((amount / replaced - 1.0) * 1e6).round() / 1e4),
         currency: currency.filter(|_| !tier.is_percentage),
-        unit: tier.is_percentage.then_some("percent"),
+        unit: tier.is_percentage.then_some(PERCENT),
         valid_from: tier.from,
         valid_to: tier.to,
         ..blank.clone()
@@ -228,6 +229,14 @@ pub fn resource_of(path: &str) -> &str {
 }
 
 impl Row {
+    pub(super) fn is_price(&self) -> bool {
+        self.currency.is_some() || self.unit == Some(PERCENT)
+    }
+
+    pub(super) fn is_dated(&self) -> bool {
+        self.valid_from.or(self.valid_to).is_some()
+    }
+
     pub(super) fn redact(&mut self, scrubber: &Scrubber) {
         for value in self.before.iter_mut().chain(&mut self.after) {
             named::json_under(value, self.is_secret, scrubber);
