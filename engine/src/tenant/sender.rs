@@ -163,19 +163,27 @@ impl Sender {
         let mut unavailable_at = None;
         loop {
             let time_left = observer.time_left().saturating_sub(TIME_TO_FINISH);
+            if retries > 0 && outgoing.stop.run_until_cancelled(tokio::time::sleep(wait)).await.is_none() {
+                return last;
+            }
+            let stays_fresh = match (purpose, retries) {
+                (Purpose::CheckedWrite, 0) => Some(CHECK_STAYS_FRESH_IN_QUEUE),
+                (Purpose::CheckedWrite, _) => CHECK_STAYS_FRESH.checked_sub(started.elapsed()),
+                _ => Some(Duration::MAX),
+            };
+            let Some(stays_fresh) = stays_fresh else { return last };
             let turn = async {
-                if retries > 0 {
-                    tokio::time::sleep(wait).await;
-                }
                 // A write goes ahead of waiting reads, so that what was read just before it is still true.
                 let is_urgent = matches!(purpose, Purpose::Write | Purpose::CheckedWrite);
                 if purpose == Purpose::Grant { None } else { Some(pacer.turn(is_urgent, time_left).await) }
             };
-            let Some(turn) = outgoing.stop.run_until_cancelled(turn).await else { return last };
-            let stays_fresh = if retries == 0 { CHECK_STAYS_FRESH_IN_QUEUE } else { CHECK_STAYS_FRESH };
-            if purpose == Purpose::CheckedWrite && started.elapsed() > stays_fresh {
-                return if retries == 0 { Err(SendError::Stale) } else { last };
-            }
+            // A stale write leaves the queue, or it would use up the rare turn in which a closed tenant is probed.
+            let turn = match outgoing.stop.run_until_cancelled(tokio::time::timeout(stays_fresh, turn)).await
+            {
+                Some(Ok(turn)) => turn,
+                Some(Err(_)) if retries == 0 => return Err(SendError::Stale),
+                Some(Err(_)) | None => return last,
+            };
             last = self.attempt(outgoing, observer).await;
             if let (Some(ticket), Ok(answer)) = (turn.map(|turn| turn.came_at), &last) {
                 // A second 503, while other requests were taken, is the trouble of one endpoint and says nothing of a rate.

@@ -68,6 +68,19 @@ fn an_apply_loses_no_write_to_a_limit_or_to_shed_load() {
     }
 }
 
+/// Dozens of writes wait when the quota ends. If each used up a probe and then proved too stale to send, the apply would
+/// never learn that the tenant is back.
+#[test]
+fn an_apply_outlasts_a_quota_that_ends_between_its_reads_and_its_writes() {
+    let world = World::new();
+    let planned = world.run(&["plan", "--json", "-e", &updating(1, 280)]).json();
+    world.tenant.set_latency(Some(Duration::from_millis(300)..Duration::from_millis(301)));
+    world.tenant.set_rate_limit(Some(RateLimit { requests: 400, per: Duration::from_secs(12), ..LIMIT }));
+    let plan = planned["planId"].as_str().unwrap();
+    let applied = world.run(&["apply", plan, "--yes", "--json", "--max-concurrency", "128"]).json();
+    assert_eq!(applied["summary"]["applied"], 280, "{}", applied["stoppedBy"]);
+}
+
 #[test]
 fn the_runs_of_one_server_share_a_pace() {
     let world = World::with(Options { rate_limit: Some(LIMIT), ..Options::default() });
