@@ -1,5 +1,5 @@
-// A Node child for each program, as in Salesforce's server: no permissions, an empty environment, the
-// program over IPC, and SIGKILL at the end. With `sendsContracts`, every child is sent all of them.
+// A Node child for each program, as in the last version of Salesforce's server that had one: no permissions, an
+// empty environment, the program over IPC, and SIGKILL at the end. With `sendsContracts`, every child is sent all of them.
 
 import { fork } from "node:child_process";
 import { once } from "node:events";

@@ -16,7 +16,7 @@ pub const LARGE_MEMORY: &str = "100,000 writes, the parent's peak";
 
 pub fn at_two_sizes(stage: &Stage, figures: &mut Figures) -> Result<()> {
     for (writes, time, memory) in [(25_000, SMALL_TIME, SMALL_MEMORY), (100_000, LARGE_TIME, LARGE_MEMORY)] {
-        let tenant = TenantProcess::start(stage, writes + SPARE_PRODUCTS, 0)?;
+        let tenant = TenantProcess::start(stage, writes + SPARE_PRODUCTS, 1)?;
         let updates = Updates::new(writes, tenant.environment.clone())?;
         let (plan, planned) = updates.plan()?;
         let applied = updates.apply(&plan, &[])?;
@@ -35,7 +35,7 @@ pub fn at_two_sizes(stage: &Stage, figures: &mut Figures) -> Result<()> {
 pub fn planning_cpu(stage: &Stage, figures: &mut Figures) -> Result<()> {
     const WRITES: usize = 100_000;
     let baseline = stage::rivals()?.into_iter().next().ok_or("no build is named")?;
-    let tenant = TenantProcess::start(stage, WRITES + SPARE_PRODUCTS, 0)?;
+    let tenant = TenantProcess::start(stage, WRITES + SPARE_PRODUCTS, 1)?;
     for _ in 0..3 {
         for (subject, executable) in [(OURS, stage::executable()), (BASELINE, baseline.clone().into())] {
             let updates = Updates { executable, ..Updates::new(WRITES, tenant.environment.clone())? };

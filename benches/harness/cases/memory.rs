@@ -43,9 +43,9 @@ pub fn measure(stage: &Stage, figures: &mut Figures) -> Result<()> {
         }
         let all = [&[server.process_id()][..], &fork_servers, &workers].concat();
         let mut add = |subject, mebibytes| figures.add(MEMORY, subject, Unit::Mebibytes, mebibytes);
-        for worker in workers {
-            add(WORKER, mebibytes(&[worker], "smaps_rollup", "Private_")?);
-        }
+        // One that has listed other contracts than the built-in ones is the largest.
+        let of_workers = workers.iter().map(|&worker| mebibytes(&[worker], "smaps_rollup", "Private_"));
+        add(WORKER, of_workers.collect::<Result<Vec<_>>>()?.into_iter().fold(0.0, f64::max));
         add(SERVER, mebibytes(&all, "smaps_rollup", "Private_")?);
         add(SERVER_AND_SHARED, mebibytes(&all, "smaps_rollup", "Pss:")?);
     }

@@ -63,7 +63,7 @@ pub const LONG: [Case; 24] = [
     ("growth-screens", growth::screens),
     ("tables-csv", tables::csv),
     ("tables-xlsx", tables::xlsx),
-    ("sheets", sheets::measure),
+    ("export-import", sheets::measure),
 ];
 
 pub const OURS: &str = "scapi-run";

@@ -3,10 +3,10 @@
 use crate::cases::OURS;
 use crate::figures::{Figures, Row, Unit, rounded};
 
-const WIDTH: usize = 860;
+const WIDTH: usize = 910;
 const LINE: usize = 20;
 /// Where the bars begin, and the longest that a whisker reaches.
-const BARS_LEFT: f64 = 270.0;
+const BARS_LEFT: f64 = 320.0;
 const BARS_WIDTH: f64 = 440.0;
 
 pub fn svg(figures: &Figures) -> String {
