@@ -6,6 +6,7 @@ mod http;
 pub mod node;
 mod pipe;
 mod process;
+#[cfg(target_os = "linux")]
 #[path = "../../../worker/tests/worker/root.rs"]
 mod root;
 #[path = "../../skip.rs"]
@@ -18,6 +19,7 @@ pub use client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initial
 pub use http::{HttpServer, RUNTIME, TOKENS, http_client};
 pub use pipe::full_pipe;
 pub use process::{PATIENCE, Process, descendants, eventually, is_alive};
+#[cfg(target_os = "linux")]
 pub use root::skip_without_root;
 pub use skip::shared_contracts;
 pub use skip::skip;
