@@ -253,12 +253,7 @@ impl Review {
                 let dependencies = Dependencies::of(&planned, &intent, &effect, is_undo);
                 Ok(Scheduled { write: CheckedWrite { planned, intent, effect }, dependencies })
             };
-            match file.writes() {
-                Ok(mut planned) => drop(
-                    planned.try_for_each(|planned| writes.blocking_send(planned.and_then(schedule)).ok()),
-                ),
-                Err(failure) => drop(writes.blocking_send(Err(failure))),
-            }
+            file.writes().try_for_each(|planned| writes.blocking_send(planned.and_then(schedule)).ok());
         });
         upcoming
     }

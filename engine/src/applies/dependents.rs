@@ -20,7 +20,7 @@ impl Review {
         let is_undo = self.summary.undoes.is_some();
         blocking(move || {
             let mut schedule = Schedule::default();
-            for planned in file.writes()? {
+            for planned in file.writes() {
                 let planned = planned?;
                 let (intent, effect) = checked(&context, &planned)?;
                 let dependencies = Dependencies::of(&planned, &intent, &effect, is_undo);

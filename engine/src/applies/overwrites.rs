@@ -43,7 +43,7 @@ impl Review {
             };
             Ok::<_, Failure>((planned, intent, effect, document))
         };
-        let mut writes = stream::iter(self.file.writes()?)
+        let mut writes = stream::iter(self.file.writes())
             .map(read)
             .buffered(READS_AT_ONCE.min(context.limits.max_concurrency));
         let (mut found, mut left_by_plan, mut emptied) = (Vec::new(), HashMap::new(), HashSet::new());

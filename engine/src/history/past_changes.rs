@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use scapi_protocol::Failure;
-use scapi_spec::behaviour::Request;
 use uuid::Uuid;
 
 use super::conditions::Conditions;
@@ -133,7 +132,7 @@ fn describe(
     filter: &ChangeFilter,
 ) -> PastChange {
     let (start, write, scrubber) = (&run.start, stored.write, &context.target.scrubber);
-    let request = Request { method: write.method, path: write.path, query: write.query, body: None };
+    let request = write.address();
     let effect = context.target.routes.catalog().effect(&request);
     let is_shown = !filter.obeys_policy || may_read(context, &effect);
     let changes = (write.values.was_read && is_shown).then(|| {

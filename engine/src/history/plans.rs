@@ -348,7 +348,6 @@ pub(super) fn put_plan(
         file.bytes(),
     ];
     connection.query(INSERT_PLAN, parameters)?;
-    let unreadable = |cause: String| StoreError::failed("the plan's temporary file", cause);
     let mut content = file.content();
     for number in 0_u64.. {
         let mut part = Vec::new();
@@ -356,7 +355,7 @@ pub(super) fn put_plan(
             .by_ref()
             .take(PART_BYTES)
             .read_to_end(&mut part)
-            .map_err(|error| unreadable(error.to_string()))?;
+            .map_err(|error| StoreError::failed("the plan's temporary file", error.to_string()))?;
         if part.is_empty() {
             break;
         }

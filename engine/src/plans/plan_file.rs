@@ -337,11 +337,11 @@ impl PlanFile {
         self.file.metadata().map_or(0, |metadata| metadata.len())
     }
 
-    pub fn lines(&self) -> Result<PlanLines<impl BufRead + Send + use<>>, Failure> {
-        Ok(PlanLines::new(self.content()))
+    pub fn lines(&self) -> PlanLines<impl BufRead + Send + use<>> {
+        PlanLines::new(self.content())
     }
 
-    pub fn writes(&self) -> Result<impl Iterator<Item = Result<PlanWrite, Failure>> + Send + use<>, Failure> {
+    pub fn writes(&self) -> impl Iterator<Item = Result<PlanWrite, Failure>> + Send + use<> {
         self.writes_where(|_| true)
     }
 
@@ -349,9 +349,9 @@ impl PlanFile {
     pub fn writes_where<Test: Fn(usize) -> bool + Send>(
         &self,
         is_wanted: Test,
-    ) -> Result<impl Iterator<Item = Result<PlanWrite, Failure>> + Send + use<Test>, Failure> {
-        let mut lines = self.lines()?;
-        Ok(std::iter::from_fn(move || {
+    ) -> impl Iterator<Item = Result<PlanWrite, Failure>> + Send + use<Test> {
+        let mut lines = self.lines();
+        std::iter::from_fn(move || {
             loop {
                 if let Err(failure) = lines.advance()? {
                     return Some(Err(failure));
@@ -368,7 +368,7 @@ impl PlanFile {
                     Err(failure) => return Some(Err(failure)),
                 }
             }
-        }))
+        })
     }
 }
 

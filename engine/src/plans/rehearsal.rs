@@ -94,7 +94,7 @@ impl Changes {
             Some(header),
         );
         let mut end = PlanEnd::default();
-        for line in rehearsed.file.lines()? {
+        for line in rehearsed.file.lines() {
             match line? {
                 PlanLine::Write(write) if !left_out.contains(&write.number) => {
                     let request = Request {

@@ -150,7 +150,7 @@ impl Review {
         file: PlanFile,
         provenance: &Provenance,
     ) -> Result<(Self, OpenQuestions), Failure> {
-        let mut lines = file.lines()?;
+        let mut lines = file.lines();
         let Some(PlanLine::Plan(header)) = lines.next().transpose()? else {
             return Err(Failure::new(Code::PlanInvalid, "The plan has no header."));
         };
@@ -265,20 +265,20 @@ impl Review {
             let planned = PlannedWrite::new(&context, &write, &intent, &effect);
             Some(viewer.sight(&context, &intent, &effect).restrict_write(planned))
         };
-        Ok(self.file.writes()?.filter_map(move |write| write.map(&show).transpose()))
+        Ok(self.file.writes().filter_map(move |write| write.map(&show).transpose()))
     }
 
     /// The writes with a wanted number, and how much of each the caller may see. The iterator blocks on the disk.
     fn store_writes<Test: Fn(usize) -> bool + Send>(
         &self,
         is_wanted: Test,
-    ) -> Result<impl Iterator<Item = Result<(StoreWrite, Sight), Failure>> + Send + use<Test>, Failure> {
+    ) -> impl Iterator<Item = Result<(StoreWrite, Sight), Failure>> + Send + use<Test> {
         let (context, viewer) = (self.context.clone(), self.viewer);
         let understand = move |write: PlanWrite| {
             let (intent, effect) = checked(&context, &write).ok()?;
             Some((StoreWrite::new(&write, &intent, &effect), viewer.sight(&context, &intent, &effect)))
         };
-        Ok(self.file.writes_where(is_wanted)?.filter_map(move |write| write.map(&understand).transpose()))
+        self.file.writes_where(is_wanted).filter_map(move |write| write.map(&understand).transpose())
     }
 
     /// Copies the plan to a file that only the user can read, replacing it whole or not at all.

@@ -29,7 +29,7 @@ impl UndoneEarlier {
             let Some(plan) = history.plan_file(&plan_id).ok().filter(|_| !was_redone) else { continue };
             let deliveries = undo.replay(drop)?;
             let (mut sendings, mut unfinished) = (Vec::new(), HashSet::new());
-            for step in plan.writes()? {
+            for step in plan.writes() {
                 let step = step?;
                 let Some((number, at)) = step.reverses.and_then(|reverses| reverses.sending) else {
                     continue;

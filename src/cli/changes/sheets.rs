@@ -32,7 +32,7 @@ pub async fn write_review(
         return Destination::write_bytes(path, terminal::unless_stopped(review.workbook(&zone)).await?).await;
     }
     terminal::unless_stopped(review.look_up_names()).await?;
-    let mut rows = review.sheet_rows()?;
+    let mut rows = review.sheet_rows();
     let written = destination.write(true, move |table| {
         table.columns(&SheetRow::COLUMNS)?;
         rows.try_for_each(|row| table.push(&row?))

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use scapi_engine::files::TableOutput;
 use scapi_engine::history::{Approval, Approver, ChangeFilter, History, PastChange, RunFilter, RunSummary};
-use scapi_engine::text::cut;
+use scapi_engine::text::cell;
 use scapi_engine::{Caller, Failure};
 use serde::Serialize;
 use serde_json::Value;
@@ -16,8 +16,6 @@ const COLUMNS: [&str; 18] = [
     "time", "tenant", "title", "author", "approver", "decision", "how", "accepted", "reason", "kind", "id",
     "field", "before", "after", "currency", "doubt", "request", "run",
 ];
-/// Excel's limit is 32,767 UTF-16 units, and a character takes up to two.
-const MAX_CELL_CHARS: usize = 16_000;
 
 #[derive(Clone, Default, Serialize)]
 struct AuditRow {
@@ -129,15 +127,6 @@ fn decided(approval: Option<Approval>) -> AuditRow {
         accepted: Some(approval.accepted.join(", ")).filter(|codes| !codes.is_empty()),
         reason: approval.reason,
         ..AuditRow::default()
-    }
-}
-
-/// An object would spread over columns of its own, so it becomes JSON text.
-fn cell(value: Value) -> Value {
-    match value {
-        Value::String(text) => cut(&text, MAX_CELL_CHARS).into(),
-        Value::Array(_) | Value::Object(_) => cut(&value.to_string(), MAX_CELL_CHARS).into(),
-        scalar => scalar,
     }
 }
 

@@ -54,7 +54,7 @@ impl Visit {
     pub(super) async fn keep_plan_table(&self, review: &Review) -> Result<OpenTable, Failure> {
         let summary = review.summary();
         let names = if summary.writes <= MAX_WRITES_WITH_NAMES { Names::LookedUp } else { Names::Known };
-        let (mut batches, zone, mut rows) = (review.rows(0, names)?, summary.zone(None), Vec::new());
+        let (mut batches, zone, mut rows) = (review.rows(0, names), summary.zone(None), Vec::new());
         while let Some(batch) = batches.next_batch().await? {
             rows.extend(batch.iter().map(|row| RowView::new(row, &zone)));
         }

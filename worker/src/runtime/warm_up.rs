@@ -35,7 +35,6 @@ const SEARCH: &str = "async () => (await spec.search('get a product', { limit: 1
     .map((hit) => JSON.stringify(spec.resolve(hit, hit.api)).length)";
 
 /// What the fork server does once for all workers. It reads only the built-in contracts, since it is not confined.
-/// Listing those also compiles the code that lists any others.
 pub fn before_forking(scope: &mut v8::PinScope, state: &State) {
     load_locale_data(scope, state);
     list_paths(scope, state);

@@ -328,7 +328,7 @@ impl Run {
 
 /// What a plan's row needs, without routing its writes.
 fn outline(file: &PlanFile) -> Option<Summary> {
-    let mut lines = file.lines().ok()?;
+    let mut lines = file.lines();
     let PlanLine::Plan(header) = lines.next()?.ok()? else { return None };
     let mut summary = Summary::new(&header);
     for line in lines {

@@ -78,7 +78,7 @@ impl Review {
         let (mut tally, mut headlines) = (Tally::default(), Headlines::default());
         let policy = self.context.target.config.policy.clone();
         let counter = WriteCounter::default();
-        for write in self.store_writes(|_| true)? {
+        for write in self.store_writes(|_| true) {
             let (write, sight) = write?;
             let mut rows = rows_of(&write, facts);
             if is_checked {
@@ -116,7 +116,7 @@ impl Review {
         is_wanted: impl Fn(usize) -> bool + Send,
     ) -> Result<BTreeSet<String>, Failure> {
         let mut products = BTreeSet::new();
-        for write in self.file.writes_where(is_wanted)? {
+        for write in self.file.writes_where(is_wanted) {
             let write = write?;
             let thing = Subject::of(&write.path, &write.query).and_then(|subject| subject.named_thing());
             products.extend(thing.filter(|thing| thing.list.kind.name == PRODUCT).map(|thing| thing.id));
@@ -143,7 +143,7 @@ impl Review {
             example_addresses(&findings).chain(samples.iter().copied()).collect();
         let numbers: BTreeSet<usize> = shown.iter().map(|(write, _)| *write).collect();
         let mut fetched = BTreeMap::new();
-        for write in self.store_writes(move |number| numbers.contains(&number))? {
+        for write in self.store_writes(move |number| numbers.contains(&number)) {
             let (write, sight) = write?;
             let facts = self.facts.read();
             let rows = rows_of(&write, &facts);

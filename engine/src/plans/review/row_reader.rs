@@ -35,12 +35,12 @@ pub struct RowReader {
 
 impl Review {
     /// The rows of the writes from the `offset`th on, in the plan's order.
-    pub fn rows(&self, offset: usize, names: Names) -> Result<RowReader, Failure> {
-        Ok(RowReader {
+    pub fn rows(&self, offset: usize, names: Names) -> RowReader {
+        RowReader {
             review: self.clone(),
             names,
-            writes: Some(Box::new(self.store_writes(move |number| number > offset)?)),
-        })
+            writes: Some(Box::new(self.store_writes(move |number| number > offset))),
+        }
     }
 
     /// Looks up the name of every product in the plan, for its sheet.

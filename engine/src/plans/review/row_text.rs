@@ -30,20 +30,17 @@ pub struct RowColumns {
 impl Row {
     /// The same words as [`Self::change_text`], in columns.
     pub fn columns(&self, zone: &TimeZone) -> RowColumns {
-        let unit = self.currency.as_deref().or(self.unit).map(|unit| format!(" {unit}")).unwrap_or_default();
+        let unit = self.unit_suffix();
         let whole = |value: &Value| match value {
             Value::String(text) if text.parse::<Timestamp>().is_err() => text.clone(),
             other => format!("{}{unit}", self.value_text(other, zone)),
         };
         let in_force = self.compared_with.map(|amount| format!("{} in force", whole(&amount.into())));
-        let from = self.valid_from.map(|from| format!("from {}", time_text(from, zone)));
-        let until = self.valid_to.map(|to| format!("until {}", time_text(to, zone)));
-        let dates: Vec<_> = from.into_iter().chain(until).collect();
         let columns = RowColumns {
             label: self.label.clone(),
             before: self.before.as_ref().map(whole).or(in_force),
             after: self.after.as_ref().map(whole),
-            dates: (!dates.is_empty()).then(|| dates.join(" ")),
+            dates: self.dates_text(zone),
         };
         let in_place_of_values = |label: String| RowColumns {
             label,
@@ -105,7 +102,7 @@ impl Row {
 
     fn values_text(&self, zone: &TimeZone) -> String {
         let [before, after] = self.sides(zone);
-        let unit = self.currency.as_deref().or(self.unit).map(|unit| format!(" {unit}")).unwrap_or_default();
+        let unit = self.unit_suffix();
         let mut text = match (before, after, self.compared_with) {
             (Some(before), Some(after), _) => format!("{before} -> {after}{unit}"),
             (None, Some(after), _) if !self.is_before_known => format!("(unknown) -> {after}{unit}"),
@@ -119,9 +116,21 @@ impl Row {
         if self.label != "Price" {
             text = format!("{}: {text}", self.label);
         }
-        text.extend(self.valid_from.map(|from| format!(" from {}", time_text(from, zone))));
-        text.extend(self.valid_to.map(|to| format!(" until {}", time_text(to, zone))));
+        text.extend(self.dates_text(zone).map(|dates| format!(" {dates}")));
         text
+    }
+
+    /// Its currency or unit after a space, or nothing.
+    fn unit_suffix(&self) -> String {
+        self.currency.as_deref().or(self.unit).map(|unit| format!(" {unit}")).unwrap_or_default()
+    }
+
+    /// When a dated price holds.
+    fn dates_text(&self, zone: &TimeZone) -> Option<String> {
+        let from = self.valid_from.map(|from| format!("from {}", time_text(from, zone)));
+        let until = self.valid_to.map(|to| format!("until {}", time_text(to, zone)));
+        let dates: Vec<_> = from.into_iter().chain(until).collect();
+        (!dates.is_empty()).then(|| dates.join(" "))
     }
 
     fn sides(&self, zone: &TimeZone) -> [Option<String>; 2] {

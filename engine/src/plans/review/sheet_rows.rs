@@ -98,18 +98,16 @@ impl SheetRow {
 
 impl Review {
     /// The rows of all writes, in the plan's order. Call [`Review::look_up_names`] first. The iterator blocks.
-    pub fn sheet_rows(
-        &self,
-    ) -> Result<impl Iterator<Item = Result<SheetRow, Failure>> + Send + use<>, Failure> {
+    pub fn sheet_rows(&self) -> impl Iterator<Item = Result<SheetRow, Failure>> + Send + use<> {
         self.sheet_rows_where(|_| true)
     }
 
     pub(super) fn sheet_rows_where<Test: Fn(usize) -> bool + Send>(
         &self,
         is_wanted: Test,
-    ) -> Result<impl Iterator<Item = Result<SheetRow, Failure>> + Send + use<Test>, Failure> {
+    ) -> impl Iterator<Item = Result<SheetRow, Failure>> + Send + use<Test> {
         let review = self.clone();
-        Ok(self.file.writes_where(is_wanted)?.flat_map(move |write| {
+        self.file.writes_where(is_wanted).flat_map(move |write| {
             let write = match write {
                 Ok(write) => write,
                 Err(failure) => return vec![Err(failure)],
@@ -121,7 +119,7 @@ impl Review {
             let rows = review.shown_rows(&StoreWrite::new(&write, &intent, &effect), sight);
             let check = review.check_text(write.number);
             rows.into_iter().map(|row| Ok(SheetRow::new(row, &planned, check.clone()))).collect()
-        }))
+        })
     }
 
     fn check_text(&self, write: usize) -> Option<String> {

@@ -65,7 +65,7 @@ impl Review {
         write_headings(sheet).map_err(not_written)?;
         let mut last_row = 0;
         for rank in 0..3 {
-            for row in self.sheet_rows_where(|write| rank_of(write) == rank)? {
+            for row in self.sheet_rows_where(|write| rank_of(write) == rank) {
                 last_row += 1;
                 write_row(sheet, last_row, row?, zone).map_err(not_written)?;
             }

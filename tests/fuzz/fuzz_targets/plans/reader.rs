@@ -46,7 +46,7 @@ impl Reader {
 
     /// What the page and the sheet would list.
     pub fn rows(&self, review: &Review) -> Vec<Row> {
-        let mut batches = review.rows(0, Names::Known).unwrap();
+        let mut batches = review.rows(0, Names::Known);
         std::iter::from_fn(|| self.runtime.block_on(batches.next_batch()).unwrap()).flatten().collect()
     }
 
