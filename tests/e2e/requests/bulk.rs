@@ -6,7 +6,7 @@ use std::process::Stdio;
 use scapi_demo::{Effect, Fault, Options};
 use serde_json::{Value, json};
 
-use crate::support::{Process, World, assert_fails, descendants};
+use crate::support::{Process, World, assert_fails};
 
 const ALL_PRODUCTS: &str = "{operation: 'searchProducts', body: {query: {matchAllQuery: {}}}}";
 const ALL_ORDERS: &str = "{method: 'GET', path: '/checkout/orders/v1/organizations/{organizationId}/orders'}";
@@ -79,37 +79,44 @@ fn a_write_is_not_paged() {
     assert_eq!(world.tenant.api_requests().len(), 0);
 }
 
+/// The worker's resident memory is no measure: it jumps as V8 collects garbage and enlarges the table of ids.
+#[test]
+fn fifty_thousand_products_pass_through_a_heap_that_can_not_hold_them() {
+    let world = World::with(Options { products: 50_000, gzip: false, ..Options::default() });
+    let small_heap = ["--max-memory-mib", "24"];
+    let kept =
+        world.execute_with(&small_heap, &format!("await Array.fromAsync(scapi.paginate({ALL_PRODUCTS})); 1"));
+    assert_fails(&kept, "SCAPI_MEMORY_LIMIT", &["24 MiB"]);
+    let passed_on = world.execute_with(&small_heap, &counting(ALL_PRODUCTS));
+    assert_eq!(passed_on["result"], json!([50_000, 50_000]), "{passed_on}");
+}
+
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
-fn fifty_thousand_products_page_in_flat_memory_while_one_request_in_ten_is_throttled() {
-    let world = World::with(Options { products: 50_000, gzip: false, ..Options::default() });
+fn the_parent_keeps_no_page_of_a_long_list_while_one_request_in_ten_is_throttled() {
+    let world = World::with(Options { products: 100_000, gzip: false, ..Options::default() });
     world.tenant.inject(Fault::new(Effect::retry_after(429, "0")).one_in(10));
-    // The pause at each mark keeps the worker alive to be measured.
+    // The pause before a mark lets the pages that are read ahead arrive. The one after it is for measuring.
     let code = format!(
-        "let count = 0, bytes = 0;
+        "let count = 0, bytesBetweenMarks = 0;
          for await (const product of scapi.paginate({ALL_PRODUCTS})) {{
-           bytes += JSON.stringify(product).length;
-           if (++count % 25000 === 0) {{ console.log('mark'); await sleep(1500); }}
+           if (++count > 20000) bytesBetweenMarks += JSON.stringify(product).length;
+           if (count === 20000 || count === 100000) {{ await sleep(500); console.log('mark'); await sleep(1500); }}
          }}
-         ({{count, bytes}})"
+         ({{count, bytesBetweenMarks}})"
     );
     let mut command = world.command();
-    command.args(["--max-memory-mib", "24", "-e", &code]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(["-e", &code]).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut runner = Process(command.spawn().unwrap());
     let marks = BufReader::new(runner.0.stderr.take().unwrap())
         .lines()
         .map(Result::unwrap)
         .filter(|line| line == "mark");
-    let parent = runner.0.id();
-    let peaks: Vec<_> = marks
-        .map(|_| peak_kib(parent) + descendants(parent).iter().map(|(id, _)| peak_kib(*id)).sum::<u64>())
-        .collect();
+    let peaks: Vec<_> = marks.map(|_| peak_kib(runner.0.id())).collect();
     let result: Value = serde_json::from_reader(runner.0.stdout.take().unwrap()).unwrap();
-    assert_eq!(result["count"], 50_000);
-    let second_half_kib = result["bytes"].as_u64().unwrap() / 2 / 1024;
-    eprintln!(
-        "peak memory at half and at the end: {peaks:?} KiB; the second half's products: {second_half_kib} KiB"
-    );
-    assert!(peaks[1].saturating_sub(peaks[0]) < second_half_kib / 2, "{peaks:?}");
-    assert_eq!(world.tenant.api_requests().iter().filter(|request| request.status == Some(429)).count(), 27);
+    assert_eq!(result["count"], 100_000);
+    let passed_kib = result["bytesBetweenMarks"].as_u64().unwrap() / 1024;
+    eprintln!("peak memory at the marks: {peaks:?} KiB; the products between them: {passed_kib} KiB");
+    assert!(peaks[1].saturating_sub(peaks[0]) < passed_kib / 2, "{peaks:?}");
+    assert_eq!(world.tenant.api_requests().iter().filter(|request| request.status == Some(429)).count(), 55);
 }
