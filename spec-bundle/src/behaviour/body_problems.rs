@@ -1,4 +1,4 @@
-//! Finds what the service would refuse in a body: a wrong type, a wrong enum, a missing member.
+//! Finds what the service would refuse in a body: a wrong type or enum, a value out of bounds, a missing member.
 
 use std::collections::HashSet;
 
@@ -61,6 +61,9 @@ impl<'a> Check<'a> {
             parts.iter().find_map(|part| wrong_type(value, part).or_else(|| wrong_enum(value, part)))
         {
             return self.report(&problem);
+        }
+        if let Some(problem) = parts.iter().find_map(|part| out_of_bounds(value, part)) {
+            self.report(&problem);
         }
         for (index, item) in items(value).iter().enumerate() {
             self.path.push(Err(index));
@@ -178,6 +181,26 @@ fn wrong_enum(value: &Value, schema: &Value) -> Option<String> {
     let listed: Vec<_> = allowed.iter().take(MAX_LISTED_VALUES).map(Value::to_string).collect();
     let more = if allowed.len() > listed.len() { ", ..." } else { "" };
     Some(format!("can't be {:.60}: it takes {}{more}", value.to_string(), listed.join(", ")))
+}
+
+fn out_of_bounds(value: &Value, schema: &Value) -> Option<String> {
+    let (size, [lower, upper], [too_small, too_large]) = match value {
+        Value::Array(items) => {
+            (items.len() as f64, ["minItems", "maxItems"], ["has too few items", "has too many items"])
+        }
+        Value::String(text) => (
+            text.chars().count() as f64,
+            ["minLength", "maxLength"],
+            ["has too few characters", "has too many characters"],
+        ),
+        Value::Number(number) => (number.as_f64()?, ["minimum", "maximum"], ["is too low", "is too high"]),
+        _ => return None,
+    };
+    if let Some(least) = schema[lower].as_f64().filter(|least| size < *least) {
+        return Some(format!("{too_small}: the least is {least}"));
+    }
+    let most = schema[upper].as_f64().filter(|most| size > *most)?;
+    Some(format!("{too_large}: the most is {most}"))
 }
 
 fn snake_case(name: &str) -> String {

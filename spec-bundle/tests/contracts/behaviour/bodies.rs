@@ -39,6 +39,36 @@ fn names_a_wrong_enum_a_wrong_type_and_a_missing_member() {
 }
 
 #[test]
+fn names_a_list_a_text_and_a_number_just_past_its_bounds() {
+    let entry = |tables: usize, tiers: usize, quantity: u32| {
+        let tier = json!({"type": "amount", "quantity": quantity, "amount": {"value": 5}});
+        let table = json!({"tiers": vec![tier; tiers]});
+        problems("updatePriceBookEntry", json!({"productId": "p", "priceTables": vec![table; tables]}))
+    };
+    assert_eq!(entry(10, 20, 1_000_000), [""; 0]);
+    assert_eq!(entry(1, 1, 1), [""; 0]);
+    assert_eq!(
+        entry(11, 21, 1_000_001),
+        [
+            "`priceTables` has too many items: the most is 10.",
+            "`priceTables.0.tiers` has too many items: the most is 20.",
+            "`priceTables.0.tiers.0.quantity` is too high: the most is 1000000.",
+        ]
+    );
+    assert_eq!(entry(1, 0, 1), ["`priceTables.0.tiers` has too few items: the least is 1."]);
+    assert_eq!(entry(1, 1, 0), ["`priceTables.0.tiers.0.quantity` is too low: the least is 1."]);
+
+    let named = |length| {
+        problems(
+            "updatePriceBook",
+            json!({"id": "b", "currencyCode": "EUR", "displayName": "é".repeat(length)}),
+        )
+    };
+    assert_eq!(named(256), [""; 0]);
+    assert_eq!(named(257), ["`displayName` has too many characters: the most is 256."]);
+}
+
+#[test]
 fn lets_pass_what_the_service_takes() {
     let slot = json!({"enabled": true, "slotContent": {"type": "content_assets"}});
     let terms =
