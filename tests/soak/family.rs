@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-/// What the allocator may still take after the first quarter. Over 200,000 executions, a leak of 21
+/// What the allocator may still take after the first quarter. Over 600,000 executions, a leak of 7
 /// bytes for each is more.
 const MAX_GROWTH_KIB: usize = 2048;
-/// The server's memory rises over about this many executions, whatever follows.
+/// The server's memory rises most over about this many executions, whatever follows.
 const WARM_UP_EXECUTIONS: usize = 5000;
 
 /// The anonymous resident memory of the server and of the fork server, in KiB.

@@ -39,7 +39,8 @@ use self::session::Session;
 use self::traffic::{LANES, SAMPLES, Traffic};
 use self::world::World;
 
-const FULL_RUN: usize = 200_000;
+/// Long enough for the server's memory to settle within the first quarter.
+const FULL_RUN: usize = 600_000;
 const SPARE_WORKERS: usize = 2;
 
 fn main() {
