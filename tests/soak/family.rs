@@ -50,7 +50,7 @@ impl Family {
     }
 
     pub fn footprint(&self) -> Footprint {
-        [self.server, self.fork_server].map(|id| status(id, "RssAnon:").unwrap())
+        [self.server, self.fork_server].map(|id| crate::process::memory_kib(id, "RssAnon"))
     }
 }
 
@@ -78,9 +78,4 @@ fn open_files(id: u32) -> impl Iterator<Item = PathBuf> {
 
 fn children(parent: u32) -> Vec<u32> {
     crate::process::processes().filter(|(_, (_, of))| *of == parent).map(|(id, _)| id).collect()
-}
-
-fn status(id: u32, key: &str) -> Option<usize> {
-    let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()
 }

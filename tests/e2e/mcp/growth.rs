@@ -11,13 +11,7 @@ use serde_json::json;
 
 use super::skill::URIS;
 use super::{STDIO, mcp};
-use crate::support::{Client, Era, Process, Transport, World, execution, full_pipe, initialize};
-
-fn resident_bytes(process: u32) -> usize {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let line = status.lines().find(|line| line.starts_with("RssAnon:")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap() * 1024
-}
+use crate::support::{Client, Era, Process, Transport, World, execution, full_pipe, initialize, memory_kib};
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
@@ -39,7 +33,7 @@ fn a_queued_input_takes_at_most_three_times_its_size() {
             for token in tokens {
                 client.receive(|message| message["params"]["progressToken"] == token);
             }
-            resident_bytes(client.server_id())
+            memory_kib(client.server_id(), "RssAnon") * 1024
         };
         let small = json!(1);
         let before = hold(0..8, &small);

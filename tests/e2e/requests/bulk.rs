@@ -6,7 +6,7 @@ use std::process::Stdio;
 use scapi_demo::{Effect, Fault, Options};
 use serde_json::{Value, json};
 
-use crate::support::{Process, World, assert_fails};
+use crate::support::{Process, World, assert_fails, memory_kib};
 
 const ALL_PRODUCTS: &str = "{operation: 'searchProducts', body: {query: {matchAllQuery: {}}}}";
 const ALL_ORDERS: &str = "{method: 'GET', path: '/checkout/orders/v1/organizations/{organizationId}/orders'}";
@@ -16,18 +16,6 @@ fn counting(request: &str) -> String {
     format!(
         "const ids = []; for await (const item of scapi.paginate({request})) ids.push(item.id ?? item.orderNo); [ids.length, new Set(ids).size]"
     )
-}
-
-fn peak_kib(process: u32) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
-        .unwrap()
-        .trim()
-        .trim_end_matches(" kB")
-        .parse()
-        .unwrap()
 }
 
 #[test]
@@ -112,10 +100,10 @@ fn the_parent_keeps_no_page_of_a_long_list_while_one_request_in_ten_is_throttled
         .lines()
         .map(Result::unwrap)
         .filter(|line| line == "mark");
-    let peaks: Vec<_> = marks.map(|_| peak_kib(runner.0.id())).collect();
+    let peaks: Vec<_> = marks.map(|_| memory_kib(runner.0.id(), "VmHWM")).collect();
     let result: Value = serde_json::from_reader(runner.0.stdout.take().unwrap()).unwrap();
     assert_eq!(result["count"], 100_000);
-    let passed_kib = result["bytesBetweenMarks"].as_u64().unwrap() / 1024;
+    let passed_kib = result["bytesBetweenMarks"].as_u64().unwrap() as usize / 1024;
     eprintln!("peak memory at the marks: {peaks:?} KiB; the products between them: {passed_kib} KiB");
     assert!(peaks[1].saturating_sub(peaks[0]) < passed_kib / 2, "{peaks:?}");
     assert_eq!(world.tenant.api_requests().iter().filter(|request| request.status == Some(429)).count(), 55);

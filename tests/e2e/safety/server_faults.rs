@@ -6,7 +6,7 @@ use scapi_demo::{Effect, Fault, Options, Tenant};
 use serde_json::{Value, json};
 
 use super::{assert_has, columns, program, text, transcript, writes_received};
-use crate::support::{Client, World, eventually};
+use crate::support::{Client, World, eventually, memory_kib};
 
 const READ: &str = r#"return (await read("SKU-00001")).status"#;
 const WRITE: &str = r#"return (await update("SKU-00001", {brand: "Acme"})).status"#;
@@ -19,9 +19,8 @@ const MAX_PEAK_KIB: usize = 200 * 1024;
 fn assert_bounded_and_well(world: &World, client: &mut Client) {
     eventually("the request is let go", || world.tenant.in_flight() == 0);
     if cfg!(target_os = "linux") {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", client.server_id())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        assert!(peak.trim_end_matches("kB").trim().parse::<usize>().unwrap() < MAX_PEAK_KIB, "{peak}");
+        let peak = memory_kib(client.server_id(), "VmHWM");
+        assert!(peak < MAX_PEAK_KIB, "{peak} KiB");
     }
     world.tenant.clear_faults();
     assert_eq!(client.execute(&program(READ))["result"], 200);

@@ -5,6 +5,12 @@ use serde_json::{Value, json};
 use super::{PRODUCTS, apply, edit, export, import, read, review, write, writes};
 use crate::support::{World, assert_fails};
 
+fn stock_record(sku: &str) -> String {
+    format!(
+        "/product/inventory-lists/v1/organizations/{{organizationId}}/inventory-lists/outdoor-stock/product-inventory-records/{sku}"
+    )
+}
+
 #[test]
 fn a_sheet_that_somebody_made_gets_its_attributes_types_from_the_tenant() {
     let world = World::new();
@@ -22,12 +28,7 @@ fn a_sheet_that_somebody_made_gets_its_attributes_types_from_the_tenant() {
 #[test]
 fn a_stock_count_sets_allocations_and_restocks_nothing_else() {
     let world = World::new();
-    let record = |sku: &str| {
-        format!(
-            "/product/inventory-lists/v1/organizations/{{organizationId}}/inventory-lists/outdoor-stock/product-inventory-records/{sku}"
-        )
-    };
-    world.tenant.admin_request("DELETE", &record("SKU-00002"), None);
+    world.tenant.admin_request("DELETE", &stock_record("SKU-00002"), None);
     world.write("b.csv", "SKU,Counted,Last allocation,Never runs out\nSKU-00002,,40,false\n");
     assert_fails(
         &import(&world, "stock b.csv --list outdoor-stock"),
@@ -42,8 +43,11 @@ fn a_stock_count_sets_allocations_and_restocks_nothing_else() {
         "row('SKU-00001').Counted = 0; row('SKU-00002').Counted = 7; row('SKU-00003')['Never runs out'] = 'yes'",
     );
     apply(&world, &import(&world, "a.csv"), json!({"applied": 3}));
-    assert_eq!(["SKU-00001", "SKU-00002"].map(|sku| read(&world, &record(sku))["stockLevel"].take()), [0, 7]);
-    let sold = read(&world, &record("SKU-00003"));
+    assert_eq!(
+        ["SKU-00001", "SKU-00002"].map(|sku| read(&world, &stock_record(sku))["stockLevel"].take()),
+        [0, 7]
+    );
+    let sold = read(&world, &stock_record("SKU-00003"));
     assert_eq!((&sold["inventoryTurnover"], &sold["perpetualFlag"]), (&json!(2), &json!(true)));
 
     edit(&world, "a.csv", "rows[0]['Left after sales'] = 1; rows[1].Counted = null");
@@ -69,8 +73,7 @@ fn a_count_that_equals_the_last_allocation_is_sent_from_an_export_too() {
         "return Number(row('SKU-00003').Counted = row('SKU-00003')['Last allocation'])",
     );
     apply(&world, &import(&world, "a.csv"), json!({"applied": 1}));
-    let path = "/product/inventory-lists/v1/organizations/{organizationId}/inventory-lists/outdoor-stock/product-inventory-records/SKU-00003";
-    assert_eq!(read(&world, path)["stockLevel"], count);
+    assert_eq!(read(&world, &stock_record("SKU-00003"))["stockLevel"], count);
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub use checks::{assert_fails, statuses};
 pub use client::{Client, EVERY_WAY, Era, Transport, envelope, execution, initialize, is_reply};
 pub use http::{HttpServer, RUNTIME, TOKENS, http_client};
 pub use pipe::full_pipe;
-pub use process::{PATIENCE, Process, descendants, eventually, is_alive};
+pub use process::{PATIENCE, Process, descendants, eventually, is_alive, memory_kib};
 #[cfg(target_os = "linux")]
 pub use root::skip_without_root;
 pub use skip::shared_contracts;

@@ -60,6 +60,13 @@ pub fn processes() -> impl Iterator<Item = (u32, (char, u32))> {
         .filter_map(|id| Some((id, state_and_parent(id)?)))
 }
 
+/// A size that Linux keeps for a process, such as `VmHWM` for its peak or `RssAnon` for its anonymous memory.
+pub fn memory_kib(id: u32, field: &str) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+    let size = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')).unwrap();
+    size.trim_end_matches("kB").trim().parse().unwrap()
+}
+
 pub fn is_alive(id: u32) -> bool {
     state_and_parent(id).is_some_and(|(state, _)| state != UNREAPED)
 }
